@@ -1,0 +1,7 @@
+#pragma once
+
+#include "wgk/device.h"  // IWYU pragma: export
+#include "wgk/error.h"   // IWYU pragma: export
+#include "wgk/ops.h"     // IWYU pragma: export
+#include "wgk/tensor.h"  // IWYU pragma: export
+#include "wgk/types.h"   // IWYU pragma: export

@@ -1,0 +1,94 @@
+#include "backends/native/connection.h"
+
+#include <chrono>
+#include <thread>
+
+#include "core/text.h"
+
+namespace wgk::native {
+
+void Connection::Failure::set(ErrorKind kind, const std::string& message) {
+  const std::scoped_lock lock(mutex);
+  if (!first) first.emplace(kind, message + ". Open a new Device, and upload its tensors again");
+}
+
+Connection::Connection(Adapter adapter, const Capabilities& wanted)
+    : adapter_(std::move(adapter)),
+      device_(nullptr, api().DeviceRelease),
+      queue_(nullptr, api().QueueRelease) {
+  WGPUDeviceDescriptor descriptor{};
+  descriptor.deviceLostCallbackInfo = {
+      .mode = WGPUCallbackMode_AllowSpontaneous,
+      .callback =
+          [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void* to, void*) {
+            static_cast<Failure*>(to)->set(ErrorKind::device_lost,
+                                           text("the GPU device was lost ({})", to_string(message)));
+          },
+      .userdata1 = failure_.get()};
+  descriptor.uncapturedErrorCallbackInfo = {
+      .callback =
+          [](const WGPUDevice*, WGPUErrorType type, WGPUStringView message, void* to, void*) {
+            static_cast<Failure*>(to)->set(
+                type == WGPUErrorType_OutOfMemory ? ErrorKind::device_lost : ErrorKind::internal,
+                text("the GPU device failed ({})", to_string(message)));
+          },
+      .userdata1 = failure_.get()};
+  device_ = request_device(adapter_, wanted, descriptor);
+  queue_.reset(api().DeviceGetQueue(device()));
+}
+
+void Connection::check() const {
+  const std::scoped_lock lock(failure_->mutex);
+  if (const std::optional<Error>& error = failure_->first) throw Error(*error);
+}
+
+void Connection::attempt(ErrorKind kind, const std::string& what,
+                         const std::function<void()>& create) {
+  check();
+  api().DevicePushErrorScope(device(), WGPUErrorFilter_Validation);
+  api().DevicePushErrorScope(device(), WGPUErrorFilter_OutOfMemory);
+  create();
+  const std::optional<std::string> no_memory = pop_scope();
+  const std::optional<std::string> invalid = pop_scope();
+  check();
+  if (no_memory) fail(ErrorKind::out_of_memory, "the GPU has no memory left for {}", what);
+  if (invalid) fail(kind, "cannot create {}: {}", what, *invalid);
+}
+
+std::optional<std::string> Connection::pop_scope() {
+  struct Popped {
+    bool done = false;
+    std::optional<std::string> message;
+  } popped;
+  api().DevicePopErrorScope(
+      device(),
+      {.mode = WGPUCallbackMode_AllowProcessEvents,
+       .callback =
+           [](WGPUPopErrorScopeStatus, WGPUErrorType type, WGPUStringView message, void* to, void*) {
+             Popped& result = *static_cast<Popped*>(to);
+             if (type != WGPUErrorType_NoError) result.message = to_string(message);
+             result.done = true;
+           },
+       .userdata1 = &popped});
+  while (!popped.done) api().InstanceProcessEvents(adapter_.instance.get());
+  return popped.message;
+}
+
+void Connection::wait_until(const std::function<bool()>& done, bool block) {
+  // Short waits are the common ones, and a sleep would more than double them.
+  const auto sleep_from = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+  while (!done()) {
+    check();
+    if (api().DevicePoll != nullptr) {
+      api().DevicePoll(device(), block ? 1 : 0, nullptr);
+    } else {
+      api().InstanceProcessEvents(adapter_.instance.get());
+    }
+    if (!done() && std::chrono::steady_clock::now() > sleep_from) {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  }
+  check();
+}
+
+}  // namespace wgk::native

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "backends/native/adapters.h"
+#include "wgk/error.h"
+
+namespace wgk::native {
+
+/// An open WebGPU device, and its errors. wgpu-native aborts the process when asked to submit,
+/// poll or map after an error, so every error is turned into an exception before that.
+class Connection {
+ public:
+  Connection(Adapter adapter, const Capabilities& wanted);
+
+  [[nodiscard]] const Library& api() const { return adapter_.api; }
+  [[nodiscard]] WGPUDevice device() const { return device_.get(); }
+  [[nodiscard]] WGPUQueue queue() const { return queue_.get(); }
+
+  /// Throws once the device is lost or has met an unexpected error; from then on, always.
+  void check() const;
+
+  /// Runs `create`, and throws what went wrong in it: out of memory, or else `kind`.
+  /// The device stays usable.
+  void attempt(ErrorKind kind, const std::string& what, const std::function<void()>& create);
+
+  /// Lets callbacks run until `done`. With `block`, it may sleep until the device is idle.
+  void wait_until(const std::function<bool()>& done, bool block);
+
+ private:
+  /// Shared with callbacks, which Dawn may call from another thread.
+  struct Failure {
+    std::mutex mutex;
+    std::optional<Error> first;
+
+    void set(ErrorKind kind, const std::string& message);
+  };
+
+  /// The message, if the scope caught an error.
+  std::optional<std::string> pop_scope();
+
+  Adapter adapter_;
+  std::unique_ptr<Failure> failure_ = std::make_unique<Failure>();
+  Owned<WGPUDevice> device_;
+  Owned<WGPUQueue> queue_;
+};
+
+}  // namespace wgk::native

@@ -1,0 +1,104 @@
+#include "backends/native/library.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#ifdef _WIN32
+#define NOMINMAX
+#include <windows.h>
+#else
+#include <dlfcn.h>
+#endif
+
+#include "core/text.h"
+
+namespace wgk::native {
+namespace {
+
+namespace fs = std::filesystem;
+
+// NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast,concurrency-mt-unsafe)
+#ifdef _WIN32
+void* open_module(const fs::path& path) { return LoadLibraryW(path.c_str()); }
+std::string open_error() { return std::system_category().message(int(GetLastError())); }
+void* symbol(void* module, const char* name) {
+  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(module), name));
+}
+fs::path own_path() {
+  HMODULE module = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, reinterpret_cast<LPCWSTR>(&own_path),
+                     &module);
+  std::wstring path(32768, L'\0');
+  path.resize(GetModuleFileNameW(module, path.data(), DWORD(path.size())));
+  return path;
+}
+#else
+void* open_module(const fs::path& path) { return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); }
+std::string open_error() { return dlerror(); }
+void* symbol(void* module, const char* name) { return dlsym(module, name); }
+fs::path own_path() {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(&own_path), &info);
+  std::error_code ignored;
+  const fs::path named = info.dli_fname;
+  // For a program found on PATH, glibc gives only the name that it was started by.
+  return fs::canonical(named.has_parent_path() ? named : "/proc/self/exe", ignored);
+}
+#endif
+
+fs::path library_path() {
+  const char* named = std::getenv("WGK_WEBGPU_LIBRARY");
+  if (named != nullptr && *named != '\0') return named;
+  static const fs::path folder = own_path().parent_path();
+  const fs::path installed = folder / WGK_LIBDIR_FROM_BINDIR / WGK_BUNDLED_LIBRARY;
+  std::error_code ignored;
+  return fs::exists(installed, ignored) ? installed : folder / WGK_BUNDLED_LIBRARY;
+}
+
+template <class Function>
+bool find(void* module, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(symbol(module, name));
+  return function != nullptr;
+}
+// NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast,concurrency-mt-unsafe)
+
+/// Older releases lay out webgpu.h's structs differently.
+constexpr std::uint32_t kOldestWgpuNative = 29;
+
+}  // namespace
+
+Library load_library() {
+  const fs::path path = library_path();
+  const auto unusable = [&](const std::string& why) {
+    fail(ErrorKind::no_device,
+         "cannot use the WebGPU library {}: {}. Set WGK_WEBGPU_LIBRARY to the shared library of "
+         "Dawn, or of wgpu-native {}",
+         path.string(), why, kOldestWgpuNative);
+  };
+  void* module = open_module(path);
+  if (module == nullptr) unusable(open_error());
+
+  Library library;
+  const auto need = [&](const char* name, auto& function) {
+    if (!find(module, name, function)) unusable(text("it lacks {}", name));
+  };
+  // NOLINTBEGIN(cppcoreguidelines-macro-usage)
+#define WGK_NEED(name) need("wgpu" #name, library.name);
+#define WGK_FIND(name) find(module, "wgpu" #name, library.name);
+  // NOLINTEND(cppcoreguidelines-macro-usage)
+  WGK_WEBGPU_FUNCTIONS(WGK_NEED)
+  WGK_WGPU_NATIVE_FUNCTIONS(WGK_FIND)
+  if (library.GetVersion != nullptr) {
+    // A build from source reports 0.
+    const std::uint32_t major = library.GetVersion() >> 24U;
+    if (major != 0 && major < kOldestWgpuNative) unusable(text("it is wgpu-native {}", major));
+  }
+  return library;
+}
+
+std::string to_string(WGPUStringView view) {
+  if (view.data == nullptr) return "";
+  return view.length == WGPU_STRLEN ? std::string(view.data) : std::string(view.data, view.length);
+}
+
+}  // namespace wgk::native

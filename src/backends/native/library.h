@@ -1,0 +1,90 @@
+#pragma once
+
+// A webgpu.h library, loaded at run time.
+
+#include <webgpu.h>
+#include <wgpu.h>
+
+#include <string>
+#include <string_view>
+
+namespace wgk::native {
+
+// NOLINTBEGIN(cppcoreguidelines-macro-usage,bugprone-macro-parentheses)
+#define WGK_WEBGPU_FUNCTIONS(X)           \
+  X(AdapterGetInfo)                       \
+  X(AdapterGetLimits)                     \
+  X(AdapterHasFeature)                    \
+  X(AdapterInfoFreeMembers)               \
+  X(AdapterRelease)                       \
+  X(AdapterRequestDevice)                 \
+  X(BindGroupLayoutRelease)               \
+  X(BindGroupRelease)                     \
+  X(BufferDestroy)                        \
+  X(BufferGetConstMappedRange)            \
+  X(BufferMapAsync)                       \
+  X(BufferRelease)                        \
+  X(BufferUnmap)                          \
+  X(CommandBufferRelease)                 \
+  X(CommandEncoderBeginComputePass)       \
+  X(CommandEncoderCopyBufferToBuffer)     \
+  X(CommandEncoderFinish)                 \
+  X(CommandEncoderRelease)                \
+  X(CommandEncoderResolveQuerySet)        \
+  X(ComputePassEncoderDispatchWorkgroups) \
+  X(ComputePassEncoderEnd)                \
+  X(ComputePassEncoderRelease)            \
+  X(ComputePassEncoderSetBindGroup)       \
+  X(ComputePassEncoderSetPipeline)        \
+  X(ComputePipelineRelease)               \
+  X(CreateInstance)                       \
+  X(DeviceCreateBindGroup)                \
+  X(DeviceCreateBindGroupLayout)          \
+  X(DeviceCreateBuffer)                   \
+  X(DeviceCreateCommandEncoder)           \
+  X(DeviceCreateComputePipeline)          \
+  X(DeviceCreatePipelineLayout)           \
+  X(DeviceCreateQuerySet)                 \
+  X(DeviceCreateShaderModule)             \
+  X(DeviceDestroy)                        \
+  X(DeviceGetQueue)                       \
+  X(DevicePopErrorScope)                  \
+  X(DevicePushErrorScope)                 \
+  X(DeviceRelease)                        \
+  X(InstanceProcessEvents)                \
+  X(InstanceRelease)                      \
+  X(InstanceRequestAdapter)               \
+  X(PipelineLayoutRelease)                \
+  X(QuerySetRelease)                      \
+  X(QueueOnSubmittedWorkDone)             \
+  X(QueueRelease)                         \
+  X(QueueSubmit)                          \
+  X(QueueWriteBuffer)                     \
+  X(ShaderModuleRelease)
+
+// Null in any library but wgpu-native.
+#define WGK_WGPU_NATIVE_FUNCTIONS(X) \
+  X(DeviceCreateShaderModuleTrusted) \
+  X(DevicePoll)                      \
+  X(GetVersion)                      \
+  X(InstanceEnumerateAdapters)       \
+  X(QueueGetTimestampPeriod)
+
+struct Library {
+#define WGK_DECLARE(name) decltype(&wgpu##name) name = nullptr;
+  WGK_WEBGPU_FUNCTIONS(WGK_DECLARE)
+  WGK_WGPU_NATIVE_FUNCTIONS(WGK_DECLARE)
+#undef WGK_DECLARE
+
+  [[nodiscard]] bool is_wgpu_native() const { return InstanceEnumerateAdapters != nullptr; }
+};
+// NOLINTEND(cppcoreguidelines-macro-usage,bugprone-macro-parentheses)
+
+/// The one that WGK_WEBGPU_LIBRARY names, else the wgpu-native that came with wgk.
+/// It is never unloaded: drivers leave threads behind.
+Library load_library();
+
+std::string to_string(WGPUStringView view);
+inline WGPUStringView view_of(std::string_view words) { return {words.data(), words.size()}; }
+
+}  // namespace wgk::native

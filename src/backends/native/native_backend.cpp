@@ -1,0 +1,286 @@
+#include "backends/native/native_backend.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "core/text.h"
+#include "shader/kernel.h"
+
+namespace wgk::native {
+namespace {
+
+/// Transfers go in pieces, which bounds the staging memory on both sides.
+constexpr std::size_t kTransferBytes = 32 * kMiB;
+/// A host that ran ahead of the device without end would queue commands without end.
+constexpr Int kMostSubmitsRunning = 16;
+
+template <class Object>
+Object object_of(Handle handle) {
+  return std::bit_cast<Object>(handle);
+}
+
+WGPUBindGroupLayoutEntry layout_entry(std::size_t binding, BufferUse use) {
+  constexpr std::array kTypes{WGPUBufferBindingType_Uniform, WGPUBufferBindingType_ReadOnlyStorage,
+                              WGPUBufferBindingType_Storage};
+  WGPUBindGroupLayoutEntry entry{};
+  entry.binding = static_cast<std::uint32_t>(binding);
+  entry.visibility = WGPUShaderStage_Compute;
+  entry.buffer.type = kTypes.at(static_cast<std::size_t>(use));
+  return entry;
+}
+
+}  // namespace
+
+NativeBackend::NativeBackend(const Adapter& adapter, Capabilities capabilities)
+    : capabilities_(std::move(capabilities)),
+      connection_(adapter, capabilities_),
+      staging_(nullptr, api().BufferRelease),
+      timestamps_(nullptr, api().QuerySetRelease),
+      timestamp_values_(nullptr, api().BufferRelease),
+      encoder_(nullptr, api().CommandEncoderRelease),
+      pass_(nullptr, api().ComputePassEncoderRelease) {
+  if (!capabilities_.matrix) return;
+  try {
+    NativeBackend::create_pipeline("matrix trial", matrix_trial_wgsl(capabilities_), {});
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::shader) throw;
+    fail_matrix_trial(capabilities_);
+  }
+}
+
+NativeBackend::~NativeBackend() {
+  try {
+    NativeBackend::wait();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed device has nothing to finish
+  }
+}
+
+Owned<WGPUBuffer> NativeBackend::make_buffer(Int bytes, WGPUBufferUsage usage) {
+  WGPUBufferDescriptor descriptor{};
+  descriptor.usage = usage;
+  descriptor.size = static_cast<std::uint64_t>(bytes);
+  Owned<WGPUBuffer> buffer(nullptr, api().BufferRelease);
+  connection_.attempt(ErrorKind::internal, text("a buffer of {}", byte_size(descriptor.size)), [&] {
+    buffer.reset(api().DeviceCreateBuffer(connection_.device(), &descriptor));
+  });
+  return buffer;
+}
+
+Handle NativeBackend::create_buffer(Int bytes, BufferUse use) {
+  const WGPUBufferUsage usage = use == BufferUse::uniform
+                                    ? WGPUBufferUsage_Uniform
+                                    : WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc;
+  return std::bit_cast<Handle>(make_buffer(bytes, usage | WGPUBufferUsage_CopyDst).release());
+}
+
+void NativeBackend::destroy_buffer(Handle buffer) noexcept {
+  api().BufferDestroy(object_of<WGPUBuffer>(buffer));
+  api().BufferRelease(object_of<WGPUBuffer>(buffer));
+}
+
+WGPUShaderModule NativeBackend::make_module(const std::string& wgsl) {
+  WGPUShaderSourceWGSL source{.chain = {nullptr, WGPUSType_ShaderSourceWGSL}, .code = view_of(wgsl)};
+  const WGPUShaderModuleDescriptor descriptor{.nextInChain = &source.chain};
+  if (api().DeviceCreateShaderModuleTrusted == nullptr) {
+    return api().DeviceCreateShaderModule(connection_.device(), &descriptor);
+  }
+  // Bounds checks stay. What goes is the counter that wgpu adds to every loop in case it is endless.
+  return api().DeviceCreateShaderModuleTrusted(connection_.device(), &descriptor,
+                                               WGPUShaderRuntimeChecks_BoundsChecks);
+}
+
+Handle NativeBackend::create_pipeline(const std::string& label, const std::string& wgsl,
+                                      std::span<const BufferUse> bindings) {
+  WGPUDevice device = connection_.device();
+  const std::string what = "shader " + label;
+  Owned<WGPUShaderModule> module(nullptr, api().ShaderModuleRelease);
+  connection_.attempt(ErrorKind::shader, what, [&] { module.reset(make_module(wgsl)); });
+
+  std::vector<WGPUBindGroupLayoutEntry> entries;
+  for (const BufferUse use : bindings) entries.push_back(layout_entry(entries.size(), use));
+  Pipeline made{.layout = {nullptr, api().BindGroupLayoutRelease},
+                .pipeline = {nullptr, api().ComputePipelineRelease}};
+  connection_.attempt(ErrorKind::shader, what, [&] {
+    const WGPUBindGroupLayoutDescriptor group{.entryCount = entries.size(),
+                                              .entries = entries.data()};
+    WGPUBindGroupLayout group_layout = api().DeviceCreateBindGroupLayout(device, &group);
+    made.layout.reset(group_layout);
+    const WGPUPipelineLayoutDescriptor groups{.bindGroupLayoutCount = 1,
+                                              .bindGroupLayouts = &group_layout};
+    const Owned<WGPUPipelineLayout> layout(api().DeviceCreatePipelineLayout(device, &groups),
+                                           api().PipelineLayoutRelease);
+    const WGPUComputePipelineDescriptor descriptor{
+        .label = view_of(label),
+        .layout = layout.get(),
+        .compute = {.module = module.get(), .entryPoint = view_of("main")}};
+    made.pipeline.reset(api().DeviceCreateComputePipeline(device, &descriptor));
+  });
+  return std::bit_cast<Handle>(&pipelines_.emplace_back(std::move(made)));
+}
+
+Handle NativeBackend::create_bind_group(Handle pipeline, std::span<const BufferRange> ranges) {
+  connection_.check();
+  std::vector<WGPUBindGroupEntry> entries;
+  entries.reserve(ranges.size());
+  for (const BufferRange& range : ranges) {
+    entries.push_back({.binding = static_cast<std::uint32_t>(entries.size()),
+                       .buffer = object_of<WGPUBuffer>(range.buffer),
+                       .offset = static_cast<std::uint64_t>(range.offset),
+                       .size = static_cast<std::uint64_t>(range.bytes)});
+  }
+  const WGPUBindGroupDescriptor descriptor{.layout = object_of<Pipeline*>(pipeline)->layout.get(),
+                                           .entryCount = entries.size(),
+                                           .entries = entries.data()};
+  return std::bit_cast<Handle>(api().DeviceCreateBindGroup(connection_.device(), &descriptor));
+}
+
+void NativeBackend::release_bind_group(Handle group) noexcept {
+  api().BindGroupRelease(object_of<WGPUBindGroup>(group));
+}
+
+void NativeBackend::write(Handle buffer, Int offset, std::span<const std::byte> bytes) {
+  for (std::size_t done = 0; done < bytes.size(); done += kTransferBytes) {
+    connection_.check();
+    const std::size_t length = std::min(kTransferBytes, bytes.size() - done);
+    api().QueueWriteBuffer(connection_.queue(), object_of<WGPUBuffer>(buffer),
+                           static_cast<std::uint64_t>(offset) + done, &bytes[done], length);
+    unsubmitted_bytes_ += static_cast<Int>(length);
+    if (std::cmp_greater_equal(unsubmitted_bytes_, kTransferBytes)) submit();
+  }
+}
+
+WGPUCommandEncoder NativeBackend::encoder() {
+  connection_.check();
+  if (!encoder_) encoder_.reset(api().DeviceCreateCommandEncoder(connection_.device(), nullptr));
+  return encoder_.get();
+}
+
+void NativeBackend::begin_pass(const WGPUPassTimestampWrites* timestamps) {
+  end_pass();
+  const WGPUComputePassDescriptor descriptor{.timestampWrites = timestamps};
+  pass_.reset(api().CommandEncoderBeginComputePass(encoder(), &descriptor));
+}
+
+void NativeBackend::end_pass() {
+  if (pass_) api().ComputePassEncoderEnd(pass_.get());
+  pass_.reset();
+}
+
+void NativeBackend::dispatch(Handle pipeline, Handle bind_group, std::uint32_t x, std::uint32_t y) {
+  connection_.check();
+  if (!pass_) begin_pass(nullptr);
+  api().ComputePassEncoderSetPipeline(pass_.get(), object_of<Pipeline*>(pipeline)->pipeline.get());
+  api().ComputePassEncoderSetBindGroup(pass_.get(), 0, object_of<WGPUBindGroup>(bind_group), 0,
+                                       nullptr);
+  api().ComputePassEncoderDispatchWorkgroups(pass_.get(), x, y, 1);
+}
+
+void NativeBackend::submit() {
+  connection_.check();
+  if (!encoder_ && unsubmitted_bytes_ == 0) return;
+  end_pass();
+  const Owned<WGPUCommandBuffer> commands(api().CommandEncoderFinish(encoder(), nullptr),
+                                          api().CommandBufferRelease);
+  encoder_.reset();
+  unsubmitted_bytes_ = 0;
+  connection_.check();
+  WGPUCommandBuffer raw = commands.get();
+  api().QueueSubmit(connection_.queue(), 1, &raw);
+
+  ++progress_.submits_running;
+  api().QueueOnSubmittedWorkDone(
+      connection_.queue(),
+      {.mode = WGPUCallbackMode_AllowProcessEvents,
+       .callback = [](WGPUQueueWorkDoneStatus, WGPUStringView, void* progress,
+                      void*) { --static_cast<Progress*>(progress)->submits_running; },
+       .userdata1 = &progress_});
+  connection_.wait_until([&] { return progress_.submits_running <= kMostSubmitsRunning; }, false);
+}
+
+void NativeBackend::wait() {
+  submit();
+  connection_.wait_until([&] { return progress_.submits_running == 0; }, true);
+}
+
+void NativeBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
+  for (std::size_t done = 0; done < out.size(); done += kTransferBytes) {
+    read_piece(object_of<WGPUBuffer>(buffer), offset + static_cast<Int>(done),
+               out.subspan(done, std::min(kTransferBytes, out.size() - done)));
+  }
+}
+
+void NativeBackend::read_piece(WGPUBuffer buffer, Int offset, std::span<std::byte> out) {
+  const Int bytes = round_up(std::ssize(out), 4);
+  if (staging_bytes_ < bytes) {
+    staging_ = make_buffer(ceil_pow2(bytes), WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
+    staging_bytes_ = ceil_pow2(bytes);
+  }
+  const auto length = static_cast<std::size_t>(bytes);
+  end_pass();
+  api().CommandEncoderCopyBufferToBuffer(encoder(), buffer, static_cast<std::uint64_t>(offset),
+                                         staging_.get(), 0, length);
+  submit();
+  progress_.map_status = {};
+  api().BufferMapAsync(
+      staging_.get(), WGPUMapMode_Read, 0, length,
+      {.mode = WGPUCallbackMode_AllowProcessEvents,
+       .callback = [](WGPUMapAsyncStatus status, WGPUStringView, void* progress,
+                      void*) { static_cast<Progress*>(progress)->map_status = status; },
+       .userdata1 = &progress_});
+  connection_.wait_until([&] { return progress_.map_status != WGPUMapAsyncStatus{}; }, true);
+  if (progress_.map_status != WGPUMapAsyncStatus_Success) {
+    fail(ErrorKind::device_lost, "the GPU device gave no result back. Open a new Device");
+  }
+  std::memcpy(out.data(), api().BufferGetConstMappedRange(staging_.get(), 0, length), out.size());
+  api().BufferUnmap(staging_.get());
+}
+
+void NativeBackend::start_timer() {
+  if (!timestamps_) {
+    timestamp_values_ = make_buffer(16, WGPUBufferUsage_QueryResolve | WGPUBufferUsage_CopySrc);
+    const WGPUQuerySetDescriptor descriptor{.type = WGPUQueryType_Timestamp, .count = 2};
+    timestamps_.reset(api().DeviceCreateQuerySet(connection_.device(), &descriptor));
+  }
+  const WGPUPassTimestampWrites writes{
+      .querySet = timestamps_.get(), .beginningOfPassWriteIndex = 0, .endOfPassWriteIndex = 1};
+  begin_pass(&writes);
+}
+
+double NativeBackend::stop_timer() {
+  end_pass();
+  api().CommandEncoderResolveQuerySet(encoder(), timestamps_.get(), 0, 2, timestamp_values_.get(),
+                                      0);
+  std::array<std::int64_t, 2> ticks{};
+  read_piece(timestamp_values_.get(), 0, std::as_writable_bytes(std::span(ticks)));
+  // WebGPU says nanoseconds; wgpu-native gives the device's own ticks.
+  const double nanoseconds = api().QueueGetTimestampPeriod != nullptr
+                                 ? api().QueueGetTimestampPeriod(connection_.queue())
+                                 : 1;
+  return static_cast<double>(ticks[1] - ticks[0]) * nanoseconds / 1000;
+}
+
+}  // namespace wgk::native
+
+namespace wgk {
+
+std::vector<Capabilities> list_adapters() {
+  std::vector<Capabilities> all;
+  for (const native::Adapter& adapter : native::find_adapters()) {
+    // Only an open device can tell whether its subgroup matrices compile.
+    all.push_back(adapter.capabilities.matrix
+                      ? native::NativeBackend(adapter, adapter.capabilities).capabilities()
+                      : adapter.capabilities);
+  }
+  return all;
+}
+
+std::unique_ptr<Backend> open_backend(std::size_t index, const Restrictions& restrictions) {
+  const std::vector<native::Adapter> adapters = native::find_adapters();
+  if (index >= adapters.size()) return nullptr;
+  return std::make_unique<native::NativeBackend>(
+      adapters[index], restricted(adapters[index].capabilities, restrictions));
+}
+
+}  // namespace wgk

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "backends/native/connection.h"
+#include "runtime/backend.h"
+
+namespace wgk::native {
+
+class NativeBackend final : public Backend {
+ public:
+  NativeBackend(const Adapter& adapter, Capabilities capabilities);
+  NativeBackend(const NativeBackend&) = delete;
+  NativeBackend& operator=(const NativeBackend&) = delete;
+  NativeBackend(NativeBackend&&) = delete;
+  NativeBackend& operator=(NativeBackend&&) = delete;
+  ~NativeBackend() override;
+
+  [[nodiscard]] const Capabilities& capabilities() const override { return capabilities_; }
+  Handle create_buffer(Int bytes, BufferUse use) override;
+  void destroy_buffer(Handle buffer) noexcept override;
+  Handle create_pipeline(const std::string& label, const std::string& wgsl,
+                         std::span<const BufferUse> bindings) override;
+  Handle create_bind_group(Handle pipeline, std::span<const BufferRange> ranges) override;
+  void release_bind_group(Handle group) noexcept override;
+  void write(Handle buffer, Int offset, std::span<const std::byte> bytes) override;
+  void dispatch(Handle pipeline, Handle bind_group, std::uint32_t x, std::uint32_t y) override;
+  void submit() override;
+  void start_timer() override;
+  void read(Handle buffer, Int offset, std::span<std::byte> out) override;
+  void wait() override;
+  double stop_timer() override;
+
+  [[nodiscard]] const Connection& connection() const { return connection_; }
+
+ private:
+  struct Pipeline {
+    Owned<WGPUBindGroupLayout> layout;
+    Owned<WGPUComputePipeline> pipeline;
+  };
+
+  /// What callbacks write. It outlives the device, whose end may still fire them.
+  struct Progress {
+    Int submits_running = 0;
+    WGPUMapAsyncStatus map_status{};
+  };
+
+  [[nodiscard]] const Library& api() const { return connection_.api(); }
+  Owned<WGPUBuffer> make_buffer(Int bytes, WGPUBufferUsage usage);
+  WGPUShaderModule make_module(const std::string& wgsl);
+  WGPUCommandEncoder encoder();
+  void begin_pass(const WGPUPassTimestampWrites* timestamps);
+  void end_pass();
+  void read_piece(WGPUBuffer buffer, Int offset, std::span<std::byte> out);
+
+  Capabilities capabilities_;
+  Progress progress_;
+  Connection connection_;
+  std::deque<Pipeline> pipelines_;
+  Owned<WGPUBuffer> staging_;
+  Int staging_bytes_ = 0;
+  Owned<WGPUQuerySet> timestamps_;
+  Owned<WGPUBuffer> timestamp_values_;
+  Owned<WGPUCommandEncoder> encoder_;
+  Owned<WGPUComputePassEncoder> pass_;
+  Int unsubmitted_bytes_ = 0;
+};
+
+}  // namespace wgk::native

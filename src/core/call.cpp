@@ -1,0 +1,164 @@
+#include "core/call.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "core/op.h"
+#include "core/text.h"
+
+namespace wgk {
+namespace {
+
+const Attribute& attribute_of(const Call& call, std::string_view name) {
+  const auto found = call.attributes.find(name);
+  if (found == call.attributes.end()) fail(ErrorKind::internal, "no attribute {}", name);
+  return found->second;
+}
+
+std::optional<Int> whole_number(const Attribute& value) {
+  if (const Int* integer = std::get_if<Int>(&value)) return *integer;
+  const double* real = std::get_if<double>(&value);
+  if (real != nullptr && std::fabs(*real) < 0x1p53 && *real == std::trunc(*real)) {
+    return static_cast<Int>(*real);
+  }
+  return std::nullopt;
+}
+
+std::optional<Attribute> converted(AttributeKind kind, const Attribute& value) {
+  const std::optional<Int> whole = whole_number(value);
+  if (kind == AttributeKind::integer && whole) return *whole;
+  if (kind == AttributeKind::flag && whole && (*whole == 0 || *whole == 1)) return *whole;
+  if (kind == AttributeKind::integers && whole) return std::vector{*whole};
+  if (kind == AttributeKind::integers && std::holds_alternative<Shape>(value)) return value;
+  if (kind == AttributeKind::string && std::holds_alternative<std::string>(value)) return value;
+  if (kind == AttributeKind::real && (whole || std::holds_alternative<double>(value))) {
+    // ONNX attributes are float32, and kernels get them as such.
+    const double real = whole ? static_cast<double>(*whole) : std::get<double>(value);
+    if (std::fabs(real) <= std::numeric_limits<float>::max()) return static_cast<float>(real);
+  }
+  return std::nullopt;
+}
+
+void set_attribute(Call& call, const std::string& name, const Attribute& value) {
+  const std::vector<AttributeSpec>& specs = call.op->attributes;
+  const auto spec = std::ranges::find(specs, name, &AttributeSpec::name);
+  if (spec == specs.end()) {
+    refuse("unknown attribute \"{}\"; expected {}", name,
+           specs.empty() ? "none" : "one of " + join(specs, &AttributeSpec::name));
+  }
+  const std::optional<Attribute> checked = converted(spec->kind, value);
+  if (!checked) {
+    constexpr std::array expected{"an integer", "0 or 1", "a finite float32", "a list of integers",
+                                  "a string"};
+    refuse("attribute {} is {}; expected {}", name, to_string(value),
+           expected.at(static_cast<std::size_t>(spec->kind)));
+  }
+  if (!call.attributes.emplace(name, *checked).second) {
+    refuse("{} is given both as an attribute and as an input; give one", name);
+  }
+}
+
+std::vector<Int> integers_in(std::string_view name, const Operand& operand) {
+  const TensorType& type = *operand.type;
+  if ((type.dtype != DType::int64 && type.dtype != DType::int32) || type.rank() > 1) {
+    refuse("input {} is {} {}; expected a list of int64 or int32", name, type.dtype, type.shape);
+  }
+  if (operand.values == nullptr) {
+    refuse("input {} decides the output's shape, so the host must know it: upload it, with at "
+           "most {} elements, or pass it as an attribute",
+           name, kMaxHostValues);
+  }
+  std::vector<Int> values(static_cast<std::size_t>(type.size()));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = operand.values->integer(static_cast<Int>(i));
+  }
+  return values;
+}
+
+void take_operands(Call& call, std::span<const Operand> operands) {
+  const std::vector<InputSpec>& specs = call.op->inputs;
+  if (operands.size() > specs.size() && specs.back().kind != InputKind::variadic) {
+    refuse("{} inputs are too many; expected {}", operands.size(), join(specs, &InputSpec::name));
+  }
+  for (std::size_t i = 0; i < std::max(operands.size(), specs.size()); ++i) {
+    const InputSpec& spec = specs[std::min(i, specs.size() - 1)];
+    if (i >= operands.size() || operands[i].type == nullptr) {
+      if (spec.kind == InputKind::optional || spec.kind == InputKind::attribute) continue;
+      refuse("input {} ({}) is missing", i, spec.name);
+    }
+    check_shape(operands[i].type->shape);
+    if (spec.kind == InputKind::attribute) {
+      set_attribute(call, std::string(spec.name), integers_in(spec.name, operands[i]));
+    } else {
+      call.inputs.push_back(*operands[i].type);
+      call.operand_index.push_back(i);
+    }
+  }
+}
+
+}  // namespace
+
+bool Call::yields_nothing() const {
+  return std::ranges::all_of(outputs, [](const TensorType& output) { return output.size() == 0; });
+}
+
+Int Call::integer(std::string_view name) const { return std::get<Int>(attribute_of(*this, name)); }
+
+double Call::real(std::string_view name) const {
+  return std::get<double>(attribute_of(*this, name));
+}
+
+const std::vector<Int>& Call::integers(std::string_view name) const {
+  return std::get<std::vector<Int>>(attribute_of(*this, name));
+}
+
+Call make_call(const Op& op, const Attributes& attributes, std::span<const Operand> operands) {
+  return within(op.name, [&] {
+    Call call;
+    call.op = &op;
+    for (const auto& [name, value] : attributes) set_attribute(call, name, value);
+    take_operands(call, operands);
+    for (const AttributeSpec& spec : op.attributes) {
+      if (spec.fallback) call.attributes.emplace(spec.name, *spec.fallback);
+      if (spec.required && !call.has(spec.name)) refuse("{} is required", spec.name);
+    }
+    if (!call.inputs.empty() && std::ranges::count(op.dtypes, call.inputs[0].dtype) == 0) {
+      refuse("input {} is {}; expected one of {}", op.inputs[0].name, call.inputs[0].dtype,
+             join(op.dtypes));
+    }
+    call.outputs = op.infer(call);
+    for (const TensorType& output : call.outputs) check_shape(output.shape);
+    return call;
+  });
+}
+
+std::vector<std::size_t> input_positions(const Op& op, std::span<const std::string> names) {
+  constexpr std::size_t kUnplaced = std::numeric_limits<std::size_t>::max();
+  std::vector<std::size_t> positions(names.size(), kUnplaced);
+  std::vector<bool> taken(names.size() + op.inputs.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    for (std::size_t place = 0; place < op.inputs.size(); ++place) {
+      const InputSpec& spec = op.inputs[place];
+      if (spec.kind == InputKind::variadic || !equal_ignoring_case(names[i], spec.name)) continue;
+      if (taken[place]) refuse("{}: input {} is given twice", op.name, spec.name);
+      taken[place] = true;
+      positions[i] = place;
+    }
+  }
+  std::size_t next = 0;
+  for (std::size_t& position : positions) {
+    if (position != kUnplaced) continue;
+    while (taken[next]) ++next;
+    position = next++;
+  }
+  return positions;
+}
+
+std::string to_string(const Attribute& attribute) {
+  if (const auto* words = std::get_if<std::string>(&attribute)) return text("\"{}\"", *words);
+  return std::visit([](const auto& value) { return text("{}", value); }, attribute);
+}
+
+}  // namespace wgk

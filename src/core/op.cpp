@@ -1,0 +1,37 @@
+#include "core/op.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace wgk {
+
+void expect_same_dtype(const Call& call, std::size_t a, std::size_t b) {
+  if (call.inputs[a].dtype == call.inputs[b].dtype) return;
+  const auto name = [&](std::size_t input) {
+    const std::size_t position = call.operand_index[input];
+    const InputSpec& spec = call.op->inputs[std::min(position, call.op->inputs.size() - 1)];
+    return spec.kind == InputKind::variadic ? text("input {}", position) : std::string(spec.name);
+  };
+  refuse("{} is {} but {} is {}; they must have one dtype", name(a), call.inputs[a].dtype, name(b),
+         call.inputs[b].dtype);
+}
+
+void refuse_index(std::string_view op, Int index, Int size) {
+  refuse("{}: index {} is out of range for an axis of size {}; expected {} to {}", op, index, size,
+         -size, size - 1);
+}
+
+std::vector<Array> evaluate(const Call& call, Arrays inputs) {
+  std::vector<Array> outputs(call.outputs.begin(), call.outputs.end());
+  if (!call.yields_nothing()) call.op->reference(call, inputs, outputs);
+  return outputs;
+}
+
+std::string output_name(const Call& call, std::size_t index) {
+  const std::vector<std::string_view>& names = call.op->outputs;
+  if (call.outputs.size() <= names.size()) return std::string(names[index]);
+  return text("{}_{}", names.back(), index);
+}
+
+}  // namespace wgk

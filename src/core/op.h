@@ -1,0 +1,127 @@
+#pragma once
+
+// What an operator is. Everything here is data or a pure function: nothing touches a device.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/call.h"
+#include "core/capabilities.h"
+
+namespace wgk {
+
+class Dice;
+class Planner;
+
+/// Uploaded integer lists up to this long stay known to the host, to serve as attribute inputs.
+constexpr Int kMaxHostValues = 1024;
+
+enum class InputKind : std::uint8_t {
+  required,
+  optional,
+  /// One or more; only the last input.
+  variadic,
+  /// An integer list that decides shapes. It becomes the attribute of the same name.
+  attribute,
+};
+
+struct InputSpec {
+  std::string_view name;
+  InputKind kind = InputKind::required;
+};
+
+enum class AttributeKind : std::uint8_t { integer, flag, real, integers, string };
+
+struct AttributeSpec {
+  std::string_view name;
+  AttributeKind kind = AttributeKind::integer;
+  std::optional<Attribute> fallback;
+  bool required = false;
+};
+
+/// An element passes within absolute + relative * |expected|.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+/// The values that make a good test of one input.
+struct Domain {
+  enum class Kind : std::uint8_t { bits, numbers, factors, indices };
+  Kind kind = Kind::bits;
+  /// For indices, the size of the axis. For factors, how many are multiplied.
+  Int size = 0;
+};
+
+/// A random valid call, less its data.
+struct Sample {
+  Attributes attributes;
+  std::vector<TensorType> inputs;
+};
+
+/// What a variant says of a call.
+struct Verdict {
+  enum class Fit : std::uint8_t { cannot, could, should };
+  Fit fit = Fit::should;
+  std::string reason;
+
+  static Verdict cannot(std::string why) { return {.fit = Fit::cannot, .reason = std::move(why)}; }
+  /// Correct, but the rules expect another to be faster.
+  static Verdict could(std::string why) { return {.fit = Fit::could, .reason = std::move(why)}; }
+  static Verdict should() { return {}; }
+};
+
+struct Tunable {
+  std::string_view name;
+  std::vector<Int> values;
+};
+
+struct Variant {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Tunable> tunables;
+  Verdict (*judge)(const Call&, const Capabilities&) = nullptr;
+  void (*plan)(Planner&) = nullptr;
+};
+
+struct Op {
+  std::string_view name;
+  /// The folder under src/ops that holds its shaders.
+  std::string_view family;
+  std::vector<InputSpec> inputs;
+  /// ONNX's names. An op with any number of outputs names one.
+  std::vector<std::string_view> outputs;
+  std::vector<AttributeSpec> attributes;
+  /// Of the first input.
+  std::vector<DType> dtypes;
+
+  /// The contract: refuses the call, or gives its outputs.
+  std::vector<TensorType> (*infer)(const Call&) = nullptr;
+  /// The oracle, and the fallback where there is no adapter. It shares nothing with the kernels.
+  void (*reference)(const Call&, Arrays inputs, std::span<Array> outputs) = nullptr;
+  /// How far float32 arithmetic may take a result from the reference's. Null: it moves bits.
+  Tolerance (*rounding)(const Call&, Arrays inputs) = nullptr;
+
+  Sample (*sample)(const Op&, Dice&) = nullptr;
+  /// Null: any bits will do for every input.
+  Domain (*domain)(const Call&, std::size_t input) = nullptr;
+
+  /// The first that `should` run wins; failing that, the first that `could`.
+  std::vector<Variant> variants;
+};
+
+/// Refuses unless inputs `a` and `b` have one dtype.
+void expect_same_dtype(const Call& call, std::size_t a, std::size_t b);
+
+/// Throws the one message for an index outside its axis, on any device.
+[[noreturn]] void refuse_index(std::string_view op, Int index, Int size);
+
+/// Runs the reference.
+std::vector<Array> evaluate(const Call& call, Arrays inputs);
+
+std::string output_name(const Call& call, std::size_t index);
+
+}  // namespace wgk

@@ -1,0 +1,26 @@
+#include "core/parallel.h"
+
+#include <algorithm>
+#include <future>
+#include <thread>
+#include <vector>
+
+namespace wgk {
+
+void parallel_for(Int count, Int cost, const std::function<void(Int, Int)>& work) {
+  constexpr Int kStepsWorthAThread = 200'000;
+  const Int items_per_thread = ceil_div(kStepsWorthAThread, std::max<Int>(cost, 1));
+  const Int threads = std::min<Int>(count / items_per_thread, std::thread::hardware_concurrency());
+  if (threads <= 1) {
+    work(0, count);
+    return;
+  }
+  std::vector<std::future<void>> parts;
+  parts.reserve(static_cast<std::size_t>(threads));
+  for (Int t = 0; t < threads; ++t) {
+    parts.push_back(std::async(work, count * t / threads, count * (t + 1) / threads));
+  }
+  for (auto& part : parts) part.get();
+}
+
+}  // namespace wgk

@@ -1,0 +1,48 @@
+#include "core/plan.h"
+
+#include <utility>
+
+#include "core/text.h"
+
+namespace wgk {
+
+Dispatch& Dispatch::set(std::string name, Parameter value) {
+  parameters.insert_or_assign(std::move(name), std::move(value));
+  return *this;
+}
+
+Dispatch& Dispatch::reads(std::string name, const Slot& slot, Step step) {
+  bindings.push_back({.name = std::move(name), .slot = slot, .writes = false, .step = step});
+  return *this;
+}
+
+Dispatch& Dispatch::writes(std::string name, const Slot& slot, Step step) {
+  bindings.push_back({.name = std::move(name), .slot = slot, .writes = true, .step = step});
+  return *this;
+}
+
+Dispatch& Dispatch::uniform(std::string name, Int value) {
+  if (!std::in_range<std::uint32_t>(value) && !std::in_range<std::int32_t>(value)) {
+    fail(ErrorKind::unsupported, "{} is {}, which is past 32-bit indexing", name, value);
+  }
+  uniforms.push_back({.name = std::move(name), .value = static_cast<std::uint32_t>(value)});
+  return *this;
+}
+
+Dispatch& Dispatch::uniform_real(std::string name, double value) {
+  uniforms.push_back({.name = std::move(name), .value = static_cast<float>(value)});
+  return *this;
+}
+
+Dispatch& Dispatch::uniforms_for(std::string_view name, const std::vector<Int>& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) uniform(text("{}{}", name, i), values[i]);
+  return *this;
+}
+
+std::string to_string(const Choice& choice) {
+  std::string words = choice.variant;
+  for (const auto& [name, value] : choice.tunables) words += text(" {}={}", name, value);
+  return words;
+}
+
+}  // namespace wgk

@@ -1,0 +1,106 @@
+#pragma once
+
+// A Plan is plain data: what to allocate and what to dispatch for one call on one device.
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/numbers.h"
+#include "wgk/types.h"
+
+namespace wgk {
+
+/// One of the buffers of a call.
+struct Slot {
+  enum class Kind : std::uint8_t { input, output, scratch };
+  Kind kind = Kind::input;
+  std::size_t index = 0;
+  Int bytes = 0;
+  /// As the shader will see the elements.
+  DType dtype = DType::float32;
+
+  /// The same bytes as other elements.
+  [[nodiscard]] Slot as(DType view) const {
+    return {.kind = kind, .index = index, .bytes = bytes, .dtype = view};
+  }
+  [[nodiscard]] Int size() const { return ceil_div(bytes, static_cast<Int>(size_of(dtype))); }
+};
+
+/// How a shader indexes a tensor.
+enum class Step : std::uint8_t {
+  /// Anywhere. A written tensor gets `store`.
+  element,
+  /// Runs of four start at multiples of four, so each can be one access. A written tensor gets
+  /// `store4`.
+  quad,
+};
+
+inline Step quads_if(bool aligned) { return aligned ? Step::quad : Step::element; }
+
+/// A tensor as one shader sees it. shader/tensor.wgsl turns it into load and store functions.
+struct Binding {
+  std::string name;
+  Slot slot;
+  bool writes = false;
+  Step step = Step::element;
+};
+
+/// Template parameters. Each distinct set is another pipeline, so sizes are uniforms instead.
+using Parameter = std::variant<Int, std::string>;
+using Parameters = std::map<std::string, Parameter, std::less<>>;
+
+struct Uniform {
+  std::string name;
+  std::variant<std::uint32_t, float> value;
+};
+
+struct Dispatch {
+  /// A path under src/ops. The shader defines `fn kernel(group: u32, local: u32)`.
+  std::string shader;
+  Int threads = 1;
+  /// Any number: the runtime folds them into a grid that the device allows.
+  Int groups = 1;
+  Int workgroup_bytes = 0;
+  Parameters parameters;
+  std::vector<Binding> bindings;
+  std::vector<Uniform> uniforms;
+  bool uses_subgroups = false;
+  bool uses_matrices = false;
+  /// Gives the shader `checked_index`, whose failures surface at the next read.
+  bool checks_indices = false;
+
+  Dispatch& set(std::string name, Parameter value);
+  Dispatch& reads(std::string name, const Slot& slot, Step step = Step::element);
+  Dispatch& writes(std::string name, const Slot& slot, Step step = Step::element);
+  /// A u32. Negative values wrap, so that adding one in a shader subtracts.
+  Dispatch& uniform(std::string name, Int value);
+  Dispatch& uniform_real(std::string name, double value);
+  /// `name`0, `name`1 and so on.
+  Dispatch& uniforms_for(std::string_view name, const std::vector<Int>& values);
+};
+
+using Tunables = std::map<std::string, Int, std::less<>>;
+
+/// What to run in place of what the rules would pick. Empty leaves it all to the rules.
+struct Choice {
+  std::string variant;
+  Tunables tunables;
+
+  [[nodiscard]] bool empty() const { return variant.empty() && tunables.empty(); }
+  bool operator==(const Choice&) const = default;
+};
+
+/// "tiled TILE_M=64 TILE_N=64"
+std::string to_string(const Choice& choice);
+
+struct Plan {
+  /// The variant, and the value of each tunable that it read.
+  Choice choice;
+  std::vector<Int> scratch_bytes;
+  std::vector<Dispatch> dispatches;
+};
+
+}  // namespace wgk

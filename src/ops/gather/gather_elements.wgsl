@@ -1,0 +1,55 @@
+// Each thread gathers four elements. It reads all four indices, then all four values, so that it
+// waits for memory twice rather than eight times.
+
+// Where output `i` comes from, for index 0.
+fn origin(i: u32) -> u32 {
+  var rest = i;
+  var at = 0u;
+  {% for j in range(RANK - 1) %}
+  {% set axis = RANK - 1 - j %}
+  {
+    let outer = rest / u.size{{ axis }};
+    at += (rest - outer * u.size{{ axis }}) * u.stride{{ axis }};
+    rest = outer;
+  }
+  {% endfor %}
+  return at + rest * u.stride0;
+}
+
+fn kernel(group: u32, local: u32) {
+  {% if STRIP_QUADS %}
+  // Bands of rows follow each other down a strip, and all read the same strip of the data.
+  let strip = group / u.bands;
+  let outer = strip / u.strips;
+  let row = (group - strip * u.bands) * {{ THREADS // STRIP_QUADS }}u + local / {{ STRIP_QUADS }}u;
+  let column = ((strip - outer * u.strips) * {{ STRIP_QUADS }}u + local % {{ STRIP_QUADS }}u) * 4u;
+  if (row >= u.rows || column >= u.inner) { return; }
+  let first = (outer * u.rows + row) * u.inner + column;
+  {% elif SPREAD %}
+  let first = group * THREADS * 4u + local;
+  {% else %}
+  let first = (group * THREADS + local) * 4u;
+  {% endif %}
+  if (first > u.y_last) { return; }
+
+  // Past the end, the last element is gathered again: its index is checked either way.
+  let i = min(first + vec4u(0u, 1u, 2u, 3u){% if SPREAD %} * THREADS{% endif %}, vec4u(u.y_last));
+  {% if SPREAD or INT64 %}
+  let indices = Quad_indices(load_indices(i.x), load_indices(i.y), load_indices(i.z), load_indices(i.w));
+  {% else %}
+  let indices = load4_indices(first);
+  {% endif %}
+  var at = vec4u(origin(i.x), origin(i.y), origin(i.z), origin(i.w));
+  {% for j in range(4) %}
+  at[{{ j }}] += checked_index({% if not INT64 %}sign_extended{% endif %}(indices[{{ j }}]), u.axis_size) * u.axis_stride;
+  {% endfor %}
+  let values = Quad_y(load_data(at.x), load_data(at.y), load_data(at.z), load_data(at.w));
+
+  {% if SPREAD %}
+  {% for j in range(4) %}
+  if (first + {{ j }}u * THREADS <= u.y_last) { store_y(i[{{ j }}], values[{{ j }}]); }
+  {% endfor %}
+  {% else %}
+  store4_y(first, values);
+  {% endif %}
+}

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+#include "ops/product/product.h"
+
+namespace wgk::product {
+namespace {
+
+/// An input after its transpositions: batch axes, then rows and columns.
+struct Matrices {
+  Shape shape;
+  Shape strides;
+
+  [[nodiscard]] Int rows() const { return shape[shape.size() - 2]; }
+  [[nodiscard]] Int columns() const { return shape.back(); }
+  [[nodiscard]] Shape batch() const { return {shape.begin(), shape.end() - 2}; }
+};
+
+bool is_set(const Call& call, std::string_view flag) { return call.has(flag) && call.flag(flag); }
+
+Matrices matrices_of(const Call& call, std::size_t input) {
+  const std::string_view name = call.op->inputs[input].name;
+  const Shape& given = call.inputs[input].shape;
+  if (given.empty()) refuse("{} has shape []; expected at least one axis", name);
+  if (given.size() == 1) {
+    const Shape matrix = input == 0 ? Shape{1, given[0]} : Shape{given[0], 1};
+    return {.shape = matrix, .strides = strides_of(matrix)};
+  }
+  Matrices view{.shape = given, .strides = strides_of(given)};
+  for (Shape* axes : {&view.shape, &view.strides}) {
+    if (is_set(call, input == 0 ? "transA" : "transB")) std::swap(axes->back(), axes->end()[-2]);
+  }
+  return view;
+}
+
+Factor factor_of(std::size_t input, const Matrices& view, const Shape& batch) {
+  const Int side = input == 0 ? view.rows() : view.columns();
+  const Int k = input == 0 ? view.columns() : view.rows();
+  Int side_stride = view.strides.end()[-2];
+  Int k_stride = view.strides.back();
+  if (input == 1) std::swap(side_stride, k_stride);
+  // Nothing steps along an axis of size 1, so a vector may be read either way.
+  const bool along_k = k_stride == 1 && (side_stride != 1 || side == 1);
+  return {.input = input,
+          .along_k = along_k,
+          .stride = along_k ? (side == 1 ? k : side_stride) : k_stride,
+          .batch_strides = broadcast_strides(view.batch(), view.strides, batch)};
+}
+
+[[noreturn]] void refuse_inner_sizes(const Call& call, Int a_size, Int b_size) {
+  const Shape& b = call.inputs[1].shape;
+  const bool trans_b = is_set(call, "transB");
+  const std::string_view lead = b.size() > 2 ? "..., " : "";
+  const std::string advice = b.size() == 1 ? text("B must be [{}]", a_size)
+                             : trans_b ? text("With transB=1, B must be [{}N, {}]", lead, a_size)
+                                       : text("With transB=0, B must be [{}{}, N]", lead, a_size);
+  refuse("inner sizes differ: A is {} and B is {} ({} vs {}). {}.", call.inputs[0].shape, b, a_size,
+         b_size, advice);
+}
+
+Product describe_matmul(const Call& call) {
+  expect_same_dtype(call, 0, 1);
+  const Matrices a = matrices_of(call, 0);
+  const Matrices b = matrices_of(call, 1);
+  if (a.columns() != b.rows()) refuse_inner_sizes(call, a.columns(), b.rows());
+  const std::optional<Shape> batch = broadcast(a.batch(), b.batch());
+  if (!batch) {
+    refuse("batch sizes {} of A and {} of B do not broadcast: each pair must be equal, or hold a 1",
+           a.batch(), b.batch());
+  }
+  Product product{.batch = *batch,
+                  .m = a.rows(),
+                  .n = b.columns(),
+                  .k = a.columns(),
+                  .a = factor_of(0, a, *batch),
+                  .b = factor_of(1, b, *batch),
+                  .alpha = call.has("alpha") ? call.real("alpha") : 1,
+                  .y = {.row = b.columns(), .column = 1},
+                  .result_shape = *batch};
+  if (call.inputs[0].rank() > 1) product.result_shape.push_back(product.m);
+  if (call.inputs[1].rank() > 1) product.result_shape.push_back(product.n);
+  return product;
+}
+
+Product describe_gemm(const Call& call) {
+  for (const std::size_t input : {0U, 1U}) {
+    if (call.inputs[input].rank() != 2) {
+      refuse("{} has shape {}; expected a matrix, with two axes", call.op->inputs[input].name,
+             call.inputs[input].shape);
+    }
+  }
+  Product product = describe_matmul(call);
+  // As in BLAS, a zero factor hides NaN and Inf in what it scales.
+  if (product.alpha == 0) product.k = 0;
+  if (call.inputs.size() < 3) return product;
+
+  expect_same_dtype(call, 0, 2);
+  const Shape& c = call.inputs[2].shape;
+  if (broadcast(c, product.result_shape) != product.result_shape) {
+    refuse("C is {}, which does not broadcast to the result's {}: each size must match or be 1", c,
+           product.result_shape);
+  }
+  product.beta = call.real("beta");
+  const Shape strides = broadcast_strides(c, strides_of(c), product.result_shape);
+  if (product.beta != 0) product.bias = Strides{.row = strides[0], .column = strides[1]};
+  return product;
+}
+
+}  // namespace
+
+Product describe(const Call& call) {
+  return call.has("beta") ? describe_gemm(call) : describe_matmul(call);
+}
+
+}  // namespace wgk::product

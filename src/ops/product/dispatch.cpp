@@ -1,0 +1,121 @@
+#include "ops/product/dispatch.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace wgk::product {
+namespace {
+
+constexpr Int kSumThreads = 256;
+
+Step result_step(const Product& p) { return quads_if(p.y.column == 1 && p.n % 4 == 0); }
+
+/// What epilogue.wgsl needs to write `target`.
+void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p,
+                  const Slot& target) {
+  dispatch.writes("y", target, result_step(p))
+      .set("Y_QUADS", result_step(p) == Step::quad)
+      .set("BIAS", p.bias.has_value())
+      .uniform("m", p.m)
+      .uniform("n", p.n)
+      .uniform("y_row", p.y.row)
+      .uniform("y_column", p.y.column)
+      .uniform_real("alpha", p.alpha);
+  if (p.bias) {
+    dispatch.reads("c", planner.input(2))
+        .uniform("c_row", p.bias->row)
+        .uniform("c_column", p.bias->column)
+        .uniform_real("beta", p.beta);
+  }
+}
+
+/// Sums the matrices in `parts`, or with none, leaves the bias.
+void add_sum(Planner& planner, const Product& p, const std::optional<Slot>& parts) {
+  const Int size = planner.output().size();
+  const Int items = result_step(p) == Step::quad ? size / 4 : size;
+  Dispatch& sum = planner.dispatch("product/sum.wgsl", kSumThreads, ceil_div(items, kSumThreads));
+  sum.set("PARTS", parts.has_value()).uniform("size", size);
+  if (parts) sum.reads("parts", *parts, result_step(p)).uniform("splits", parts->size() / size);
+  add_epilogue(sum, planner, p, planner.output());
+}
+
+}  // namespace
+
+Product simplified(const Call& call) {
+  Product p = describe(call);
+  Walk batch = simplify({.sizes = p.batch, .strides = {p.a.batch_strides, p.b.batch_strides}});
+  if (!batch.sizes.empty() && batch.strides[1].back() == 0 && p.a.along_k &&
+      batch.strides[0].back() == p.m * p.a.stride) {
+    p.m *= batch.sizes.back();
+    batch.sizes.back() = 1;
+    batch = simplify(batch);
+  }
+  // No batch is a batch of one, which saves a pipeline.
+  if (batch.sizes.empty()) batch = {.sizes = {1}, .strides = {{0}, {0}}};
+  p.batch = batch.sizes;
+  p.a.batch_strides = batch.strides[0];
+  p.b.batch_strides = batch.strides[1];
+  return p;
+}
+
+bool lines_align(const Factor& factor, Int elements) {
+  const auto aligned = [&](Int stride) { return stride % elements == 0; };
+  return aligned(factor.stride) && std::ranges::all_of(factor.batch_strides, aligned);
+}
+
+Tunable split_k_tunable() {
+  return {.name = "SPLIT_K", .values = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128}};
+}
+
+Int most_splits(const Product& p, const Capabilities& device) {
+  const Int budget = std::min(kMaxSplitScratch, device.limits.binding_bytes);
+  return std::max<Int>(budget / (count(p.batch) * p.m * p.n * 4), 1);
+}
+
+void add_product(Planner& planner, const Product& p, std::string shader, Int threads,
+                 const Tiling& tiling, const std::function<void(Dispatch&)>& complete) {
+  require(tiling.splits <= most_splits(p, planner.device()), "SPLIT_K needs too much scratch");
+  const Int k_share = round_up(ceil_div(p.k, tiling.splits), tiling.k);
+  const Int splits = ceil_div(p.k, k_share);
+  const Int down = ceil_div(p.m, tiling.m);
+  const Int across = ceil_div(p.n, tiling.n);
+
+  Dispatch& dispatch =
+      planner.dispatch(std::move(shader), threads, splits * count(p.batch) * down * across);
+  dispatch.set("BATCH_RANK", std::ssize(p.batch))
+      .set("A_ALONG_K", p.a.along_k)
+      .set("B_ALONG_K", p.b.along_k)
+      .uniform("k", p.k)
+      .uniform("k_share", k_share)
+      .uniform("tiles_down", down)
+      .uniform("tiles_across", across)
+      .uniform("a_stride", p.a.stride)
+      .uniform("b_stride", p.b.stride)
+      .uniforms_for("batch", p.batch)
+      .uniforms_for("a_batch", p.a.batch_strides)
+      .uniforms_for("b_batch", p.b.batch_strides);
+  complete(dispatch);
+  if (splits == 1) {
+    add_epilogue(dispatch, planner, p, planner.output());
+    return;
+  }
+  Product plain = p;
+  plain.alpha = 1;
+  plain.bias.reset();
+  const Slot parts = planner.scratch(DType::float32, splits * planner.output().size());
+  add_epilogue(dispatch, planner, plain, parts);
+  add_sum(planner, p, parts);
+}
+
+Variant bias_only_variant() {
+  return {.name = "bias-only",
+          .summary = "nothing to multiply: writes beta * C, or zeros",
+          .judge =
+              [](const Call& call, const Capabilities&) {
+                return describe(call).k == 0 ? Verdict::should()
+                                             : Verdict::cannot("there is a product to compute");
+              },
+          .plan = [](Planner& planner) { add_sum(planner, simplified(planner.call()), {}); }};
+}
+
+}  // namespace wgk::product

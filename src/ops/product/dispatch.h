@@ -1,0 +1,37 @@
+#pragma once
+
+// What the family's variants have in common: batches, splitting K, and the epilogue.
+
+#include <string>
+
+#include "core/planner.h"
+#include "ops/product/product.h"
+
+namespace wgk::product {
+
+/// The call's product with the fewest batch axes, and a batch over one shared B folded into M.
+Product simplified(const Call& call);
+
+/// Whether every line of the factor starts at a multiple of `elements`.
+bool lines_align(const Factor& factor, Int elements);
+
+/// How a grid divides the work.
+struct Tiling {
+  Int m = 0;
+  Int n = 0;
+  /// Each split's share of K is a multiple of this.
+  Int k = 0;
+  Int splits = 1;
+};
+
+Tunable split_k_tunable();
+
+/// The most splits whose partial sums stay within the scratch budget.
+Int most_splits(const Product& p, const Capabilities& device);
+
+/// Adds `shader`, which includes job.wgsl and epilogue.wgsl, and where K is split, the pass that
+/// sums the parts. `complete` binds the factors and sets what is particular to the shader.
+void add_product(Planner& planner, const Product& p, std::string shader, Int threads,
+                 const Tiling& tiling, const std::function<void(Dispatch&)>& complete);
+
+}  // namespace wgk::product

@@ -1,0 +1,29 @@
+// Turns finished sums into results: alpha, bias, rounding, and dropping what lies outside Y.
+{% if Y_QUADS %}
+fn emit4(sums: vec4f, matrix: u32, row: u32, column: u32) {
+  if (row < u.m && column < u.n) {
+    var values = u.alpha * sums;
+    {% if BIAS %}
+    let at = row * u.c_row + (column + vec4u(0u, 1u, 2u, 3u)) * u.c_column;
+    values += u.beta * vec4f(load_c(at.x), load_c(at.y), load_c(at.z), load_c(at.w));
+    {% endif %}
+    store4_y((matrix * u.m + row) * u.n + column, values);
+  }
+}
+{% else %}
+fn emit(sum: f32, matrix: u32, row: u32, column: u32) {
+  if (row < u.m && column < u.n) {
+    var value = u.alpha * sum;
+    {% if BIAS %}
+    value += u.beta * load_c(row * u.c_row + column * u.c_column);
+    {% endif %}
+    store_y(matrix * u.m * u.n + row * u.y_row + column * u.y_column, value);
+  }
+}
+
+fn emit4(sums: vec4f, matrix: u32, row: u32, column: u32) {
+  {% for j in range(4) %}
+  emit(sums[{{ j }}], matrix, row, column + {{ j }}u);
+  {% endfor %}
+}
+{% endif %}

@@ -1,0 +1,102 @@
+// Matrix-vector products and their near relatives, which are bound by reading the large factor.
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+#include "ops/product/dispatch.h"
+
+namespace wgk::product {
+namespace {
+
+/// Up to here this kernel beats the smallest tile.
+constexpr Int kBestRows = 4;
+/// Past here it reads B so many times that no device would want it.
+constexpr Int kMostRows = 32;
+/// One core reads about this much in the 2 us that a summing pass costs.
+constexpr Int kBytesWorthASplit = 256 * kKiB;
+
+/// The transpose of Y is the product of B's transpose and A's.
+Product transposed(Product p) {
+  std::swap(p.m, p.n);
+  std::swap(p.a, p.b);
+  std::swap(p.y.row, p.y.column);
+  if (p.bias) std::swap(p.bias->row, p.bias->column);
+  return p;
+}
+
+Verdict judge(const Product& p, std::string_view side) {
+  if (p.k == 0) return Verdict::cannot("there is nothing to multiply");
+  if (p.m > kMostRows) return Verdict::cannot(text("{} is {}, over {}", side, p.m, kMostRows));
+  if (p.m > kBestRows) return Verdict::could(text("{} is {}, over {}", side, p.m, kBestRows));
+  if (p.n < p.m) return Verdict::could("the other side is shorter");
+  return Verdict::should();
+}
+
+/// As many as keep reads whole and every core busy.
+Int teams_by_rule(const Product& p, const Capabilities& device, Int threads) {
+  const Int quads = ceil_div(p.n, 4);
+  const Int members_for_all_of_k = ceil_pow2(ceil_div(p.k, 4));
+  const Int least = std::max<Int>(threads / members_for_all_of_k, p.b.along_k ? 1 : 4);
+  const Int to_fill = floor_pow2(count(p.batch) * quads / device.cores());
+  return std::min(std::max(std::min<Int>(to_fill, threads / 32), least), threads);
+}
+
+void plan(Planner& planner, const Product& p) {
+  const Capabilities& device = planner.device();
+  const Slot b = planner.input(p.b.input);
+  const Int rows = planner.tunable("ROWS", p.m == 1 ? 1 : 4);
+  const Int threads = planner.tunable(
+      "WORKGROUP_SIZE", std::min<Int>(p.b.along_k ? 256 : 1024 / ceil_div(rows, 2),
+                                      floor_pow2(device.limits.workgroup_size)));
+  const Int teams = planner.tunable("TEAMS", teams_by_rule(p, device, threads));
+  require(teams <= threads, "TEAMS exceeds WORKGROUP_SIZE");
+
+  const Int groups = count(p.batch) * ceil_div(p.m, rows) * ceil_div(p.n, teams * 4);
+  const Int bytes_each = p.k * std::min(teams * 4, p.n) * static_cast<Int>(size_of(b.dtype));
+  const Int splits = planner.tunable(
+      "SPLIT_K", bytes_each <= kBytesWorthASplit
+                     ? 1
+                     : std::clamp<Int>(device.cores() / groups, 1, most_splits(p, device)));
+  const Int unroll = planner.tunable("UNROLL", 2);
+
+  const Tiling tiling{.m = rows, .n = teams * 4, .k = 4, .splits = splits};
+  add_product(planner, p, "product/few_rows.wgsl", threads, tiling, [&](Dispatch& dispatch) {
+    dispatch.workgroup_bytes = threads * 16;
+    dispatch.reads("a", planner.input(p.a.input), quads_if(p.a.along_k && lines_align(p.a, 4)))
+        .reads("b", b, quads_if(lines_align(p.b, 4)))
+        .set("ROWS", rows)
+        .set("UNROLL", unroll)
+        .uniform("teams", teams)
+        .uniform("members", threads / teams);
+  });
+}
+
+std::vector<Tunable> tunables() {
+  return {{.name = "ROWS", .values = {1, 2, 4, 8}},
+          {.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}},
+          {.name = "TEAMS", .values = {1, 2, 4, 8, 16, 32, 64}},
+          {.name = "UNROLL", .values = {1, 2, 4}},
+          split_k_tunable()};
+}
+
+}  // namespace
+
+Variant few_rows_variant() {
+  return {.name = "few-rows",
+          .summary = "a vector or a few rows times a matrix, which is read once",
+          .tunables = tunables(),
+          .judge = [](const Call& call, const Capabilities&) { return judge(simplified(call), "M"); },
+          .plan = [](Planner& planner) { plan(planner, simplified(planner.call())); }};
+}
+
+Variant few_columns_variant() {
+  return {.name = "few-columns",
+          .summary = "a matrix times a vector or a few columns: few-rows, transposed",
+          .tunables = tunables(),
+          .judge = [](const Call& call,
+                      const Capabilities&) { return judge(transposed(simplified(call)), "N"); },
+          .plan = [](Planner& planner) { plan(planner, transposed(simplified(planner.call()))); }};
+}
+
+}  // namespace wgk::product

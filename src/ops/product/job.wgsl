@@ -1,0 +1,32 @@
+// One workgroup's share of the product: a tile of one matrix of the batch, over a range of K.
+struct Job {
+  a: u32,       // where this matrix starts in A
+  b: u32,
+  matrix: u32,  // in the result; each split of K writes a whole batch of its own
+  row: u32,
+  column: u32,
+  k_begin: u32,
+  k_end: u32,
+}
+
+fn job_of(group: u32, tile_m: u32, tile_n: u32) -> Job {
+  var job: Job;
+  let band = group / u.tiles_across;
+  job.column = (group - band * u.tiles_across) * tile_n;
+  job.matrix = band / u.tiles_down;
+  job.row = (band - job.matrix * u.tiles_down) * tile_m;
+  var rest = job.matrix;
+  {% for i in range(BATCH_RANK) %}
+  {% set axis = BATCH_RANK - 1 - i %}
+  {
+    let outer = rest / u.batch{{ axis }};
+    let index = rest - outer * u.batch{{ axis }};
+    job.a += index * u.a_batch{{ axis }};
+    job.b += index * u.b_batch{{ axis }};
+    rest = outer;
+  }
+  {% endfor %}
+  job.k_begin = rest * u.k_share;
+  job.k_end = min(job.k_begin + u.k_share, u.k);
+  return job;
+}

@@ -1,0 +1,47 @@
+#include "ops/product/product.h"
+
+namespace wgk::product {
+namespace {
+
+Op product_op(std::string_view name, std::vector<InputSpec> inputs,
+              std::vector<AttributeSpec> attributes, decltype(Op::sample) sample) {
+  return {.name = name,
+          .family = "product",
+          .inputs = std::move(inputs),
+          .outputs = {"Y"},
+          .attributes = std::move(attributes),
+          .dtypes = {DType::float32, DType::float16},
+          .infer = [](const Call& call) -> std::vector<TensorType> {
+            return {{.dtype = call.inputs[0].dtype, .shape = describe(call).result_shape}};
+          },
+          .reference = reference,
+          .rounding = rounding,
+          .sample = sample,
+          .domain = [](const Call&, std::size_t) { return Domain{.kind = Domain::Kind::numbers}; },
+          .variants = {bias_only_variant(), few_rows_variant(), few_columns_variant(),
+                       tensor_variant(), tiled_variant()}};
+}
+
+AttributeSpec scale(std::string_view name) {
+  return {.name = name, .kind = AttributeKind::real, .fallback = 1.0};
+}
+
+AttributeSpec flag(std::string_view name) {
+  return {.name = name, .kind = AttributeKind::flag, .fallback = Int{0}};
+}
+
+}  // namespace
+
+std::vector<Op> ops() {
+  const InputSpec a{.name = "A"};
+  const InputSpec b{.name = "B"};
+  const InputSpec c{.name = "C", .kind = InputKind::optional};
+  return {
+      product_op("Gemm", {a, b, c}, {scale("alpha"), scale("beta"), flag("transA"), flag("transB")},
+                 sample_gemm),
+      product_op("TransposeMatMul", {a, b}, {scale("alpha"), flag("transA"), flag("transB")},
+                 sample_matmul),
+  };
+}
+
+}  // namespace wgk::product

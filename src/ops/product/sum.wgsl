@@ -1,0 +1,26 @@
+// The second pass of a split product. A thread adds the partial sums of one result, or of four,
+// always in the same order, and applies the epilogue. With no parts, that leaves the bias.
+{% include "product/epilogue.wgsl" %}
+
+fn kernel(group: u32, local: u32) {
+  let i = (group * THREADS + local){% if Y_QUADS %} * 4u{% endif %};
+  if (i >= u.size) { return; }
+  let line = i / u.n;
+  let matrix = line / u.m;
+  let row = line - matrix * u.m;
+  let column = i - line * u.n;
+
+  var sum = {% if Y_QUADS %}vec4f(){% else %}0.0f{% endif %};
+  {% if PARTS %}
+  let at = matrix * u.m * u.n + row * u.y_row + column * u.y_column;
+  for (var split = 0u; split < u.splits; split += 4u) {
+    {% for s in range(4) %}
+    let part{{ s }} = load{% if Y_QUADS %}4{% endif %}_parts(min(split + {{ s }}u, u.splits - 1u) * u.size + at);
+    {% endfor %}
+    {% for s in range(4) %}
+    sum = select(sum, sum + part{{ s }}, split + {{ s }}u < u.splits);
+    {% endfor %}
+  }
+  {% endif %}
+  emit{% if Y_QUADS %}4{% endif %}(sum, matrix, row, column);
+}

@@ -1,0 +1,230 @@
+// Any set of axes becomes passes over [outer, axis, inner], each removing one run of axes.
+
+#include <algorithm>
+#include <optional>
+
+#include "core/dtype.h"
+#include "core/planner.h"
+#include "ops/reduce/reduce.h"
+
+namespace wgk::reduce {
+namespace {
+
+/// One core reads about this much in the 2 us that another pass costs.
+constexpr Int kBytesWorthASplit = 256 * kKiB;
+/// Threads for each core that keep its memory requests flowing.
+constexpr Int kThreadsToFill = 1024;
+/// Loads for each thread that pay for its start and its part in the fold.
+constexpr Int kLoadsPerThread = 8;
+/// Below this a team's fold has too few rounds for subgroups to save any.
+constexpr Int kMembersForSubgroups = 256;
+
+/// Longest run first, since that leaves the least for the passes after it.
+std::vector<AroundAxis> passes_of(const Call& call) {
+  const std::vector<bool> reduced = reduced_axes(call);
+  Shape sizes;
+  std::vector<std::size_t> runs;
+  bool previous = false;
+  for (std::size_t axis = 0; axis < reduced.size(); ++axis) {
+    const Int size = call.inputs[0].shape[axis];
+    if (size == 1) continue;
+    if (sizes.empty() || reduced[axis] != previous) {
+      if (reduced[axis]) runs.push_back(sizes.size());
+      sizes.push_back(1);
+    }
+    sizes.back() *= size;
+    previous = reduced[axis];
+  }
+  if (runs.empty() || call.inputs[0].size() == 0) {
+    return {{.outer = 1, .size = reduced_count(call), .inner = call.outputs[0].size()}};
+  }
+  std::ranges::stable_sort(runs, std::greater<>(), [&](std::size_t run) { return sizes[run]; });
+  std::vector<AroundAxis> passes;
+  for (const std::size_t run : runs) {
+    passes.push_back(around_axis(sizes, run));
+    sizes[run] = 1;
+  }
+  return passes;
+}
+
+/// How one pass is shared out. A team of lanes x members threads reduces `lanes` columns, or
+/// quads of columns, over one split of the axis.
+struct Teams {
+  Int threads = 0;
+  Int lanes = 1;
+  Int members = 1;
+  Int splits = 1;
+};
+
+/// What one load covers.
+struct Load {
+  Int along_axis = 1;
+  Int across = 1;
+};
+
+Load load_of(const AroundAxis& pass) {
+  if (pass.inner == 1) return {.along_axis = pass.size % 4 == 0 ? 4 : 1};
+  return {.across = pass.inner % 4 == 0 ? 4 : 1};
+}
+
+Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, const Capabilities& device) {
+  const Load load = load_of(pass);
+  const Int columns = pass.inner / load.across;
+  const Int loads = pass.size / load.along_axis;
+  const Int load_bytes = load.along_axis * load.across * element_bytes;
+  const Int cores = device.cores();
+  const Int most_threads = std::min<Int>(floor_pow2(device.limits.workgroup_size), 1024);
+  const auto jobs = [&](Int lanes) { return pass.outer * ceil_div(columns, lanes); };
+
+  // Narrower teams make more of them, down to two memory sectors wide. Past that, split the axis.
+  Teams teams;
+  const Int widest = std::min<Int>(columns, 32);
+  const Int narrowest = std::min(widest, ceil_div(64, load_bytes));
+  teams.lanes = std::clamp(floor_pow2(pass.outer * columns / cores), narrowest, widest);
+  if (jobs(teams.lanes) * 2 <= cores && loads * teams.lanes * load_bytes > kBytesWorthASplit) {
+    teams.lanes = widest;
+    teams.splits = std::max<Int>(2 * cores / jobs(widest), 1);
+  }
+
+  const Int share = ceil_div(loads, teams.splits);
+  const Int to_fill =
+      floor_pow2(cores * kThreadsToFill / (jobs(teams.lanes) * teams.splits * teams.lanes));
+  const Int to_merge_reads = ceil_pow2(128 / (teams.lanes * load_bytes));
+  const Int by_work = std::min(floor_pow2(share / kLoadsPerThread), 256 / teams.lanes);
+  teams.members = std::min({std::max({to_fill, to_merge_reads, by_work}), ceil_pow2(share),
+                            most_threads / teams.lanes});
+  teams.threads = teams.members * teams.lanes > 256 ? most_threads : 256;
+  return teams;
+}
+
+Teams tuned(Planner& planner, const AroundAxis& pass, Teams teams) {
+  teams.threads = planner.tunable("WORKGROUP_SIZE", teams.threads);
+  if (pass.inner > 1) teams.lanes = planner.tunable("LANES", teams.lanes);
+  require(teams.lanes <= teams.threads, "LANES exceeds WORKGROUP_SIZE");
+  teams.members = planner.tunable("MEMBERS", std::min(teams.members, teams.threads / teams.lanes));
+  require(teams.lanes * teams.members <= teams.threads, "a team exceeds WORKGROUP_SIZE");
+  teams.splits = planner.tunable("SPLITS", teams.splits);
+  return teams;
+}
+
+class Passes {
+ public:
+  explicit Passes(Planner& planner) : planner_(&planner), source_(planner.input(0)) {}
+
+  void add_all(bool subgroups) {
+    const std::vector<AroundAxis> passes = passes_of(planner_->call());
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      AroundAxis pass = passes[i];
+      Teams teams = by_rule(pass);
+      // The first pass reads the most, so the variant and its tunables are about that one.
+      if (i == 0 && subgroups) {
+        teams.threads = teams.members = planner_->tunable("WORKGROUP_SIZE", teams.threads);
+        teams.splits = planner_->tunable("SPLITS", teams.splits);
+      } else if (i == 0) {
+        teams = tuned(*planner_, pass, teams);
+      }
+      const bool last = i + 1 == passes.size();
+      pass.size = add(pass, teams, last, i == 0 && subgroups);
+      if (pass.size == 1) continue;
+      teams = by_rule(pass);
+      teams.splits = 1;
+      add(pass, teams, last, false);
+    }
+  }
+
+ private:
+  [[nodiscard]] Teams by_rule(const AroundAxis& pass) const {
+    return teams_by_rule(pass, static_cast<Int>(size_of(source_.dtype)), planner_->device());
+  }
+
+  /// Returns how many partial results it leaves along the axis.
+  Int add(const AroundAxis& pass, const Teams& teams, bool last, bool subgroups) {
+    const Load load = load_of(pass);
+    const Int share = std::max<Int>(round_up(ceil_div(pass.size, teams.splits), 4), 4);
+    const Int splits = std::max<Int>(ceil_div(pass.size, share), 1);
+    const Int blocks = ceil_div(pass.inner, teams.lanes * load.across);
+    const Int jobs = pass.outer * splits * blocks;
+    const Int teams_per_group = teams.threads / (teams.lanes * teams.members);
+    const DType partial = is_float(source_.dtype) ? DType::float32 : source_.dtype;
+    const Slot target = last && splits == 1
+                            ? planner_->output()
+                            : planner_->scratch(partial, pass.outer * splits * pass.inner);
+
+    const Reduction& reduction = reduction_of(planner_->call());
+    Dispatch& dispatch =
+        planner_->dispatch("reduce/reduce.wgsl", teams.threads, ceil_div(jobs, teams_per_group));
+    dispatch.uses_subgroups = subgroups;
+    dispatch.workgroup_bytes = teams.threads * load.across * 4;
+    if (pass.size > 0) dispatch.reads("x", source_, quads_if(load.along_axis * load.across == 4));
+    dispatch.writes("y", target, quads_if(load.across == 4))
+        .set("EMPTY", pass.size == 0)
+        .set("ROWS", pass.inner == 1)
+        .set("ALONG", load.along_axis)
+        .set("ACROSS", load.across)
+        .set("SUBGROUPS", subgroups)
+        .set("IDENTITY", std::string(reduction.identity))
+        .set("COMBINE", std::string(reduction.combine))
+        .set("SUBGROUP_COMBINE", std::string(reduction.subgroup_combine))
+        .uniform("size", pass.size)
+        .uniform("inner", pass.inner)
+        .uniform("lanes", teams.lanes)
+        .uniform("members", teams.members)
+        .uniform("teams", teams_per_group)
+        .uniform("blocks", blocks)
+        .uniform("splits", splits)
+        .uniform("share", share)
+        .uniform("jobs", jobs);
+    source_ = target;
+    return splits;
+  }
+
+  Planner* planner_;
+  Slot source_;
+};
+
+Verdict judge_rows(const Call& call, const Capabilities& /*device*/) {
+  return passes_of(call)[0].inner == 1 ? Verdict::should()
+                                       : Verdict::cannot("the longest reduced axis is not last");
+}
+
+Verdict judge_subgroup_rows(const Call& call, const Capabilities& device) {
+  if (!device.subgroups) return Verdict::cannot("the device has no subgroups");
+  const AroundAxis pass = passes_of(call)[0];
+  if (pass.inner > 1) return judge_rows(call, device);
+  const Teams teams = teams_by_rule(pass, static_cast<Int>(size_of(call.inputs[0].dtype)), device);
+  return teams.members >= kMembersForSubgroups
+             ? Verdict::should()
+             : Verdict::could("rows are short enough to share a workgroup");
+}
+
+Verdict judge_columns(const Call& call, const Capabilities& /*device*/) {
+  return passes_of(call)[0].inner > 1 ? Verdict::should()
+                                      : Verdict::cannot("the longest reduced axis is last");
+}
+
+}  // namespace
+
+std::vector<Variant> variants() {
+  const Tunable threads{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}};
+  const Tunable lanes{.name = "LANES", .values = {1, 2, 4, 8, 16, 32, 64, 128, 256}};
+  const Tunable members{.name = "MEMBERS", .values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}};
+  const Tunable splits{.name = "SPLITS", .values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}};
+  const auto with_teams = [](Planner& planner) { Passes(planner).add_all(false); };
+  return {{.name = "subgroup-rows",
+           .summary = "a workgroup for each long row, folded by subgroup operations",
+           .tunables = {threads, splits},
+           .judge = judge_subgroup_rows,
+           .plan = [](Planner& planner) { Passes(planner).add_all(true); }},
+          {.name = "rows",
+           .summary = "a team of threads for each row, and as many teams as fit in a workgroup",
+           .tunables = {threads, members, splits},
+           .judge = judge_rows,
+           .plan = with_teams},
+          {.name = "columns",
+           .summary = "threads side by side across the columns of a leading or middle axis",
+           .tunables = {threads, lanes, members, splits},
+           .judge = judge_columns,
+           .plan = with_teams}};
+}
+
+}  // namespace wgk::reduce

@@ -1,0 +1,68 @@
+#include "runtime/engine.h"
+
+#include "core/op.h"
+#include "core/text.h"
+
+namespace wgk {
+namespace {
+
+bool overlap(const TensorData& a, const TensorData& b) {
+  // WebGPU forbids reading and writing one buffer in a dispatch, even at different places.
+  return &a == &b || (a.range.buffer != 0 && a.range.buffer == b.range.buffer);
+}
+
+void check_outputs(const Engine& engine, const Call& call, std::span<const Value> inputs,
+                   std::span<const Value> outputs) {
+  if (outputs.size() != call.outputs.size()) {
+    refuse("{} outputs were given; expected {}", outputs.size(), call.outputs.size());
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i] || outputs[i]->engine.get() != &engine) {
+      refuse("output {} is not on the inputs' Device", i);
+    }
+    const TensorType& type = outputs[i]->type;
+    if (type != call.outputs[i]) {
+      refuse("output {} is {} {}; expected {} {}", i, type.dtype, type.shape, call.outputs[i].dtype,
+             call.outputs[i].shape);
+    }
+    for (const std::span<const Value> others : {inputs, outputs.first(i)}) {
+      for (const Value& other : others) {
+        if (overlap(*outputs[i], *other)) {
+          refuse("output {} shares its buffer with another tensor of the call; it needs its own", i);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Value> Engine::call(const Op& op, const Attributes& attributes,
+                                std::span<const Value> operands, const RunOptions& options) {
+  std::vector<Operand> described(operands.size());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Value& operand = operands[i];
+    if (!operand) continue;
+    if (operand->engine.get() != this) {
+      refuse("{}: input {} is on another Device ({}); all inputs must come from one", op.name, i,
+             operand->engine->name());
+    }
+    described[i] = {.type = &operand->type, .values = operand->host ? &*operand->host : nullptr};
+  }
+  const Call checked = make_call(op, attributes, described);
+  std::vector<Value> inputs;
+  inputs.reserve(checked.inputs.size());
+  for (const std::size_t index : checked.operand_index) inputs.push_back(operands[index]);
+  if (!options.outputs.empty()) {
+    within(op.name, [&] { check_outputs(*this, checked, inputs, options.outputs); });
+  }
+  return run(checked, inputs, options);
+}
+
+Array Engine::download(const TensorData& tensor) {
+  Array array(tensor.type);
+  read(tensor, array.bytes());
+  return array;
+}
+
+}  // namespace wgk

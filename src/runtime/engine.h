@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/call.h"
+#include "core/capabilities.h"
+#include "core/plan.h"
+#include "runtime/backend.h"
+#include "wgk/device.h"
+
+namespace wgk {
+
+/// What a Tensor points to.
+struct TensorData {
+  /// Kept alive by its tensors.
+  std::shared_ptr<Engine> engine;
+  TensorType type;
+  /// The elements, where the host has them: all on the CPU, and short uploaded integer lists.
+  std::optional<Array> host;
+  /// On a GPU, unless the tensor is empty.
+  BufferRange range;
+  /// Gives the range back when the tensor dies.
+  std::shared_ptr<void> lease;
+};
+
+using Value = std::shared_ptr<TensorData>;
+
+struct RunOptions {
+  Choice choice;
+  /// For tests: fills outputs and scratch with NaN first, surrounds them with guard bytes, waits,
+  /// and throws if a guard has changed.
+  bool guarded = false;
+  /// Where the results go. Empty means new tensors.
+  std::vector<Value> outputs;
+};
+
+/// Runs calls: on a GPU, or by the reference. Every member may be called from any thread.
+class Engine : public std::enable_shared_from_this<Engine> {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  Engine(Engine&&) = delete;
+  Engine& operator=(Engine&&) = delete;
+  virtual ~Engine() = default;
+
+  /// Null on the CPU.
+  [[nodiscard]] virtual const Capabilities* gpu() const = 0;
+  [[nodiscard]] std::string name() const { return gpu() != nullptr ? gpu()->name : "CPU reference"; }
+
+  virtual Value upload(const TensorType& type, std::span<const std::byte> bytes) = 0;
+  Value upload(const Array& array) { return upload(array.type(), array.bytes()); }
+
+  /// Checks a call on this engine's tensors, and runs it. A null operand is one left out.
+  std::vector<Value> call(const Op& op, const Attributes& attributes,
+                          std::span<const Value> operands, const RunOptions& options = {});
+  /// What run would do. Throws ErrorKind::unsupported where it cannot.
+  virtual Plan plan(const Call& call, const Choice& choice) = 0;
+  /// `inputs` match `call.inputs`.
+  virtual std::vector<Value> run(const Call& call, std::span<const Value> inputs,
+                                 const RunOptions& options) = 0;
+
+  virtual void read(const TensorData& tensor, std::span<std::byte> out) = 0;
+  Array download(const TensorData& tensor);
+
+  virtual void submit() = 0;
+  virtual void wait() = 0;
+  /// Microseconds that the calls made by `work` take to run.
+  virtual double time(const std::function<void()>& work) = 0;
+
+  virtual MemoryUse memory() = 0;
+  virtual void trim() = 0;
+};
+
+std::shared_ptr<Engine> make_cpu_engine();
+
+}  // namespace wgk

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/op.h"
+#include "runtime/recorder.h"
+
+namespace wgk {
+
+/// Where kernels leave an index that was out of range. See shader/indices.wgsl.
+class FaultLog {
+ public:
+  using Record = std::array<std::uint32_t, 5>;
+
+  explicit FaultLog(Recorder& recorder) : recorder_(&recorder) {}
+  FaultLog(const FaultLog&) = delete;
+  FaultLog& operator=(const FaultLog&) = delete;
+  FaultLog(FaultLog&&) = delete;
+  FaultLog& operator=(FaultLog&&) = delete;
+  ~FaultLog();
+
+  Int code_of(const Op& op);
+
+  /// The binding for a dispatch that may report.
+  BufferRange arm();
+
+  /// Waits and throws, if any dispatch since the last check has reported.
+  void check();
+
+  /// For a host that cannot wait: where armed, `copy` gets the record's range and must enqueue
+  /// its reading, after which the log starts afresh. Give what arrives to raise_if_set.
+  void hand_over(const std::function<void(const BufferRange&)>& copy);
+  void raise_if_set(const Record& record) const;
+
+ private:
+  Recorder* recorder_;
+  std::vector<const Op*> ops_;
+  Handle buffer_ = 0;
+  bool armed_ = false;
+};
+
+}  // namespace wgk

@@ -1,0 +1,168 @@
+#include "runtime/gpu_engine.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/dtype.h"
+#include "core/planner.h"
+#include "core/text.h"
+
+namespace wgk {
+namespace {
+
+/// On each side of a guarded tensor. A multiple of WebGPU's binding alignment.
+constexpr Int kGuardBytes = 256;
+
+/// A NaN as float32, and twice over as float16.
+std::vector<std::byte> poison(Int bytes) {
+  constexpr std::array<std::uint8_t, 4> kPattern{0xA5, 0xFE, 0xC3, 0x7F};
+  std::vector<std::byte> filled(static_cast<std::size_t>(bytes));
+  for (std::size_t i = 0; i < filled.size(); ++i) filled[i] = std::byte{kPattern.at(i % 4)};
+  return filled;
+}
+
+/// A guarded tensor's range takes in the guard after it. Otherwise WebGPU itself would drop a
+/// stray write, and the guard could never change.
+bool has_guards(const TensorData& tensor) {
+  return tensor.range.bytes > round_up(tensor.type.bytes(), 4);
+}
+
+}  // namespace
+
+struct GpuEngine::Tensors {
+  std::span<const Value> inputs;
+  std::vector<Value> outputs;
+  std::vector<Value> scratch;
+
+  [[nodiscard]] const TensorData& at(const Slot& slot) const {
+    if (slot.kind == Slot::Kind::input) return *inputs[slot.index];
+    return *(slot.kind == Slot::Kind::output ? outputs : scratch)[slot.index];
+  }
+};
+
+GpuEngine::GpuEngine(std::unique_ptr<Backend> backend, PlanSource plans)
+    : recorder_(std::move(backend)),
+      pool_(recorder_),
+      faults_(recorder_),
+      programs_(recorder_, faults_, std::move(plans)) {}
+
+Value GpuEngine::allocate(const TensorType& type, bool guarded) {
+  check_fits(type, gpu()->limits);
+  auto value = std::make_shared<TensorData>();
+  value->engine = shared_from_this();
+  value->type = type;
+  const Int bytes = round_up(type.bytes(), 4);
+  if (bytes == 0) return value;
+
+  const std::scoped_lock lock(mutex_);
+  const bool room = bytes + 2 * kGuardBytes <= gpu()->limits.buffer_bytes;
+  const Int guard = guarded && room ? kGuardBytes : 0;
+  const BufferRange buffer = pool_.acquire(bytes + 2 * guard);
+  value->lease = std::shared_ptr<void>(nullptr, [this, buffer](void*) {
+    const std::scoped_lock releasing(mutex_);
+    pool_.release(buffer);
+  });
+  value->range = {.buffer = buffer.buffer, .offset = guard, .bytes = bytes + guard};
+  if (guarded) recorder_.write(buffer.buffer, 0, poison(bytes + 2 * guard));
+  return value;
+}
+
+Value GpuEngine::upload(const TensorType& type, std::span<const std::byte> bytes) {
+  const std::scoped_lock lock(mutex_);
+  Value value = allocate(type);
+  if (!bytes.empty()) recorder_.write(value->range.buffer, 0, bytes);
+  if (is_signed_integer(type.dtype) && type.rank() <= 1 && type.size() <= kMaxHostValues) {
+    std::ranges::copy(bytes, value->host.emplace(type).bytes().begin());
+  }
+  return value;
+}
+
+Plan GpuEngine::plan(const Call& call, const Choice& choice) {
+  const std::scoped_lock lock(mutex_);
+  return programs_.plan(call, choice);
+}
+
+std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> inputs,
+                                  const RunOptions& options) {
+  const std::scoped_lock lock(mutex_);
+  const Program& program = programs_.get(call, options.choice);
+  Tensors tensors{.inputs = inputs, .outputs = options.outputs};
+  within(call.op->name, [&] {
+    for (std::size_t i = tensors.outputs.size(); i < call.outputs.size(); ++i) {
+      tensors.outputs.push_back(allocate(call.outputs[i], options.guarded));
+    }
+    for (const Int bytes : program.scratch_bytes) {
+      const TensorType words{.dtype = DType::uint32, .shape = {ceil_div(bytes, 4)}};
+      tensors.scratch.push_back(allocate(words, options.guarded));
+    }
+    for (const Value& output : tensors.outputs) output->host.reset();
+    for (const Launch& launch : program.launches) enqueue(launch, tensors);
+    if (!options.guarded) return;
+    for (const Value& output : tensors.outputs) check_guards(*output, "an output");
+    for (const Value& scratch : tensors.scratch) check_guards(*scratch, "scratch memory");
+  });
+  return std::move(tensors.outputs);
+}
+
+void GpuEngine::enqueue(const Launch& launch, const Tensors& tensors) {
+  ranges_.assign(1, launch.uniforms);
+  for (const Window& window : launch.windows) {
+    const BufferRange& whole = tensors.at(window.slot).range;
+    const bool last = window.offset + window.bytes >= window.slot.bytes;
+    ranges_.push_back(
+        {.buffer = whole.buffer,
+         .offset = whole.offset + window.offset,
+         .bytes = last ? std::min(whole.bytes - window.offset, gpu()->limits.binding_bytes / 4 * 4)
+                       : window.bytes});
+  }
+  if (launch.checks_indices) ranges_.push_back(faults_.arm());
+  recorder_.dispatch(launch.pipeline, ranges_, launch.grid);
+}
+
+void GpuEngine::check_guards(const TensorData& tensor, std::string_view what) {
+  if (!has_guards(tensor)) return;
+  std::vector<std::byte> found(kGuardBytes);
+  for (const Int offset : {Int{0}, tensor.range.bytes}) {
+    recorder_.backend().read(tensor.range.buffer, offset, found);
+    if (found != poison(kGuardBytes)) {
+      fail(ErrorKind::internal, "a kernel wrote {} {}", offset == 0 ? "before" : "past the end of",
+           what);
+    }
+  }
+}
+
+void GpuEngine::read(const TensorData& tensor, std::span<std::byte> out) {
+  const std::scoped_lock lock(mutex_);
+  recorder_.submit();
+  faults_.check();
+  if (!out.empty()) recorder_.backend().read(tensor.range.buffer, tensor.range.offset, out);
+}
+
+void GpuEngine::submit() {
+  const std::scoped_lock lock(mutex_);
+  recorder_.submit();
+}
+
+void GpuEngine::wait() {
+  const std::scoped_lock lock(mutex_);
+  recorder_.submit();
+  recorder_.backend().wait();
+  faults_.check();
+}
+
+double GpuEngine::time(const std::function<void()>& work) {
+  const std::scoped_lock lock(mutex_);
+  return recorder_.time(work);
+}
+
+MemoryUse GpuEngine::memory() {
+  const std::scoped_lock lock(mutex_);
+  return pool_.memory();
+}
+
+void GpuEngine::trim() {
+  const std::scoped_lock lock(mutex_);
+  pool_.trim_to(0);
+}
+
+}  // namespace wgk

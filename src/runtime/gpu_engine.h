@@ -1,0 +1,55 @@
+#pragma once
+
+#include <mutex>
+
+#include "runtime/buffer_pool.h"
+#include "runtime/engine.h"
+#include "runtime/fault_log.h"
+#include "runtime/programs.h"
+#include "runtime/recorder.h"
+
+namespace wgk {
+
+/// Runs plans on a Backend. It knows no operator by name.
+class GpuEngine final : public Engine {
+ public:
+  /// Without `plans`, the built-in rules decide.
+  explicit GpuEngine(std::unique_ptr<Backend> backend, PlanSource plans = {});
+
+  [[nodiscard]] const Capabilities* gpu() const override {
+    return &recorder_.backend().capabilities();
+  }
+
+  using Engine::upload;
+  Value upload(const TensorType& type, std::span<const std::byte> bytes) override;
+  Plan plan(const Call& call, const Choice& choice) override;
+  std::vector<Value> run(const Call& call, std::span<const Value> inputs,
+                         const RunOptions& options) override;
+  void read(const TensorData& tensor, std::span<std::byte> out) override;
+  void submit() override;
+  void wait() override;
+  double time(const std::function<void()>& work) override;
+  MemoryUse memory() override;
+  void trim() override;
+
+  /// A tensor that holds anything.
+  Value allocate(const TensorType& type, bool guarded = false);
+
+  [[nodiscard]] std::size_t pipeline_count() const { return programs_.pipeline_count(); }
+
+ private:
+  struct Tensors;
+
+  void enqueue(const Launch& launch, const Tensors& tensors);
+  void check_guards(const TensorData& tensor, std::string_view what);
+
+  /// Recursive, because a tensor that dies inside a call returns its buffer.
+  std::recursive_mutex mutex_;
+  Recorder recorder_;
+  BufferPool pool_;
+  FaultLog faults_;
+  Programs programs_;
+  std::vector<BufferRange> ranges_;
+};
+
+}  // namespace wgk

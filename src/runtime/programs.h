@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/call.h"
+#include "runtime/fault_log.h"
+#include "runtime/recorder.h"
+#include "shader/kernel.h"
+
+namespace wgk {
+
+/// A dispatch that lacks only its tensors.
+struct Launch {
+  Handle pipeline = 0;
+  BufferRange uniforms;
+  std::vector<Window> windows;
+  bool checks_indices = false;
+  std::array<std::uint32_t, 2> grid{};
+};
+
+/// A plan, compiled.
+struct Program {
+  std::vector<Int> scratch_bytes;
+  std::vector<Launch> launches;
+};
+
+/// Plans a call where the caller has left the choice open.
+using PlanSource = std::function<Plan(const Call&, const Capabilities&)>;
+
+/// The caches that make a repeated call cheap: programs by call, and pipelines by shader.
+class Programs {
+ public:
+  Programs(Recorder& recorder, FaultLog& faults, PlanSource plans)
+      : recorder_(&recorder), faults_(&faults), plans_(std::move(plans)) {}
+  Programs(const Programs&) = delete;
+  Programs& operator=(const Programs&) = delete;
+  Programs(Programs&&) = delete;
+  Programs& operator=(Programs&&) = delete;
+  ~Programs() { clear(); }
+
+  [[nodiscard]] Plan plan(const Call& call, const Choice& choice) const;
+  /// The reference holds until the next get.
+  const Program& get(const Call& call, const Choice& choice);
+
+  [[nodiscard]] std::size_t pipeline_count() const { return pipelines_.size(); }
+
+ private:
+  Launch prepare(const Dispatch& dispatch, const Op& op);
+  Handle pipeline_for(const Kernel& kernel);
+  BufferRange store_uniforms(std::span<const std::byte> bytes);
+  void clear() noexcept;
+
+  Recorder* recorder_;
+  FaultLog* faults_;
+  PlanSource plans_;
+  std::unordered_map<std::string, Program> programs_;
+  std::unordered_map<std::string, Handle> pipelines_;
+  /// Uniforms are written once, packed into pages, the last of which is `page_used_` full.
+  std::vector<Handle> pages_;
+  Int page_used_ = 0;
+  std::string key_;
+};
+
+}  // namespace wgk

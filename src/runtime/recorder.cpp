@@ -1,0 +1,88 @@
+#include "runtime/recorder.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "runtime/key.h"
+#include "wgk/error.h"
+
+namespace wgk {
+namespace {
+
+/// Enough to make a submit's cost small, and few enough that the device starts early.
+constexpr int kDispatchesPerSubmit = 128;
+constexpr std::size_t kMostBindGroups = 8192;
+
+}  // namespace
+
+void Recorder::dispatch(Handle pipeline, std::span<const BufferRange> ranges,
+                        const std::array<std::uint32_t, 2>& grid) {
+  key_.clear();
+  append_key(key_, pipeline);
+  for (const BufferRange& range : ranges) append_key(key_, range.buffer, range.offset, range.bytes);
+  auto found = bind_groups_.find(key_);
+  if (found == bind_groups_.end()) {
+    if (bind_groups_.size() == kMostBindGroups) release_bind_groups();
+    found = bind_groups_.emplace(key_, backend_->create_bind_group(pipeline, ranges)).first;
+  }
+  backend_->dispatch(pipeline, found->second, grid[0], grid[1]);
+  if (++pending_ >= kDispatchesPerSubmit && !timing_) submit();
+}
+
+void Recorder::write(Handle buffer, Int offset, std::span<const std::byte> bytes) {
+  if (pending_ > 0) submit();
+  const std::size_t whole = bytes.size() / 4 * 4;
+  if (whole > 0) backend_->write(buffer, offset, bytes.first(whole));
+  if (whole == bytes.size()) return;
+  std::array<std::byte, 4> tail{};
+  std::ranges::copy(bytes.subspan(whole), tail.begin());
+  backend_->write(buffer, offset + static_cast<Int>(whole), tail);
+}
+
+void Recorder::destroy_buffer(Handle buffer) noexcept {
+  try {
+    submit();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the backend reports it on its next use
+  }
+  // A new buffer may get the same handle.
+  release_bind_groups();
+  backend_->destroy_buffer(buffer);
+}
+
+void Recorder::submit() {
+  pending_ = 0;
+  backend_->submit();
+}
+
+double Recorder::time(const std::function<void()>& work) {
+  const bool timestamps = backend_->capabilities().timestamps;
+  if (timestamps) {
+    backend_->start_timer();
+  } else {
+    backend_->wait();
+  }
+  const auto start = std::chrono::steady_clock::now();
+  const auto stop = [&] {
+    timing_ = false;
+    pending_ = 0;
+    if (timestamps) return backend_->stop_timer();
+    backend_->wait();
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+        .count();
+  };
+  timing_ = timestamps;
+  try {
+    work();
+  } catch (...) {
+    stop();
+    throw;
+  }
+  return stop();
+}
+
+void Recorder::release_bind_groups() noexcept {
+  for (const auto& [key, group] : bind_groups_) backend_->release_bind_group(group);
+  bind_groups_.clear();
+}
+
+}  // namespace wgk

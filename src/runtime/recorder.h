@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "runtime/backend.h"
+
+namespace wgk {
+
+/// Puts a Backend's commands in program order, batches dispatches, and reuses bind groups.
+class Recorder {
+ public:
+  explicit Recorder(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  Recorder(Recorder&&) = delete;
+  Recorder& operator=(Recorder&&) = delete;
+  ~Recorder() { release_bind_groups(); }
+
+  [[nodiscard]] Backend& backend() const { return *backend_; }
+
+  void dispatch(Handle pipeline, std::span<const BufferRange> ranges,
+                const std::array<std::uint32_t, 2>& grid);
+  /// After the dispatches so far. The last word is filled up with zeros.
+  void write(Handle buffer, Int offset, std::span<const std::byte> bytes);
+  void destroy_buffer(Handle buffer) noexcept;
+  void submit();
+
+  /// Microseconds that the dispatches of `work` take: by timestamps, else by the wall clock.
+  double time(const std::function<void()>& work);
+
+ private:
+  void release_bind_groups() noexcept;
+
+  std::unique_ptr<Backend> backend_;
+  std::unordered_map<std::string, Handle> bind_groups_;
+  std::string key_;
+  int pending_ = 0;
+  bool timing_ = false;
+};
+
+}  // namespace wgk

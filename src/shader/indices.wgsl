@@ -1,0 +1,24 @@
+// The first thread to meet an index out of range describes it here. The host looks when it next
+// reads anything, so no call waits. The layout is runtime/fault_log.cpp's.
+struct Fault { claimed: atomic<u32>, op_code: u32, low: u32, high: u32, size: u32 }
+@group(0) @binding({{ BINDING }}) var<storage, read_write> fault: Fault;
+
+// An int64 index in [-size, size - 1] as a position on its axis; any other is reported, and gives 0.
+fn checked_index(index: vec2u, size: u32) -> u32 {
+  let negative = index.y == 0xffffffffu;
+  let position = index.x + select(0u, size, negative);
+  if (position < size && index.y == sign_extended(bitcast<i32>(index.x)).y) {
+    return position;
+  }
+  if (atomicLoad(&fault.claimed) == 0u && atomicExchange(&fault.claimed, 1u) == 0u) {
+    fault.op_code = u.op_code;
+    fault.low = index.x;
+    fault.high = index.y;
+    fault.size = size;
+  }
+  return 0u;
+}
+
+fn sign_extended(index: i32) -> vec2u {
+  return bitcast<vec2u>(vec2i(index, index >> 31u));
+}

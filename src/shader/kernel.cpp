@@ -1,0 +1,133 @@
+#include "shader/kernel.h"
+
+#include <bit>
+
+#include "core/dtype.h"
+#include "core/planner.h"
+#include "core/text.h"
+#include "shader/template.h"
+
+namespace wgk {
+namespace {
+
+/// The type that a shader computes with.
+std::string element_type(DType dtype) {
+  if (size_of(dtype) == 8) return "vec2u";
+  if (dtype == DType::float16 || dtype == DType::float32) return "f32";
+  return is_signed_integer(dtype) ? "i32" : "u32";
+}
+
+/// What a binding is an array of.
+struct Cell {
+  std::string type;
+  Int bytes;
+};
+
+Cell cell_for(const Binding& binding, const Capabilities& device) {
+  const auto size = static_cast<Int>(size_of(binding.slot.dtype));
+  // A vector cell that straddled the tensor's end would lie outside the binding.
+  const bool whole_quads = binding.step == Step::quad && binding.slot.size() % 4 == 0;
+  if (size == 8 || (size == 2 && whole_quads)) return {.type = "vec2u", .bytes = 8};
+  if (size == 4 && whole_quads) return {.type = "vec4u", .bytes = 16};
+  if (size == 4 || !binding.writes || binding.step == Step::quad) {
+    return {.type = "u32", .bytes = 4};
+  }
+  // Neighbours in one word may be written by different threads.
+  if (binding.slot.dtype == DType::float16 && device.f16) return {.type = "f16", .bytes = 2};
+  return {.type = "atomic<u32>", .bytes = 4};
+}
+
+}  // namespace
+
+Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code)
+    : label(dispatch.shader), checks_indices(dispatch.checks_indices), parts_(1) {
+  const Int rows = ceil_div(dispatch.groups, device.limits.groups_per_dimension);
+  const Int columns = ceil_div(dispatch.groups, rows);
+  grid = {static_cast<std::uint32_t>(columns), static_cast<std::uint32_t>(rows)};
+
+  Dispatch all = dispatch;
+  all.uniform("groups", dispatch.groups).uniform("grid_width", columns);
+  bool needs_f16 = dispatch.uses_matrices;
+  for (const Binding& binding : dispatch.bindings) {
+    needs_f16 = add_tensor(binding, device) || needs_f16;
+    all.uniform(binding.name + "_last", binding.slot.size() - 1);
+  }
+  if (checks_indices) {
+    all.uniform("op_code", op_code);
+    parts_.push_back({.path = "shader/indices.wgsl",
+                      .parameters = {{"BINDING", std::ssize(windows) + 1}}});
+  }
+
+  std::string fields;
+  for (const auto& [name, value] : all.uniforms) {
+    fields += text("{}: {}, ", name, std::holds_alternative<float>(value) ? "f32" : "u32");
+    uniform_words.push_back(
+        std::visit([](auto word) { return std::bit_cast<std::uint32_t>(word); }, value));
+  }
+  uniform_words.resize(static_cast<std::size_t>(round_up(std::ssize(uniform_words), 4)));
+
+  const bool subgroups = dispatch.uses_subgroups || dispatch.uses_matrices;
+  parts_.front() = {.path = "shader/prelude.wgsl",
+                    .parameters = {{"THREADS", dispatch.threads},
+                                   {"UNIFORMS", fields},
+                                   {"F16", needs_f16},
+                                   {"SUBGROUPS", subgroups},
+                                   {"ENABLE_SUBGROUPS", subgroups && device.subgroups_need_enable},
+                                   {"MATRICES", dispatch.uses_matrices}}};
+  all.set("THREADS", dispatch.threads);
+  parts_.push_back({.path = dispatch.shader, .parameters = std::move(all.parameters)});
+}
+
+bool Kernel::add_tensor(const Binding& binding, const Capabilities& device) {
+  if (binding.slot.bytes == 0) fail(ErrorKind::internal, "{} binds empty {}", label, binding.name);
+  const Cell cell = cell_for(binding, device);
+  const Int total = round_up(binding.slot.bytes, 4);
+  const Int count = window_count(total, device.limits);
+  const Int each = count == 1 ? total : window_bytes(device.limits);
+  parts_.push_back({.path = "shader/tensor.wgsl",
+                    .parameters = {{"X", binding.name},
+                                   {"BINDING", std::ssize(windows) + 1},
+                                   {"WINDOWS", count},
+                                   {"WINDOW_CELLS", count == 1 ? 0 : each / cell.bytes},
+                                   {"CELL", cell.type},
+                                   {"SIZE", static_cast<Int>(size_of(binding.slot.dtype))},
+                                   {"TYPE", element_type(binding.slot.dtype)},
+                                   {"WRITES", binding.writes},
+                                   {"QUADS", binding.step == Step::quad}}});
+  for (Int offset = 0; offset < total; offset += each) {
+    windows.push_back({.slot = binding.slot,
+                       .offset = offset,
+                       .bytes = std::min(each, total - offset),
+                       .writes = binding.writes});
+  }
+  return cell.type == "f16";
+}
+
+std::string Kernel::key() const {
+  std::string key;
+  for (const Part& part : parts_) {
+    key += part.path;
+    for (const auto& [name, value] : part.parameters) {
+      key += std::visit([&name](const auto& v) { return text("\x1f{}={}", name, v); }, value);
+    }
+    key += '\x1e';
+  }
+  return key;
+}
+
+std::string Kernel::wgsl() const {
+  return join(parts_, [](const Part& part) { return render(part.path, part.parameters); }, "\n");
+}
+
+std::string matrix_trial_wgsl(const Capabilities& device) {
+  const MatrixShape shape = device.matrix.value_or(MatrixShape{});
+  return render("shader/matrix_trial.wgsl",
+                {{"THREADS", device.subgroup_size}, {"M", shape.m}, {"N", shape.n}, {"K", shape.k}});
+}
+
+void fail_matrix_trial(Capabilities& device) {
+  device.matrix.reset();
+  device.no_matrix_reason = "this Dawn spells subgroup matrices another way; use a newer one";
+}
+
+}  // namespace wgk

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/capabilities.h"
+#include "core/plan.h"
+
+namespace wgk {
+
+/// The part of a slot that one storage binding covers.
+struct Window {
+  Slot slot;
+  Int offset = 0;
+  Int bytes = 0;
+  bool writes = false;
+};
+
+/// A Dispatch fitted to one device. Its bindings are numbered: the uniforms, then `windows`, then
+/// the fault record if it checks indices.
+class Kernel {
+ public:
+  /// `op_code` tells the fault record which operator reported an index.
+  Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code);
+
+  /// Every template and parameter behind wgsl(): equal keys mean equal shaders.
+  [[nodiscard]] std::string key() const;
+  [[nodiscard]] std::string wgsl() const;
+
+  std::string label;
+  std::vector<Window> windows;
+  bool checks_indices = false;
+  std::vector<std::uint32_t> uniform_words;
+  std::array<std::uint32_t, 2> grid{};
+
+ private:
+  struct Part {
+    std::string path;
+    Parameters parameters;
+  };
+
+  /// Returns whether the binding needs shader-f16.
+  bool add_tensor(const Binding& binding, const Capabilities& device);
+
+  std::vector<Part> parts_;
+};
+
+/// A shader without bindings that compiles only where `device.matrix` can really be used.
+std::string matrix_trial_wgsl(const Capabilities& device);
+
+/// Takes the tensor cores away from a device that refused that shader.
+void fail_matrix_trial(Capabilities& device);
+
+}  // namespace wgk

@@ -1,0 +1,70 @@
+
+fn cell_{{ X }}(i: u32) -> {{ CELL }} {
+  {% for w in range(WINDOWS - 1) %}
+  if (i < {{ (w + 1) * WINDOW_CELLS }}u) { return window{{ w }}_{{ X }}[i - {{ w * WINDOW_CELLS }}u]; }
+  {% endfor %}
+  return window{{ WINDOWS - 1 }}_{{ X }}[i - {{ (WINDOWS - 1) * WINDOW_CELLS }}u];
+}
+
+// Past the tensor's end, every load gives some element of it.
+fn load_{{ X }}(index: u32) -> {{ TYPE }} {
+  let i = min(index, u.{{ X }}_last);
+  {% if WIDE %}
+  return load4_{{ X }}(i & ~3u)[i % 4u];
+  {% elif SIZE == 8 %}
+  return cell_{{ X }}(i);
+  {% elif SIZE == 4 %}
+  return bitcast<{{ TYPE }}>(cell_{{ X }}(i));
+  {% elif HALF %}
+  return unpack2x16float(cell_{{ X }}(i / 2u) >> (i % 2u * 16u)).x;
+  {% else %}
+  let word = bitcast<{{ TYPE }}>(cell_{{ X }}(i / {{ PER_WORD }}u));
+  return extractBits(word, i % {{ PER_WORD }}u * {{ SIZE * 8 }}u, {{ SIZE * 8 }}u);
+  {% endif %}
+}
+
+// Elements i to i + 3, in two steps: work placed between them hides the wait for memory.
+fn load4_{{ X }}(i: u32) -> Quad_{{ X }} {
+  return decode4_{{ X }}(fetch4_{{ X }}(i));
+}
+
+{% if WIDE %}
+alias Fetched_{{ X }} = {{ CELL }};
+fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
+  return cell_{{ X }}(min(i, u.{{ X }}_last) / 4u);
+}
+{% elif SIZE >= 4 %}
+alias Fetched_{{ X }} = Quad_{{ X }};
+fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
+  return Quad_{{ X }}(load_{{ X }}(i), load_{{ X }}(i + 1u), load_{{ X }}(i + 2u), load_{{ X }}(i + 3u));
+}
+{% else %}
+// The words that hold them, and how many bits into the first they start.
+alias Fetched_{{ X }} = vec4u;
+fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
+  let at = min(vec3u(i) + vec3u(0u, {{ 4 - SIZE }}u, 3u), vec3u(u.{{ X }}_last)) / {{ PER_WORD }}u;
+  return vec4u(cell_{{ X }}(at.x), cell_{{ X }}(at.y), cell_{{ X }}(at.z), i % {{ PER_WORD }}u * {{ SIZE * 8 }}u);
+}
+{% endif %}
+
+fn decode4_{{ X }}(fetched: Fetched_{{ X }}) -> Quad_{{ X }} {
+  {% if SIZE == 4 and WIDE %}
+  return bitcast<Quad_{{ X }}>(fetched);
+  {% elif SIZE >= 4 %}
+  return fetched;
+  {% else %}
+  {% if WIDE %}
+  let words = fetched;
+  {% else %}
+  // Shifts count modulo 32, so a shift by 32 takes two.
+  let words = (fetched.xy >> fetched.ww) | ((fetched.yz << vec2u(1u)) << (31u - fetched.ww));
+  {% endif %}
+  {% if HALF %}
+  return vec4f(unpack2x16float(words.x), unpack2x16float(words.y));
+  {% elif SIZE == 2 %}
+  return bitcast<Quad_{{ X }}>(words.xxyy << vec4u(16u, 0u, 16u, 0u)) >> vec4u(16u);
+  {% else %}
+  return bitcast<Quad_{{ X }}>(words.xxxx << vec4u(24u, 16u, 8u, 0u)) >> vec4u(24u);
+  {% endif %}
+  {% endif %}
+}

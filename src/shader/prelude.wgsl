@@ -1,0 +1,42 @@
+{% if F16 %}
+enable f16;
+{% endif %}
+{% if ENABLE_SUBGROUPS %}
+enable subgroups;
+diagnostic(off, subgroup_uniformity);
+{% endif %}
+{% if MATRICES %}
+enable chromium_experimental_subgroup_matrix;
+diagnostic(off, chromium.subgroup_matrix_uniformity);
+{% endif %}
+
+struct Uniforms { {{ UNIFORMS }}}
+@group(0) @binding(0) var<uniform> u: Uniforms;
+
+const THREADS = {{ THREADS }}u;
+{% if MATRICES %}
+var<private> subgroup: u32;
+{% endif %}
+
+// Workgroups are numbered in one line, and folded into rows only because grids have limits.
+@compute @workgroup_size({{ THREADS }})
+fn main(
+  @builtin(workgroup_id) id: vec3u,
+  @builtin(local_invocation_index) local: u32,
+  {% if MATRICES %}
+  @builtin(subgroup_id) subgroup_id: u32,
+  {% endif %}
+) {
+  {% if MATRICES %}
+  subgroup = subgroup_id;
+  {% endif %}
+  let group = id.y * u.grid_width + id.x;
+  if (group < u.groups) {
+    kernel(group, local);
+  }
+}
+
+// WGSL leaves open what a value too large for float16 becomes. Infinity always converts to itself.
+fn overflow_half(value: vec4f) -> vec4f {
+  return select(value, value * 3.0e38, abs(value) >= vec4f(65520.0));
+}

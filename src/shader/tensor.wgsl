@@ -1,0 +1,19 @@
+// Tensor {{ X }}, indexed in elements whatever its layout, packing and number of windows.
+{% if SIZE == 8 %}
+alias Quad_{{ X }} = array<vec2u, 4>;
+{% else %}
+alias Quad_{{ X }} = vec4<{{ TYPE }}>;
+{% endif %}
+alias Element_{{ X }} = {{ TYPE }};
+{% set HALF = SIZE == 2 and TYPE == "f32" %}
+{% set PER_WORD = max(4 // SIZE, 1) %}
+{% set WIDE = SIZE < 8 and (CELL == "vec4u" or CELL == "vec2u") %}
+{% for w in range(WINDOWS) %}
+@group(0) @binding({{ BINDING + w }})
+var<storage, read{% if WRITES %}_write{% endif %}> window{{ w }}_{{ X }}: array<{{ CELL }}>;
+{% endfor %}
+{% if WRITES %}
+{% include "shader/store.wgsl" %}
+{% else %}
+{% include "shader/load.wgsl" %}
+{% endif %}
