@@ -66,9 +66,10 @@ std::vector<Int> integers_in(std::string_view name, const Operand& operand) {
     refuse("input {} is {} {}; expected a list of int64 or int32", name, type.dtype, type.shape);
   }
   if (operand.values == nullptr) {
-    refuse("input {} decides the output's shape, so the host must know it: upload it, with at "
-           "most {} elements, or pass it as an attribute",
-           name, kMaxHostValues);
+    refuse(
+        "input {} decides the output's shape, so the host must know it: upload it, with at "
+        "most {} elements, or pass it as an attribute",
+        name, kMaxHostValues);
   }
   std::vector<Int> values(static_cast<std::size_t>(type.size()));
   for (std::size_t i = 0; i < values.size(); ++i) {

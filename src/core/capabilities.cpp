@@ -87,7 +87,8 @@ void choose_matrix_shape(Capabilities& device, std::span<const MatrixShape> shap
 Limits parse_limits(std::string_view spec) {
   Limits limits;
   if (spec == "default") return limits;
-  for (const LimitField& limit : kLimitFields) limits.*limit.field = std::numeric_limits<Int>::max();
+  for (const LimitField& limit : kLimitFields)
+    limits.*limit.field = std::numeric_limits<Int>::max();
   for (std::size_t begin = 0; begin <= spec.size();) {
     const std::size_t end = std::min(spec.find(',', begin), spec.size());
     set_limit(limits, spec.substr(begin, end - begin));

@@ -161,7 +161,8 @@ Term evaluate_expression(std::string_view source, const Resolver& resolve) {
 
 double as_number(const Term& term) {
   if (const double* number = std::get_if<double>(&term)) return *number;
-  refuse("expected a number, not {}", std::visit([](const auto& x) { return text("{}", x); }, term));
+  refuse("expected a number, not {}",
+         std::visit([](const auto& x) { return text("{}", x); }, term));
 }
 
 bool is_true(const Term& term) {

@@ -104,6 +104,10 @@ struct Op {
   void (*reference)(const Call&, Arrays inputs, std::span<Array> outputs) = nullptr;
   /// How far float32 arithmetic may take a result from the reference's. Null: it moves bits.
   Tolerance (*rounding)(const Call&, Arrays inputs) = nullptr;
+  /// For an op that arithmetic may bound, rather than memory: how many operations a call takes.
+  double (*flops)(const Call&) = nullptr;
+  /// One element of the first output, for benchmarks too large for the whole reference.
+  double (*reference_at)(const Call&, Arrays inputs, Int index) = nullptr;
 
   Sample (*sample)(const Op&, Dice&) = nullptr;
   /// Null: any bits will do for every input.

@@ -154,7 +154,8 @@ Verdict assess(const Variant& variant, const Call& call, const Capabilities& dev
 
 void check_fits(const TensorType& type, const Limits& limits) {
   if (round_up(type.bytes(), 4) > limits.buffer_bytes) {
-    fail(ErrorKind::unsupported, "a {} tensor of shape {} takes {} bytes; the device's largest "
+    fail(ErrorKind::unsupported,
+         "a {} tensor of shape {} takes {} bytes; the device's largest "
          "buffer is {} bytes ({})",
          type.dtype, type.shape, type.bytes(), limits.buffer_bytes, byte_size(limits.buffer_bytes));
   }

@@ -150,10 +150,10 @@ double Field::number_or(std::string_view key, double fallback) const {
 
 void Field::unexpected(std::string_view expected) const {
   constexpr std::size_t kShown = 60;
-  const std::string found = json_->is_structured() && json_->size() > 8
-                                ? text("{} of {}", json_->is_array() ? "a list" : "an object",
-                                       json_->size())
-                                : dump(*json_, -1);
+  const std::string found =
+      json_->is_structured() && json_->size() > 8
+          ? text("{} of {}", json_->is_array() ? "a list" : "an object", json_->size())
+          : dump(*json_, -1);
   refuse("{} is {}{}; expected {}", where_.empty() ? "the top level" : where_,
          found.substr(0, kShown), found.size() > kShown ? "..." : "", expected);
 }

@@ -25,7 +25,8 @@ void write_json(const Path& path, const Json& json);
 /// A value, and the keys that lead to it, for messages that say where a file is wrong.
 class Field {
  public:
-  explicit Field(const Json& json, std::string where = "") : json_(&json), where_(std::move(where)) {}
+  explicit Field(const Json& json, std::string where = "")
+      : json_(&json), where_(std::move(where)) {}
 
   [[nodiscard]] const Json& json() const { return *json_; }
   [[nodiscard]] const std::string& where() const { return where_; }

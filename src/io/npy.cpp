@@ -36,7 +36,8 @@ Shape parse_shape(std::string_view tuple) {
   Shape shape;
   for (tuple = without_leading(tuple, "( "); !tuple.starts_with(')');) {
     const char* first = std::to_address(tuple.begin());
-    const auto [end, error] = std::from_chars(first, std::to_address(tuple.end()), shape.emplace_back());
+    const auto [end, error] =
+        std::from_chars(first, std::to_address(tuple.end()), shape.emplace_back());
     if (error != std::errc{}) refuse("its header's 'shape' is not a tuple of sizes");
     // Python 2 wrote long integers with an L.
     tuple = without_leading(tuple.substr(static_cast<std::size_t>(end - first)), "L, ");
@@ -117,11 +118,13 @@ std::string to_npy(const Array& array) {
   header.resize(static_cast<std::size_t>(round_up(std::ssize(header) + 11, 64) - 11), ' ');
   header += '\n';
   std::string contents(kMagic);
-  contents += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  contents +=
+      {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
   contents += header;
   const std::size_t data_at = contents.size();
   contents.resize(data_at + array.bytes().size());
-  std::ranges::copy(array.bytes(), std::as_writable_bytes(std::span(contents)).subspan(data_at).begin());
+  std::ranges::copy(array.bytes(),
+                    std::as_writable_bytes(std::span(contents)).subspan(data_at).begin());
   return contents;
 }
 

@@ -28,7 +28,8 @@ void check_outputs(const Engine& engine, const Call& call, std::span<const Value
     for (const std::span<const Value> others : {inputs, outputs.first(i)}) {
       for (const Value& other : others) {
         if (overlap(*outputs[i], *other)) {
-          refuse("output {} shares its buffer with another tensor of the call; it needs its own", i);
+          refuse("output {} shares its buffer with another tensor of the call; it needs its own",
+                 i);
         }
       }
     }

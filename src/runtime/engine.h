@@ -50,7 +50,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// Null on the CPU.
   [[nodiscard]] virtual const Capabilities* gpu() const = 0;
-  [[nodiscard]] std::string name() const { return gpu() != nullptr ? gpu()->name : "CPU reference"; }
+  [[nodiscard]] std::string name() const {
+    return gpu() != nullptr ? gpu()->name : "CPU reference";
+  }
 
   virtual Value upload(const TensorType& type, std::span<const std::byte> bytes) = 0;
   Value upload(const Array& array) { return upload(array.type(), array.bytes()); }

@@ -85,7 +85,8 @@ BufferRange Programs::store_uniforms(std::span<const std::byte> bytes) {
     pages_.push_back(recorder_->backend().create_buffer(kPageBytes, BufferUse::uniform));
     page_used_ = 0;
   }
-  const BufferRange range{.buffer = pages_.back(), .offset = page_used_, .bytes = std::ssize(bytes)};
+  const BufferRange range{
+      .buffer = pages_.back(), .offset = page_used_, .bytes = std::ssize(bytes)};
   // No waiting dispatch reads this range, so the write need not be ordered after them.
   recorder_->backend().write(range.buffer, range.offset, bytes);
   page_used_ += round_up(range.bytes, kBindingAlignment);

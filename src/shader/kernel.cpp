@@ -54,8 +54,8 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
   }
   if (checks_indices) {
     all.uniform("op_code", op_code);
-    parts_.push_back({.path = "shader/indices.wgsl",
-                      .parameters = {{"BINDING", std::ssize(windows) + 1}}});
+    parts_.push_back(
+        {.path = "shader/indices.wgsl", .parameters = {{"BINDING", std::ssize(windows) + 1}}});
   }
 
   std::string fields;
@@ -121,8 +121,9 @@ std::string Kernel::wgsl() const {
 
 std::string matrix_trial_wgsl(const Capabilities& device) {
   const MatrixShape shape = device.matrix.value_or(MatrixShape{});
-  return render("shader/matrix_trial.wgsl",
-                {{"THREADS", device.subgroup_size}, {"M", shape.m}, {"N", shape.n}, {"K", shape.k}});
+  return render(
+      "shader/matrix_trial.wgsl",
+      {{"THREADS", device.subgroup_size}, {"M", shape.m}, {"N", shape.n}, {"K", shape.k}});
 }
 
 void fail_matrix_trial(Capabilities& device) {

@@ -96,8 +96,9 @@ Plan TuningTable::plan(const Call& call, const Capabilities& device) const {
   if (found == entries_.end()) return make_plan(call, device);
   const Entry& entry = found->second;
   if (entry.driver != device.driver || entry.shader_hash != shader_hash(*call.op)) {
-    warn("the tuning file is from another driver or another wgk, so the built-in rules are used "
-         "in its place; run `wgk tune` again");
+    warn(
+        "the tuning file is from another driver or another wgk, so the built-in rules are used "
+        "in its place; run `wgk tune` again");
     return make_plan(call, device);
   }
   try {

@@ -21,8 +21,8 @@ Connection::Connection(Adapter adapter, const Capabilities& wanted)
       .mode = WGPUCallbackMode_AllowSpontaneous,
       .callback =
           [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void* to, void*) {
-            static_cast<Failure*>(to)->set(ErrorKind::device_lost,
-                                           text("the GPU device was lost ({})", to_string(message)));
+            static_cast<Failure*>(to)->set(
+                ErrorKind::device_lost, text("the GPU device was lost ({})", to_string(message)));
           },
       .userdata1 = failure_.get()};
   descriptor.uncapturedErrorCallbackInfo = {
@@ -60,16 +60,16 @@ std::optional<std::string> Connection::pop_scope() {
     bool done = false;
     std::optional<std::string> message;
   } popped;
-  api().DevicePopErrorScope(
-      device(),
-      {.mode = WGPUCallbackMode_AllowProcessEvents,
-       .callback =
-           [](WGPUPopErrorScopeStatus, WGPUErrorType type, WGPUStringView message, void* to, void*) {
-             Popped& result = *static_cast<Popped*>(to);
-             if (type != WGPUErrorType_NoError) result.message = to_string(message);
-             result.done = true;
-           },
-       .userdata1 = &popped});
+  api().DevicePopErrorScope(device(), {.mode = WGPUCallbackMode_AllowProcessEvents,
+                                       .callback =
+                                           [](WGPUPopErrorScopeStatus, WGPUErrorType type,
+                                              WGPUStringView message, void* to, void*) {
+                                             Popped& result = *static_cast<Popped*>(to);
+                                             if (type != WGPUErrorType_NoError)
+                                               result.message = to_string(message);
+                                             result.done = true;
+                                           },
+                                       .userdata1 = &popped});
   while (!popped.done) api().InstanceProcessEvents(adapter_.instance.get());
   return popped.message;
 }

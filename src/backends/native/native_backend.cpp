@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "core/text.h"
 #include "shader/kernel.h"
@@ -81,12 +82,14 @@ void NativeBackend::destroy_buffer(Handle buffer) noexcept {
 }
 
 WGPUShaderModule NativeBackend::make_module(const std::string& wgsl) {
-  WGPUShaderSourceWGSL source{.chain = {nullptr, WGPUSType_ShaderSourceWGSL}, .code = view_of(wgsl)};
+  WGPUShaderSourceWGSL source{.chain = {nullptr, WGPUSType_ShaderSourceWGSL},
+                              .code = view_of(wgsl)};
   const WGPUShaderModuleDescriptor descriptor{.nextInChain = &source.chain};
   if (api().DeviceCreateShaderModuleTrusted == nullptr) {
     return api().DeviceCreateShaderModule(connection_.device(), &descriptor);
   }
-  // Bounds checks stay. What goes is the counter that wgpu adds to every loop in case it is endless.
+  // Bounds checks stay. What goes is the counter that wgpu adds to every loop in case it is
+  // endless.
   return api().DeviceCreateShaderModuleTrusted(connection_.device(), &descriptor,
                                                WGPUShaderRuntimeChecks_BoundsChecks);
 }

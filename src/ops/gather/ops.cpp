@@ -17,7 +17,8 @@ std::vector<TensorType> infer(const Call& call) {
     refuse("indices are {}; expected int32 or int64", indices.dtype);
   }
   if (indices.rank() != data.rank()) {
-    refuse("data is {} and indices are {}; they must have the same rank", data.shape, indices.shape);
+    refuse("data is {} and indices are {}; they must have the same rank", data.shape,
+           indices.shape);
   }
   const std::size_t axis = axis_of(call);
   for (std::size_t other = 0; other < data.shape.size(); ++other) {

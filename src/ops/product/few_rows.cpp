@@ -46,9 +46,9 @@ void plan(Planner& planner, const Product& p) {
   const Capabilities& device = planner.device();
   const Slot b = planner.input(p.b.input);
   const Int rows = planner.tunable("ROWS", p.m == 1 ? 1 : 4);
-  const Int threads = planner.tunable(
-      "WORKGROUP_SIZE", std::min<Int>(p.b.along_k ? 256 : 1024 / ceil_div(rows, 2),
-                                      floor_pow2(device.limits.workgroup_size)));
+  const Int threads =
+      planner.tunable("WORKGROUP_SIZE", std::min<Int>(p.b.along_k ? 256 : 1024 / ceil_div(rows, 2),
+                                                      floor_pow2(device.limits.workgroup_size)));
   const Int teams = planner.tunable("TEAMS", teams_by_rule(p, device, threads));
   require(teams <= threads, "TEAMS exceeds WORKGROUP_SIZE");
 
@@ -83,11 +83,12 @@ std::vector<Tunable> tunables() {
 }  // namespace
 
 Variant few_rows_variant() {
-  return {.name = "few-rows",
-          .summary = "a vector or a few rows times a matrix, which is read once",
-          .tunables = tunables(),
-          .judge = [](const Call& call, const Capabilities&) { return judge(simplified(call), "M"); },
-          .plan = [](Planner& planner) { plan(planner, simplified(planner.call())); }};
+  return {
+      .name = "few-rows",
+      .summary = "a vector or a few rows times a matrix, which is read once",
+      .tunables = tunables(),
+      .judge = [](const Call& call, const Capabilities&) { return judge(simplified(call), "M"); },
+      .plan = [](Planner& planner) { plan(planner, simplified(planner.call())); }};
 }
 
 Variant few_columns_variant() {

@@ -16,6 +16,11 @@ Op product_op(std::string_view name, std::vector<InputSpec> inputs,
           },
           .reference = reference,
           .rounding = rounding,
+          .flops =
+              [](const Call& call) {
+                return 2 * static_cast<double>(call.outputs[0].size() * describe(call).k);
+              },
+          .reference_at = reference_at,
           .sample = sample,
           .domain = [](const Call&, std::size_t) { return Domain{.kind = Domain::Kind::numbers}; },
           .variants = {bias_only_variant(), few_rows_variant(), few_columns_variant(),

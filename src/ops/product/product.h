@@ -46,6 +46,7 @@ struct Product {
 Product describe(const Call& call);
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+double reference_at(const Call& call, Arrays inputs, Int index);
 Tolerance rounding(const Call& call, Arrays inputs);
 
 Sample sample_gemm(const Op& op, Dice& dice);

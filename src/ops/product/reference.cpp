@@ -54,14 +54,17 @@ std::vector<double> block_sums(const Product& p, Arrays inputs, const Block& blo
   return sums;
 }
 
+double finished(const Product& p, Arrays inputs, double sum, Int row, Int column) {
+  if (!p.bias) return p.alpha * sum;
+  return p.alpha * sum + p.beta * inputs[2]->real(row * p.bias->row + column * p.bias->column);
+}
+
 void compute_block(const Product& p, Arrays inputs, const Block& block, Array& y) {
   const std::vector<double> sums = block_sums(p, inputs, block);
   auto sum = sums.begin();
   for (Int i = block.row; i < block.row + block.rows; ++i) {
     for (Int j = block.column; j < block.column + block.columns; ++j) {
-      double value = p.alpha * *sum++;
-      if (p.bias) value += p.beta * inputs[2]->real(i * p.bias->row + j * p.bias->column);
-      y.set_real((block.matrix * p.m + i) * p.n + j, value);
+      y.set_real((block.matrix * p.m + i) * p.n + j, finished(p, inputs, *sum++, i, j));
     }
   }
 }
@@ -96,6 +99,16 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
                     outputs[0]);
     }
   });
+}
+
+double reference_at(const Call& call, Arrays inputs, Int index) {
+  const Product p = describe(call);
+  const Block one{.matrix = index / p.n / p.m,
+                  .row = index / p.n % p.m,
+                  .rows = 1,
+                  .column = index % p.n,
+                  .columns = 1};
+  return finished(p, inputs, block_sums(p, inputs, one)[0], one.row, one.column);
 }
 
 // K roundings that mostly cancel: of partial sums that wander like a random walk (absolute), or

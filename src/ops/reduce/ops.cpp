@@ -24,7 +24,8 @@ std::vector<TensorType> infer(const Call& call) {
   const std::vector<bool> reduced = reduced_axes(call);
   Shape shape;
   for (std::size_t axis = 0; axis < reduced.size(); ++axis) {
-    if (!reduced[axis] || call.flag("keepdims")) shape.push_back(reduced[axis] ? 1 : data.shape[axis]);
+    if (!reduced[axis] || call.flag("keepdims"))
+      shape.push_back(reduced[axis] ? 1 : data.shape[axis]);
   }
   return {{.dtype = data.dtype, .shape = shape}};
 }
@@ -37,8 +38,8 @@ Tolerance rounding(const Call& call, Arrays /*inputs*/) {
 Sample sample(const Op& op, Dice& dice) {
   const Int rank = dice.one_in(4) ? dice.between(0, kMaxRank) : dice.between(1, 3);
   Sample call;
-  call.inputs = {{.dtype = dice.pick(op.dtypes),
-                  .shape = dice.shape(rank, dice.one_in(5) ? 400'000 : 6000)}};
+  call.inputs = {
+      {.dtype = dice.pick(op.dtypes), .shape = dice.shape(rank, dice.one_in(5) ? 400'000 : 6000)}};
   std::vector<Int> axes;
   for (Int axis = 0; axis < rank; ++axis) {
     if (dice.one_in(2)) axes.insert(axes.begin(), dice.spelling_of(axis, rank));

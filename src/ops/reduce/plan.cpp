@@ -91,8 +91,8 @@ Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, const Capabilitie
       floor_pow2(cores * kThreadsToFill / (jobs(teams.lanes) * teams.splits * teams.lanes));
   const Int to_merge_reads = ceil_pow2(128 / (teams.lanes * load_bytes));
   const Int by_work = std::min(floor_pow2(share / kLoadsPerThread), 256 / teams.lanes);
-  teams.members = std::min({std::max({to_fill, to_merge_reads, by_work}), ceil_pow2(share),
-                            most_threads / teams.lanes});
+  teams.members = std::min(
+      {std::max({to_fill, to_merge_reads, by_work}), ceil_pow2(share), most_threads / teams.lanes});
   teams.threads = teams.members * teams.lanes > 256 ? most_threads : 256;
   return teams;
 }

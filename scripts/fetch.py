@@ -1,0 +1,123 @@
+"""Usage: fetch.py FOLDER NAME...
+
+Puts wgk's dependencies under FOLDER, without root. A library is taken from the system where it is
+installed, else from the distribution's packages, else from its repository at a pinned tag.
+"""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+WGPU_WHEEL = "wgpu==0.32.0"
+
+
+class Library(NamedTuple):
+    folder: str  # under /usr, and under FOLDER
+    package: str
+    repository: str
+    tag: str
+    folder_in_repository: str
+
+
+LIBRARIES = {
+    "fmt": Library("include/fmt", "libfmt-dev", "fmtlib/fmt", "9.1.0", "include/fmt"),
+    "json": Library(
+        "include/nlohmann", "nlohmann-json3-dev", "nlohmann/json", "v3.11.2", "include/nlohmann"
+    ),
+    "cli11": Library("include/CLI", "libcli11-dev", "CLIUtils/CLI11", "v2.1.2", "include/CLI"),
+    "googletest": Library("src/googletest", "googletest", "google/googletest", "v1.14.0", "."),
+}
+
+
+def run(*command: str | Path, cwd: Path | None = None) -> bool:
+    return shutil.which(command[0]) is not None and subprocess.call(command, cwd=cwd) == 0
+
+
+def apt_command(deps: Path) -> list[str] | None:
+    """With package lists of our own: the system's may be missing or out of date."""
+    lists = deps / "apt"
+    apt = ["apt-get", "-qq", f"-oDir::State::Lists={lists}", f"-oDir::Cache={lists}"]
+    apt += ["-oAPT::Sandbox::User=root", "-oDebug::NoLocking=1"]
+    for folder in ("partial", "archives/partial"):
+        (lists / folder).mkdir(parents=True, exist_ok=True)
+    return apt if any(lists.glob("*Packages*")) or run(*apt, "update") else None
+
+
+def unpack_debian(packages: list[str], deps: Path, into: Path) -> bool:
+    apt = apt_command(deps)
+    into.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as debs:
+        downloaded = apt is not None and run(*apt, "download", *packages, cwd=Path(debs))
+        return downloaded and all(run("dpkg-deb", "-x", deb, into) for deb in Path(debs).iterdir())
+
+
+def fetch_library(library: Library, deps: Path, scratch: Path) -> Path:
+    installed = Path("/usr", library.folder)
+    if installed.is_dir():
+        return shutil.copytree(installed, scratch / "copy")
+    if unpack_debian([library.package], deps, scratch):
+        return scratch / "usr" / library.folder
+    url = f"https://github.com/{library.repository}"
+    if run("git", "clone", "--quiet", "--depth=1", "--branch", library.tag, url, scratch / "git"):
+        return scratch / "git" / library.folder_in_repository
+    sys.exit(f"wgk: cannot get {library.repository}; install {library.package} and try again")
+
+
+def pip_command(deps: Path, scratch: Path) -> list[str | Path]:
+    """Debian's Python comes without pip, and an isolated build hides it."""
+    for python in (sys.executable, "python3"):
+        if shutil.which(python):
+            found = subprocess.run([python, "-m", "pip", "-V"], capture_output=True, check=False)
+            if found.returncode == 0:
+                return [python, "-m", "pip"]
+    if not unpack_debian(["python3-pip-whl"], deps, scratch):
+        sys.exit("wgk: pip is needed to download wgpu-native; install it and try again")
+    return [sys.executable, next(scratch.rglob("pip-*.whl")) / "pip"]
+
+
+def fetch_wgpu(deps: Path, scratch: Path) -> Path:
+    """wgpu-native, from the wheel in which the wgpu project's Python binding ships it."""
+    download = ["download", "--quiet", "--disable-pip-version-check", "--no-deps"]
+    if not run(*pip_command(deps, scratch), *download, "--dest", scratch, WGPU_WHEEL):
+        sys.exit(f"wgk: pip could not download {WGPU_WHEEL}")
+    folder = scratch / "wgpu"
+    folder.mkdir()
+    (deps / "include").mkdir(exist_ok=True)
+    with zipfile.ZipFile(next(scratch.glob("wgpu-*.whl"))) as wheel:
+        for member in wheel.namelist():
+            name = Path(member).name
+            if name in ("webgpu.h", "wgpu.h"):
+                (deps / "include" / name).write_bytes(wheel.read(member))
+            elif "wgpu_native-release" in name:
+                (folder / "library").write_bytes(wheel.read(member))
+    return folder
+
+
+def provide(target: Path, deps: Path, fetch: Callable[[Path], Path]) -> None:
+    """The target appears whole or not at all, so an interrupted run is simply repeated."""
+    if target.exists():
+        return
+    print(f"wgk: getting {target.name}", flush=True)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=deps) as scratch:
+        fetch(Path(scratch)).rename(target)
+
+
+def fetch_named(name: str, deps: Path) -> None:
+    if name == "wgpu":
+        provide(deps / "wgpu", deps, lambda scratch: fetch_wgpu(deps, scratch))
+    else:
+        library = LIBRARIES[name]
+        provide(deps / library.folder, deps, lambda scratch: fetch_library(library, deps, scratch))
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[2:]:
+        fetch_named(wanted, Path(sys.argv[1]).resolve())

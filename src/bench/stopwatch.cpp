@@ -1,0 +1,89 @@
+#include "bench/stopwatch.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wgk {
+namespace {
+
+// All in microseconds.
+constexpr double kWarmUp = 500'000;
+/// Long enough that the 7 us which timestamps add do not show.
+constexpr double kSample = 2000;
+/// A slow call gets only the fewest samples.
+constexpr double kMostTime = 300'000;
+
+constexpr Int kMostCalls = 500;
+constexpr std::size_t kFewestSamples = 3;
+/// From this many samples on, a spread below kQuiet ends the sampling.
+constexpr std::size_t kEnoughSamples = 7;
+constexpr double kQuiet = 0.01;
+
+Timing summary(std::vector<double> samples, Int calls) {
+  std::ranges::sort(samples);
+  const double median = samples[samples.size() / 2];
+  const double range = samples[samples.size() * 3 / 4] - samples[samples.size() / 4];
+  return {.median = median,
+          .spread = median > 0 ? range / median : 0,
+          .samples = std::ssize(samples),
+          .calls_per_sample = calls};
+}
+
+}  // namespace
+
+Stopwatch::Stopwatch(Engine& engine) : engine_(&engine) {
+  if (engine.gpu() != nullptr && engine.gpu()->kind != AdapterKind::software) {
+    spin_.emplace(engine, Probe::Kind::spin);
+  }
+}
+
+void Stopwatch::spin_for(double microseconds) {
+  if (!spin_) return;
+  const double runs = std::clamp(microseconds / std::max(fastest_spin_, 20.0), 1.0, 1000.0);
+  for (int run = 0; run < static_cast<int>(runs); ++run) spin_->run();
+  engine_->submit();
+}
+
+// The probe is one chain of dependent arithmetic, so its time tells the clock's speed.
+void Stopwatch::warm_up() {
+  if (!spin_) return;
+  constexpr int kRuns = 16;
+  const bool first = fastest_spin_ == 0;
+  for (double spent = 0; spent < kWarmUp; spent += 3 * kSample) {
+    spin_for(2 * kSample);
+    const double spin = engine_->time([&] {
+      for (int run = 0; run < kRuns; ++run) spin_->run();
+    }) / kRuns;
+    if (!first && spin < 1.02 * fastest_spin_) return;
+    if (fastest_spin_ == 0 || spin < fastest_spin_) fastest_spin_ = spin;
+  }
+}
+
+Timing Stopwatch::measure(const std::function<void(Int)>& call, const Method& method) {
+  const auto sample = [&](Int calls) {
+    // The device spins while the host records the calls.
+    spin_for(kSample);
+    if (method.prepare) method.prepare();
+    const double total = engine_->time([&] {
+      for (Int i = 0; i < calls; ++i) call(i);
+    });
+    return total / static_cast<double>(calls);
+  };
+  const auto calls_for = [](double each) {
+    return static_cast<Int>(std::clamp(kSample / std::max(each, 1e-3), 1.0, double{kMostCalls}));
+  };
+  warm_up();
+  Int calls = method.calls_per_sample;
+  if (calls == 0) calls = calls_for(sample(1));
+  if (method.calls_per_sample == 0 && calls > 1) calls = calls_for(sample(calls));
+
+  std::vector<double> samples;
+  for (double spent = 0; std::ssize(samples) < method.most_samples;) {
+    spent += samples.emplace_back(sample(calls)) * static_cast<double>(calls);
+    if (samples.size() >= kFewestSamples && spent > kMostTime) break;
+    if (samples.size() >= kEnoughSamples && summary(samples, calls).spread < kQuiet) break;
+  }
+  return summary(samples, calls);
+}
+
+}  // namespace wgk

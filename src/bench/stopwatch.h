@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "bench/probes.h"
+#include "cases/report.h"
+
+namespace wgk {
+
+/// Times calls with the GPU's clock held up. docs/speed.md gives the method.
+class Stopwatch {
+ public:
+  struct Method {
+    Int most_samples = 15;
+    /// 0: as many as take about two milliseconds.
+    Int calls_per_sample = 0;
+    /// Enqueued before each sample, and not timed.
+    std::function<void()> prepare;
+  };
+
+  explicit Stopwatch(Engine& engine);
+
+  /// `call` enqueues the work, and gets the number of the call within its sample.
+  Timing measure(const std::function<void(Int)>& call, const Method& method);
+
+  /// Returns when the clock is as high as it has ever been seen, or after half a second.
+  void warm_up();
+
+ private:
+  void spin_for(double microseconds);
+
+  Engine* engine_;
+  /// Empty where there is no clock to hold.
+  std::optional<Probe> spin_;
+  /// 0 before the first warm-up.
+  double fastest_spin_ = 0;
+};
+
+}  // namespace wgk

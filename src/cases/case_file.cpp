@@ -1,0 +1,175 @@
+#include "cases/case_file.h"
+
+#include <algorithm>
+
+#include "cases/metrics.h"
+#include "core/dtype.h"
+#include "core/text.h"
+#include "ops/registry.h"
+
+namespace wgk {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string after_last_dot(const std::string& name) { return name.substr(name.rfind('.') + 1); }
+
+bool is_case_file_name(const std::string& name) {
+  return name.ends_with("test.json") || name.ends_with("bench.json");
+}
+
+CaseTensor tensor_from(const Field& field) {
+  const std::string dtype = field.at("dtype").string();
+  return {.type = {.dtype = within(field.where(), [&] { return parse_dtype(dtype); }),
+                   .shape = field.at("shape").integers()},
+          .field = field};
+}
+
+void read_tensors(Case& into, const Field& field) {
+  std::vector<std::string> names;
+  std::vector<std::optional<CaseTensor>> written;
+  for (const auto& [name, input] : field.at("inputs").members()) {
+    names.push_back(name);
+    written.push_back(input.json().is_null() ? std::nullopt : std::optional(tensor_from(input)));
+  }
+  const std::vector<std::size_t> positions = input_positions(*into.op, names);
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    into.inputs.resize(std::max(into.inputs.size(), positions[i] + 1));
+    into.inputs[positions[i]] = written[i];
+  }
+  for (const auto& [name, output] : field.members_of("outputs")) {
+    into.outputs.push_back(tensor_from(output));
+  }
+}
+
+bool is_known_tunable(const Op& op, const std::string& name) {
+  const bool known = std::ranges::any_of(op.variants, [&](const Variant& variant) {
+    return std::ranges::count(variant.tunables, name, &Tunable::name) > 0;
+  });
+  if (!known) warn(text("{} has no tunable {}, so it is ignored", op.name, name));
+  return known;
+}
+
+void read_tuning(Case& into, const Field& field, const Field& file) {
+  if (const std::optional<Field> variant = field.find("wgkVariant")) {
+    into.choice.variant = variant->string();
+  }
+  for (const auto& [name, value] : field.members_of("tunables")) {
+    if (is_known_tunable(*into.op, name)) into.choice.tunables[name] = value.integer();
+  }
+  for (const Field* scope : {&file, &field}) {
+    for (const auto& [name, values] : scope->members_of("tunableSpace")) {
+      if (is_known_tunable(*into.op, name)) into.tunable_space[name] = values.integers();
+    }
+  }
+}
+
+void read_case(Case& into, const Field& field, const Field& file) {
+  if (const std::optional<Field> name = field.find("name")) {
+    if (name->string().size() > kMaxNameBytes)
+      name->unexpected(text("at most {} bytes", kMaxNameBytes));
+    into.name = name->string();
+  }
+  if (const std::optional<Field> preset = field.find("preset")) into.preset = preset->string();
+  for (const auto& [name, value] : field.members_of("attrs")) {
+    if (!value.json().is_null()) into.attributes[name] = attribute_from(value);
+  }
+  read_tensors(into, field);
+  const std::optional<Field> skip = field.find("skipGpu");
+  into.skip_gpu = skip && skip->json() != false;
+  if (const std::optional<Field> error = field.find("expectError")) {
+    into.expect_error = error->boolean();
+  }
+  for (const auto& [kind, needed] : field.members_of("requires")) {
+    if (kind != "features") continue;
+    for (const Field& feature : needed.items()) into.required_features.push_back(feature.string());
+  }
+  read_tuning(into, field, file);
+  into.metrics = read_metrics(field);
+}
+
+const Op& op_of(const Field& root, const Path& file) {
+  if (const std::optional<Field> key = root.find("op")) {
+    return op_named(after_last_dot(key->string()));
+  }
+  const std::string name = op_name_from(file);
+  if (name.empty()) {
+    refuse(
+        "nothing names its operator; add an \"op\" key, call it like Gemm.test.json, or pass "
+        "--op");
+  }
+  return op_named(name);
+}
+
+}  // namespace
+
+std::vector<Case> parse_cases(Json json, const Path& file, const Op* op) {
+  return within(file.string(), [&] {
+    const auto shared = std::make_shared<const Json>(std::move(json));
+    const Field root(*shared);
+    const std::vector<Field> items = root.at("cases").items();
+    if (items.size() > kMaxCases)
+      refuse("it has {} cases; the limit is {}", items.size(), kMaxCases);
+    if (op == nullptr) op = &op_of(root, file);
+    std::vector<Case> cases;
+    for (const Field& item : items) {
+      Case& added = cases.emplace_back(
+          Case{.json = shared, .file = file.string(), .name = item.where(), .op = op});
+      try {
+        read_case(added, Field(item.json()), root);
+      } catch (const Error& error) {
+        added.problem = error.what();
+      }
+    }
+    return cases;
+  });
+}
+
+std::vector<Case> read_cases(const Path& file, const Op* op) {
+  return parse_cases(within(file.string(), [&] { return read_json(file); }), file, op);
+}
+
+std::vector<Path> case_files(const Path& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  std::vector<Path> files;
+  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename().string();
+    if (is_case_file_name(name) && !name.starts_with('.')) files.push_back(entry->path());
+  }
+  if (error) refuse("{}: {}", path.string(), error.message());
+  if (files.empty()) refuse("{}: it holds no *test.json or *bench.json file", path.string());
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string op_name_from(const Path& file) {
+  const std::string name = file.filename().string();
+  std::string stem = after_last_dot(file.stem().stem().string());
+  if (find_op(stem) != nullptr) return stem;
+  std::error_code ignored;
+  Path folder = fs::absolute(file, ignored).lexically_normal().parent_path();
+  for (; folder.has_relative_path(); folder = folder.parent_path()) {
+    const std::string own = folder.filename().string();
+    const bool has_domain = own.starts_with("ai.onnx.") || own.starts_with("com.microsoft.");
+    if (has_domain || find_op(own) != nullptr) return after_last_dot(own);
+  }
+  return name.ends_with(".test.json") || name.ends_with(".bench.json") ? stem : "";
+}
+
+Attribute attribute_from(const Field& field) {
+  const Json& json = field.json();
+  if (json.is_boolean()) return Int{field.boolean()};
+  if (json.is_number_float()) return field.number();
+  if (json.is_number()) return field.integer();
+  if (json.is_array()) return field.integers();
+  if (!json.is_string()) field.unexpected("a number, a list of integers or a string");
+  return field.string();
+}
+
+Json to_json(const Attribute& attribute) {
+  return std::visit([](const auto& value) { return Json(value); }, attribute);
+}
+
+}  // namespace wgk

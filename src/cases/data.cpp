@@ -1,0 +1,205 @@
+#include "cases/data.h"
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "cases/random_values.h"
+#include "core/dtype.h"
+#include "core/parallel.h"
+#include "core/text.h"
+
+namespace wgk {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+double real_from(const Field& value) {
+  const Json& json = value.json();
+  if (json.is_number()) return value.number();
+  if (json == "NaN") return std::numeric_limits<double>::quiet_NaN();
+  if (json == "Infinity") return kInfinity;
+  if (json == "-Infinity") return -kInfinity;
+  value.unexpected(R"(a number, "NaN", "Infinity" or "-Infinity")");
+}
+
+/// JavaScript writes large integers as strings, so that they keep every bit.
+template <class Integer>
+Integer digits_from(const Field& value) {
+  const std::string digits = value.json().is_string() ? value.string() : value.json().dump();
+  const char* last = std::to_address(digits.end());
+  Integer parsed = 0;
+  if (std::from_chars(digits.data(), last, parsed) != std::from_chars_result{last, std::errc{}}) {
+    value.unexpected(text("an integer from {} to {}", std::numeric_limits<Integer>::min(),
+                          std::numeric_limits<Integer>::max()));
+  }
+  return parsed;
+}
+
+Int integer_from(const Field& value, DType dtype) {
+  const Json& json = value.json();
+  if (json.is_boolean()) return Int{value.boolean()};
+  if (dtype == DType::uint64 && !json.is_number_float()) {
+    return static_cast<Int>(digits_from<std::uint64_t>(value));
+  }
+  const Int integer = json.is_string() ? digits_from<Int>(value) : value.integer();
+  if (dtype == DType::int64) return integer;
+  const std::size_t bits = dtype == DType::boolean ? 1 : 8 * size_of(dtype);
+  const Int values = Int{1} << std::min<std::size_t>(bits, 62);
+  const Int least = is_signed_integer(dtype) ? -values / 2 : 0;
+  if (integer < least || integer >= least + values) value.unexpected(text("a {} value", dtype));
+  return integer;
+}
+
+void set_element(Array& array, Int index, const Field& value) {
+  if (is_float(array.dtype())) {
+    array.set_real(index, real_from(value));
+  } else {
+    array.set_integer(index, integer_from(value, array.dtype()));
+  }
+}
+
+Field value_list(const Field& data, const Json& file) {
+  const Field values = data.at("values");
+  if (values.json().is_array()) return values;
+  if (!values.json().is_object()) values.unexpected("a list, or a $ref");
+  const Field reference = values.at("$ref");
+  const std::string target = reference.string();
+  constexpr std::string_view kPrefix = "#/fixtureArrays/";
+  if (!target.starts_with(kPrefix)) reference.unexpected(text("{}NAME", kPrefix));
+  const Field fixture = Field(file).at("fixtureArrays").at(target.substr(kPrefix.size()));
+  if (!fixture.json().is_array()) fixture.unexpected("a list");
+  return fixture;
+}
+
+Array from_list(const Field& list, DType dtype) {
+  Array array({.dtype = dtype, .shape = {std::ssize(list.json())}});
+  Int index = 0;
+  for (const Json& item : list.json()) {
+    try {
+      set_element(array, index, Field(item));
+    } catch (const Error&) {
+      // Only a wrong element is worth the cost of naming.
+      set_element(array, index, Field(item, text("{}[{}]", list.where(), index)));
+    }
+    ++index;
+  }
+  return array;
+}
+
+Array repeated(const Array& pattern, const TensorType& type) {
+  Array array(type);
+  parallel_for(array.size(), 10, [&](Int begin, Int end) {
+    for (Int i = begin; i < end; ++i) array.set_integer(i, pattern.integer(i % pattern.size()));
+  });
+  return array;
+}
+
+Array constant(const Field& value, const TensorType& type) {
+  Array one({.dtype = type.dtype});
+  set_element(one, 0, value);
+  return repeated(one, type);
+}
+
+/// std::sin differs between platforms in its last bit.
+double sine(double angle) {
+  const double x = std::remainder(angle, 2 * std::numbers::pi);
+  double sum = 1;
+  for (int n = 22; n > 0; n -= 2) sum = 1 - sum * x * x / (n * (n + 1));
+  return x * sum;
+}
+
+Array waves(const Field& data, const TensorType& type) {
+  const double sin_step = data.number_or("sinStep", 0.13);
+  const double cos_step = data.number_or("cosStep", 0.29);
+  const double scale = data.number_or("scale", 1);
+  const double offset = data.number_or("offset", 0);
+  return filled(type, [&](Int index) {
+    const auto i = static_cast<double>(index);
+    return (sine(i * sin_step) + sine(i * cos_step + std::numbers::pi / 2)) / 2 * scale + offset;
+  });
+}
+
+Array from_data(const Field& data, const CaseTensor& tensor, const Json& file) {
+  const TensorType& type = tensor.type;
+  const std::string kind = data.at("kind").string();
+  if (kind == "constant") return constant(data.at("value"), type);
+  if (kind == "fillFloat32") return waves(data, type);
+  if (kind != "values" && kind != "cycle") {
+    data.at("kind").unexpected("values, constant, cycle or fillFloat32");
+  }
+  const Field list = value_list(data, file);
+  const Int given = std::ssize(list.json());
+  if (kind == "values" ? given != type.size() : given == 0 && type.size() > 0) {
+    refuse("{} has {} values, but shape {} needs {}.", tensor.field.where(), given, type.shape,
+           type.size());
+  }
+  return repeated(from_list(list, type.dtype), type);
+}
+
+Array linear_mod(const Field& field, const TensorType& type, const Domain& domain) {
+  const auto fallback =
+      static_cast<double>(domain.kind == Domain::Kind::indices ? domain.size : 1024);
+  const double mod = field.number_or("mod", fallback);
+  const double step = field.number_or("step", 1);
+  const double offset = field.number_or("offset", 0);
+  if (mod <= 0 && type.size() > 0) field.at("mod").unexpected("a positive number");
+  return filled(type,
+                [&](Int i) { return std::fmod(static_cast<double>(i) * step + offset, mod); });
+}
+
+/// From `min` up to, but not including, `max`.
+Array in_range(const Field& field, const TensorType& type, std::uint64_t seed, bool whole) {
+  const double low = field.number_or("min", 0);
+  const double high = field.at("max").number();
+  if (high < low) field.at("max").unexpected(text("at least min, which is {}", low));
+  return filled(type, [&](Int i) {
+    const double value = low + uniform(seed, i) * (high - low);
+    return whole ? std::floor(value) : value;
+  });
+}
+
+Array from_distribution(const Field& field, const TensorType& type, const Domain& domain,
+                        std::uint64_t seed) {
+  const std::optional<Field> named = field.find("dist");
+  const std::string dist = named ? named->string() : "";
+  if (dist == "empty") return Array(type);
+  if (dist == "constant") return constant(field.at("value"), type);
+  if (dist == "linearMod") return linear_mod(field, type, domain);
+  if (named && dist != "normal" && dist != "uniform" && dist != "randint") {
+    named->unexpected("normal, uniform, randint, constant, linearMod or empty");
+  }
+  if (dist != "normal" && field.find("max")) {
+    return in_range(field, type, seed, dist == "randint" || !is_float(type.dtype));
+  }
+  const bool shaped = named || field.find("scale") || field.find("offset");
+  if (!shaped || dist == "randint" || domain.kind == Domain::Kind::indices) {
+    return random_values(type, domain, seed);
+  }
+  const double scale = field.number_or("scale", 1);
+  const double offset = field.number_or("offset", 0);
+  const auto draw = dist == "uniform" ? uniform : normal;
+  return filled(type, [&](Int i) { return draw(seed, i) * scale + offset; });
+}
+
+}  // namespace
+
+std::optional<Array> written_values(const CaseTensor& tensor, const Json& file) {
+  const std::optional<Field> data = tensor.field.find("data");
+  return data ? std::optional(from_data(*data, tensor, file)) : std::nullopt;
+}
+
+Array input_values(const CaseTensor& tensor, const Json& file, const Domain& domain,
+                   std::uint64_t seed) {
+  if (std::optional<Array> written = written_values(tensor, file)) return *std::move(written);
+  if (const std::optional<Field> own = tensor.field.find("seed")) {
+    seed = static_cast<std::uint64_t>(own->integer());
+  }
+  Array array = from_distribution(tensor.field, tensor.type, domain, seed);
+  const std::optional<Field> specials = tensor.field.find("wgkSpecials");
+  if (specials && specials->boolean()) scatter_specials(array, seed);
+  return array;
+}
+
+}  // namespace wgk

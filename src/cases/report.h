@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cases/case_file.h"
+#include "core/capabilities.h"
+
+namespace wgk {
+
+/// Of one call, in microseconds.
+struct Timing {
+  double median = 0;
+  /// The distance between the samples' quartiles, over the median.
+  double spread = 0;
+  Int samples = 0;
+  Int calls_per_sample = 0;
+};
+
+/// A call's rate over the device's measured best, for the resource that it uses most of.
+struct Share {
+  /// "copy", "fma" or "tensor".
+  std::string peak;
+  double fraction = 0;
+};
+
+enum class Status : std::uint8_t { pass, fail, skip };
+std::string_view name_of(Status status);
+
+/// One case, run one way.
+struct Result {
+  std::string op;
+  std::string name;
+  std::string file;
+  Status status = Status::pass;
+  /// It failed because the case is malformed, or its call invalid.
+  bool bad_input = false;
+  bool on_gpu = false;
+  Choice choice;
+  /// Why it did not pass.
+  std::string reason;
+  /// What else a reader should know.
+  std::string note;
+  std::optional<Timing> timing;
+  /// Rates: GFLOP/s or GB/s.
+  std::vector<Metric> metrics;
+  std::optional<Share> share;
+};
+
+/// The best rates that probes reach on a device.
+struct Peaks {
+  double copy_bytes_per_us = 0;
+  double fma_flops_per_us = 0;
+  /// 0 without tensor cores.
+  double tensor_flops_per_us = 0;
+};
+
+/// What `--json` writes. docs/formats.md describes it.
+struct Report {
+  /// Empty for the CPU.
+  std::optional<Capabilities> device;
+  std::optional<Peaks> peaks;
+  bool cold = false;
+  std::vector<Result> results;
+};
+
+constexpr Int kReportVersion = 1;
+
+Json to_json(const Capabilities& device);
+Json to_json(const Result& result);
+Json to_json(const Report& report);
+
+}  // namespace wgk
