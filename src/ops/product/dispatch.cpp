@@ -3,31 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/product/epilogue.h"
+
 namespace wgk::product {
 namespace {
 
 constexpr Int kSumThreads = 256;
-
-Step result_step(const Product& p) { return quads_if(p.y.column == 1 && p.n % 4 == 0); }
-
-/// What epilogue.wgsl needs to write `target`.
-void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p,
-                  const Slot& target) {
-  dispatch.writes("y", target, result_step(p))
-      .set("Y_QUADS", result_step(p) == Step::quad)
-      .set("BIAS", p.bias.has_value())
-      .uniform("m", p.m)
-      .uniform("n", p.n)
-      .uniform("y_row", p.y.row)
-      .uniform("y_column", p.y.column)
-      .uniform_real("alpha", p.alpha);
-  if (p.bias) {
-    dispatch.reads("c", planner.input(2))
-        .uniform("c_row", p.bias->row)
-        .uniform("c_column", p.bias->column)
-        .uniform_real("beta", p.beta);
-  }
-}
 
 /// Sums the matrices in `parts`, or with none, leaves the bias.
 void add_sum(Planner& planner, const Product& p, const std::optional<Slot>& parts) {
@@ -99,11 +80,8 @@ void add_product(Planner& planner, const Product& p, std::string shader, Int thr
     add_epilogue(dispatch, planner, p, planner.output());
     return;
   }
-  Product plain = p;
-  plain.alpha = 1;
-  plain.bias.reset();
   const Slot parts = planner.scratch(DType::float32, splits * planner.output().size());
-  add_epilogue(dispatch, planner, plain, parts);
+  add_epilogue(dispatch, planner, without_epilogue(p), parts);
   add_sum(planner, p, parts);
 }
 

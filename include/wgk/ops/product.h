@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "wgk/call.h"
+
+namespace wgk {
+
+struct GemmOptions {
+  float alpha = 1;
+  float beta = 1;
+  bool trans_a = false;
+  bool trans_b = false;
+};
+
+/// alpha * A * B + beta * C, where C broadcasts to the result.
+inline Tensor gemm(const Tensor& a, const Tensor& b, const Tensor& c,
+                   const GemmOptions& options = {}) {
+  return call("Gemm", {a, b, c},
+              {{"alpha", options.alpha},
+               {"beta", options.beta},
+               {"transA", std::int64_t{options.trans_a}},
+               {"transB", std::int64_t{options.trans_b}}})[0];
+}
+
+/// alpha * A * B, for two matrices.
+inline Tensor gemm(const Tensor& a, const Tensor& b, const GemmOptions& options = {}) {
+  return gemm(a, b, Tensor(), options);
+}
+
+struct TransposeMatMulOptions {
+  float alpha = 1;
+  bool trans_a = false;
+  bool trans_b = false;
+};
+
+/// alpha times NumPy's matmul. The flags swap an operand's last two axes.
+inline Tensor transpose_matmul(const Tensor& a, const Tensor& b,
+                               const TransposeMatMulOptions& options = {}) {
+  return call("TransposeMatMul", {a, b},
+              {{"alpha", options.alpha},
+               {"transA", std::int64_t{options.trans_a}},
+               {"transB", std::int64_t{options.trans_b}}})[0];
+}
+
+}  // namespace wgk

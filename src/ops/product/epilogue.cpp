@@ -1,0 +1,31 @@
+#include "ops/product/epilogue.h"
+
+namespace wgk::product {
+
+Step result_step(const Product& p) { return quads_if(p.y.column == 1 && p.n % 4 == 0); }
+
+void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p,
+                  const Slot& target) {
+  dispatch.writes("y", target, result_step(p))
+      .set("Y_QUADS", result_step(p) == Step::quad)
+      .set("BIAS", p.bias.has_value())
+      .uniform("m", p.m)
+      .uniform("n", p.n)
+      .uniform("y_row", p.y.row)
+      .uniform("y_column", p.y.column)
+      .uniform_real("alpha", p.alpha);
+  if (p.bias) {
+    dispatch.reads("c", planner.input(2))
+        .uniform("c_row", p.bias->row)
+        .uniform("c_column", p.bias->column)
+        .uniform_real("beta", p.beta);
+  }
+}
+
+Product without_epilogue(Product p) {
+  p.alpha = 1;
+  p.bias.reset();
+  return p;
+}
+
+}  // namespace wgk::product

@@ -1,0 +1,18 @@
+find_package(GTest QUIET)
+if(NOT GTest_FOUND)
+  wgk_fetch(googletest)
+  set(INSTALL_GTEST OFF)
+  set(BUILD_GMOCK OFF)
+  add_subdirectory(${WGK_DEPS}/src/googletest googletest EXCLUDE_FROM_ALL)
+  if(NOT TARGET GTest::gtest_main)
+    add_library(GTest::gtest_main ALIAS gtest_main)
+  endif()
+endif()
+
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(wgk_tests ${test_sources})
+target_link_libraries(wgk_tests PRIVATE wgk_tools GTest::gtest_main)
+target_compile_definitions(wgk_tests PRIVATE WGK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+include(GoogleTest)
+gtest_discover_tests(wgk_tests PROPERTIES ENVIRONMENT WGK_TUNING=off)
