@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "wgk/tensor.h"
 #include "wgk/types.h"
@@ -39,6 +40,10 @@ class Device {
 
   [[nodiscard]] Tensor upload_bytes(std::span<const std::byte> bytes, DType dtype,
                                     const Shape& shape) const;
+
+  /// Like wgk::call, and also for a call with no input to tell the device, such as Constant.
+  [[nodiscard]] std::vector<Tensor> call(std::string_view op, const std::vector<Tensor>& inputs,
+                                         const Attributes& attributes = {}) const;
 
   /// Starts the enqueued calls now. They also start on a read, and when many are waiting.
   void submit() const;

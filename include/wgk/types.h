@@ -37,7 +37,17 @@ std::size_t size_of(DType dtype);
 /// Sizes, outermost first. Tensors are dense and row-major.
 using Shape = std::vector<std::int64_t>;
 
-using Attribute = std::variant<std::int64_t, double, std::vector<std::int64_t>, std::string>;
+/// A tensor as the value of an attribute, such as Constant's `value`.
+struct TensorAttribute {
+  DType dtype = DType::float32;
+  Shape shape;
+  std::vector<std::byte> bytes;
+
+  bool operator==(const TensorAttribute&) const = default;
+};
+
+using Attribute = std::variant<std::int64_t, double, std::vector<std::int64_t>, std::string,
+                               std::vector<double>, TensorAttribute>;
 
 /// An operator's attributes, by their ONNX names.
 using Attributes = std::map<std::string, Attribute, std::less<>>;

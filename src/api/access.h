@@ -14,4 +14,7 @@ struct TensorAccess {
   static const Value& value(const Tensor& tensor) { return tensor.data_; }
 };
 
+std::vector<Tensor> call_on(Engine& engine, const Op& op, const std::vector<Tensor>& inputs,
+                            const Attributes& attributes);
+
 }  // namespace wgk

@@ -3,6 +3,7 @@
 #include "api/access.h"
 #include "api/open.h"
 #include "core/text.h"
+#include "ops/registry.h"
 
 namespace wgk {
 namespace {
@@ -30,6 +31,11 @@ Tensor Device::upload_bytes(std::span<const std::byte> bytes, DType dtype,
     }
     return TensorAccess::wrap(engine_of(engine_).upload(type, bytes));
   });
+}
+
+std::vector<Tensor> Device::call(std::string_view op, const std::vector<Tensor>& inputs,
+                                 const Attributes& attributes) const {
+  return call_on(engine_of(engine_), op_named(op), inputs, attributes);
 }
 
 void Device::submit() const { engine_of(engine_).submit(); }

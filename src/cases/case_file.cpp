@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cases/data.h"
 #include "cases/metrics.h"
 #include "core/dtype.h"
 #include "core/text.h"
@@ -39,6 +40,10 @@ void read_tensors(Case& into, const Field& field) {
   }
   for (const auto& [name, output] : field.members_of("outputs")) {
     into.outputs.push_back(tensor_from(output));
+  }
+  const AttributeSpec* count = into.op->attribute(kOutputCount);
+  if (count != nullptr && count->fallback && !into.outputs.empty()) {
+    into.attributes.emplace(kOutputCount, std::ssize(into.outputs));
   }
 }
 
@@ -86,6 +91,44 @@ void read_case(Case& into, const Field& field, const Field& file) {
   }
   read_tuning(into, field, file);
   into.metrics = read_metrics(field);
+}
+
+Attribute list_from(const Field& field) {
+  const Json& json = field.json();
+  if (std::none_of(json.begin(), json.end(), std::mem_fn(&Json::is_number_float))) {
+    return field.integers();
+  }
+  std::vector<double> reals;
+  for (const Field& item : field.items()) reals.push_back(item.number());
+  return reals;
+}
+
+/// Written like an input. Its values are made at once, so their number is bounded.
+TensorAttribute tensor_attribute_from(const Field& field) {
+  constexpr Int kMostValues = 4096;
+  const CaseTensor tensor = tensor_from(field);
+  within(field.where(), [&] { check_shape(tensor.type.shape); });
+  if (tensor.type.size() > kMostValues) {
+    field.at("shape").unexpected(text("at most {} elements", kMostValues));
+  }
+  return to_attribute(input_values(tensor, Json::object(), {}, 0));
+}
+
+/// Only for finite values.
+Json value_to_json(const TensorAttribute& tensor) {
+  const Array array = to_array(tensor);
+  Json values = Json::array();
+  for (Int i = 0; i < array.size(); ++i) {
+    values.push_back(is_float(tensor.dtype) ? Json(array.real(i)) : Json(array.integer(i)));
+  }
+  return {{"dtype", name_of(tensor.dtype)},
+          {"shape", tensor.shape},
+          {"data", {{"kind", "values"}, {"values", values}}}};
+}
+
+template <class Plain>
+Json value_to_json(const Plain& value) {
+  return value;
 }
 
 const Op& op_of(const Field& root, const Path& file) {
@@ -163,13 +206,14 @@ Attribute attribute_from(const Field& field) {
   if (json.is_boolean()) return Int{field.boolean()};
   if (json.is_number_float()) return field.number();
   if (json.is_number()) return field.integer();
-  if (json.is_array()) return field.integers();
-  if (!json.is_string()) field.unexpected("a number, a list of integers or a string");
+  if (json.is_array()) return list_from(field);
+  if (json.is_object()) return tensor_attribute_from(field);
+  if (!json.is_string()) field.unexpected("a number, a list, a string or a tensor");
   return field.string();
 }
 
 Json to_json(const Attribute& attribute) {
-  return std::visit([](const auto& value) { return Json(value); }, attribute);
+  return std::visit([](const auto& value) { return value_to_json(value); }, attribute);
 }
 
 }  // namespace wgk

@@ -34,6 +34,43 @@ Array random_factors(const TensorType& type, Int factors, std::uint64_t seed) {
   });
 }
 
+Array random_varied(const TensorType& type, std::uint64_t seed) {
+  const auto choice = [&](Int i) { return random_bits(~seed, static_cast<std::uint64_t>(i)); };
+  if (is_float(type.dtype)) {
+    const std::uint64_t exponents = type.dtype == DType::float16 ? 14 : 125;
+    return filled(type, [&](Int i) {
+      const double draw = 2 * uniform(seed, i) - 1;
+      const int exponent = int(choice(i) / 8 % (2 * exponents + 1)) - int(exponents);
+      const std::array options{draw,
+                               4 * draw,
+                               12 * draw,
+                               100 * draw,
+                               std::round(3 * draw),
+                               std::round(16 * draw) / 2,
+                               std::ldexp(draw, exponent / 4),
+                               std::ldexp(draw + std::copysign(1, draw), exponent)};
+      return options.at(choice(i) % 8);
+    });
+  }
+  Array array = random_bit_patterns(type, seed, 0);
+  const std::uint64_t bits = 8 * size_of(type.dtype);
+  for (Int i = 0; i < array.size() && type.dtype != DType::boolean; ++i) {
+    const Int any = array.integer(i);
+    const auto beside_power =
+        static_cast<Int>((std::uint64_t{1} << (bits - 1)) - (choice(i) >> 63U));
+    const std::array options{any,
+                             any % 4,
+                             any % 4,
+                             any % 70,
+                             any % 70,
+                             any >> (choice(i) / 8 % bits),
+                             any >> (bits / 2),
+                             beside_power};
+    array.set_integer(i, options.at(choice(i) % 8));
+  }
+  return array;
+}
+
 }  // namespace
 
 Array filled(const TensorType& type, const std::function<double(Int)>& value_at) {
@@ -70,10 +107,15 @@ Array random_values(const TensorType& type, const Domain& domain, std::uint64_t 
       return random_factors(type, domain.size, seed);
     case Domain::Kind::indices:
       return whole_numbers(-domain.size, domain.size);
+    case Domain::Kind::varied:
+      return random_varied(type, seed);
     case Domain::Kind::numbers:
       break;
   }
-  if (is_float(type.dtype)) return filled(type, [&](Int i) { return 2 * uniform(seed, i) - 1; });
+  if (is_float(type.dtype)) {
+    const auto largest = static_cast<double>(std::max<Int>(domain.size, 1));
+    return filled(type, [&](Int i) { return (2 * uniform(seed, i) - 1) * largest; });
+  }
   if (type.dtype == DType::boolean) return whole_numbers(0, 2);
   return whole_numbers(is_signed_integer(type.dtype) ? -100 : 0, 100);
 }

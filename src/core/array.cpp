@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "core/text.h"
+
 namespace wgk {
 namespace {
 
@@ -42,6 +44,24 @@ Array::Array(TensorType type)
   check_shape(type_.shape);
   if (std::cmp_greater(type_.bytes(), bytes_.max_size())) throw std::bad_alloc();
   bytes_.resize(static_cast<std::size_t>(type_.bytes()));
+}
+
+Array to_array(const TensorAttribute& attribute) {
+  const TensorType type{.dtype = attribute.dtype, .shape = attribute.shape};
+  check_shape(type.shape);
+  if (std::ssize(attribute.bytes) != type.bytes()) {
+    refuse("{} bytes were given, but {} {} takes {}", attribute.bytes.size(), type.dtype,
+           type.shape, type.bytes());
+  }
+  Array array(type);
+  std::ranges::copy(attribute.bytes, array.bytes().begin());
+  return array;
+}
+
+TensorAttribute to_attribute(const Array& array) {
+  return {.dtype = array.dtype(),
+          .shape = array.shape(),
+          .bytes = {array.bytes().begin(), array.bytes().end()}};
 }
 
 double Array::real(Int index) const {

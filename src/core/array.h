@@ -39,6 +39,10 @@ class Array {
   std::vector<std::byte> bytes_;
 };
 
+/// Refuses one whose bytes do not fill its shape.
+Array to_array(const TensorAttribute& attribute);
+TensorAttribute to_attribute(const Array& array);
+
 using Arrays = std::span<const Array* const>;
 
 std::vector<const Array*> pointers_to(const std::vector<Array>& arrays);

@@ -26,7 +26,37 @@ std::optional<Int> whole_number(const Attribute& value) {
   return std::nullopt;
 }
 
+/// Rounded to float32, as ONNX stores them.
+std::optional<std::vector<double>> real_list(const Attribute& value) {
+  std::vector<double> list;
+  if (const auto* integers = std::get_if<Shape>(&value)) {
+    list.assign(integers->begin(), integers->end());
+  } else if (const auto* reals = std::get_if<std::vector<double>>(&value)) {
+    list = *reals;
+  } else {
+    return std::nullopt;
+  }
+  for (double& real : list) real = static_cast<float>(real);
+  return list;
+}
+
+/// A plain number stands for a scalar: an integer for an int64, and any other for a float32.
+std::optional<Attribute> tensor_from(const Attribute& value) {
+  if (const auto* tensor = std::get_if<TensorAttribute>(&value)) {
+    return to_attribute(to_array(*tensor));
+  }
+  const Int* integer = std::get_if<Int>(&value);
+  const double* real = std::get_if<double>(&value);
+  if (integer == nullptr && real == nullptr) return std::nullopt;
+  Array scalar(TensorType{.dtype = integer != nullptr ? DType::int64 : DType::float32});
+  if (integer != nullptr) scalar.set_integer(0, *integer);
+  if (real != nullptr) scalar.set_real(0, *real);
+  return to_attribute(scalar);
+}
+
 std::optional<Attribute> converted(AttributeKind kind, const Attribute& value) {
+  if (kind == AttributeKind::tensor) return tensor_from(value);
+  if (kind == AttributeKind::reals) return real_list(value);
   const std::optional<Int> whole = whole_number(value);
   if (kind == AttributeKind::integer && whole) return *whole;
   if (kind == AttributeKind::flag && whole && (*whole == 0 || *whole == 1)) return *whole;
@@ -43,15 +73,16 @@ std::optional<Attribute> converted(AttributeKind kind, const Attribute& value) {
 
 void set_attribute(Call& call, const std::string& name, const Attribute& value) {
   const std::vector<AttributeSpec>& specs = call.op->attributes;
-  const auto spec = std::ranges::find(specs, name, &AttributeSpec::name);
-  if (spec == specs.end()) {
+  const AttributeSpec* spec = call.op->attribute(name);
+  if (spec == nullptr) {
     refuse("unknown attribute \"{}\"; expected {}", name,
            specs.empty() ? "none" : "one of " + join(specs, &AttributeSpec::name));
   }
   const std::optional<Attribute> checked = converted(spec->kind, value);
   if (!checked) {
-    constexpr std::array expected{"an integer", "0 or 1", "a finite float32", "a list of integers",
-                                  "a string"};
+    constexpr std::array expected{"an integer",          "0 or 1",   "a finite float32",
+                                  "a list of integers",  "a string", "a list of numbers",
+                                  "a tensor or a number"};
     refuse("attribute {} is {}; expected {}", name, to_string(value),
            expected.at(static_cast<std::size_t>(spec->kind)));
   }
@@ -60,9 +91,14 @@ void set_attribute(Call& call, const std::string& name, const Attribute& value) 
   }
 }
 
-std::vector<Int> integers_in(std::string_view name, const Operand& operand) {
+Attribute attribute_in(const AttributeSpec& spec, const Operand& operand) {
+  const std::string_view name = spec.name;
   const TensorType& type = *operand.type;
-  if ((type.dtype != DType::int64 && type.dtype != DType::int32) || type.rank() > 1) {
+  if (spec.kind == AttributeKind::tensor) {
+    if (type.size() != 1 || type.rank() > 1) {
+      refuse("input {} has shape {}; expected a single number", name, type.shape);
+    }
+  } else if ((type.dtype != DType::int64 && type.dtype != DType::int32) || type.rank() > 1) {
     refuse("input {} is {} {}; expected a list of int64 or int32", name, type.dtype, type.shape);
   }
   if (operand.values == nullptr) {
@@ -71,6 +107,7 @@ std::vector<Int> integers_in(std::string_view name, const Operand& operand) {
         "most {} elements, or pass it as an attribute",
         name, kMaxHostValues);
   }
+  if (spec.kind == AttributeKind::tensor) return to_attribute(*operand.values);
   std::vector<Int> values(static_cast<std::size_t>(type.size()));
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = operand.values->integer(static_cast<Int>(i));
@@ -80,8 +117,10 @@ std::vector<Int> integers_in(std::string_view name, const Operand& operand) {
 
 void take_operands(Call& call, std::span<const Operand> operands) {
   const std::vector<InputSpec>& specs = call.op->inputs;
-  if (operands.size() > specs.size() && specs.back().kind != InputKind::variadic) {
-    refuse("{} inputs are too many; expected {}", operands.size(), join(specs, &InputSpec::name));
+  const bool variadic = !specs.empty() && specs.back().kind == InputKind::variadic;
+  if (operands.size() > specs.size() && !variadic) {
+    refuse("{} inputs are too many; expected {}", operands.size(),
+           specs.empty() ? "none" : join(specs, &InputSpec::name));
   }
   for (std::size_t i = 0; i < std::max(operands.size(), specs.size()); ++i) {
     const InputSpec& spec = specs[std::min(i, specs.size() - 1)];
@@ -91,7 +130,8 @@ void take_operands(Call& call, std::span<const Operand> operands) {
     }
     check_shape(operands[i].type->shape);
     if (spec.kind == InputKind::attribute) {
-      set_attribute(call, std::string(spec.name), integers_in(spec.name, operands[i]));
+      set_attribute(call, std::string(spec.name),
+                    attribute_in(*call.op->attribute(spec.name), operands[i]));
     } else {
       call.inputs.push_back(*operands[i].type);
       call.operand_index.push_back(i);
@@ -113,6 +153,25 @@ double Call::real(std::string_view name) const {
 
 const std::vector<Int>& Call::integers(std::string_view name) const {
   return std::get<std::vector<Int>>(attribute_of(*this, name));
+}
+
+const std::vector<double>& Call::reals(std::string_view name) const {
+  return std::get<std::vector<double>>(attribute_of(*this, name));
+}
+
+const std::string& Call::string(std::string_view name) const {
+  return std::get<std::string>(attribute_of(*this, name));
+}
+
+Array Call::tensor(std::string_view name) const {
+  return to_array(std::get<TensorAttribute>(attribute_of(*this, name)));
+}
+
+std::optional<std::size_t> Call::input_named(std::string_view name) const {
+  for (std::size_t i = 0; i < inputs.size() && operand_index[i] < op->inputs.size(); ++i) {
+    if (op->inputs[operand_index[i]].name == name) return i;
+  }
+  return std::nullopt;
 }
 
 Call make_call(const Op& op, const Attributes& attributes, std::span<const Operand> operands) {
@@ -159,7 +218,15 @@ std::vector<std::size_t> input_positions(const Op& op, std::span<const std::stri
 
 std::string to_string(const Attribute& attribute) {
   if (const auto* words = std::get_if<std::string>(&attribute)) return text("\"{}\"", *words);
-  return std::visit([](const auto& value) { return text("{}", value); }, attribute);
+  if (const auto* tensor = std::get_if<TensorAttribute>(&attribute)) {
+    return text("{} {}", tensor->dtype, tensor->shape);
+  }
+  if (const auto* reals = std::get_if<std::vector<double>>(&attribute)) {
+    return text("[{}]", join(*reals));
+  }
+  if (const auto* integers = std::get_if<Shape>(&attribute)) return text("{}", *integers);
+  if (const Int* integer = std::get_if<Int>(&attribute)) return text("{}", *integer);
+  return text("{}", std::get<double>(attribute));
 }
 
 }  // namespace wgk

@@ -30,6 +30,12 @@ struct Call {
   [[nodiscard]] bool flag(std::string_view name) const { return integer(name) != 0; }
   [[nodiscard]] double real(std::string_view name) const;
   [[nodiscard]] const std::vector<Int>& integers(std::string_view name) const;
+  [[nodiscard]] const std::vector<double>& reals(std::string_view name) const;
+  [[nodiscard]] const std::string& string(std::string_view name) const;
+  [[nodiscard]] Array tensor(std::string_view name) const;
+
+  /// Which of `inputs` the contract calls `name`. Empty where it is left out.
+  [[nodiscard]] std::optional<std::size_t> input_named(std::string_view name) const;
 };
 
 /// One input as the caller has it.

@@ -2,9 +2,19 @@
 
 #include <algorithm>
 
+#include "core/dtype.h"
 #include "core/text.h"
 
 namespace wgk {
+
+bool stays_on_host(const TensorType& type) {
+  return type.rank() <= 1 && type.size() <= (is_signed_integer(type.dtype) ? kMaxHostValues : 1);
+}
+
+const AttributeSpec* Op::attribute(std::string_view called) const {
+  const auto found = std::ranges::find(attributes, called, &AttributeSpec::name);
+  return found == attributes.end() ? nullptr : &*found;
+}
 
 void expect_same_dtype(const Call& call, std::size_t a, std::size_t b) {
   if (call.inputs[a].dtype == call.inputs[b].dtype) return;

@@ -16,15 +16,23 @@ namespace wgk {
 class Dice;
 class Planner;
 
-/// Uploaded integer lists up to this long stay known to the host, to serve as attribute inputs.
 constexpr Int kMaxHostValues = 1024;
+
+/// Whether the host keeps a copy of what it uploads, to serve as an attribute input: a single
+/// number, or a list of at most kMaxHostValues integers.
+bool stays_on_host(const TensorType& type);
+
+/// The attribute of an operator with optional outputs: how many to give, from the first on.
+constexpr std::string_view kOutputCount = "num_outputs";
+/// The attribute of an operator whose meaning changed between ONNX's operator sets.
+constexpr std::string_view kOpset = "opset";
 
 enum class InputKind : std::uint8_t {
   required,
   optional,
   /// One or more; only the last input.
   variadic,
-  /// An integer list that decides shapes. It becomes the attribute of the same name.
+  /// A small tensor that decides shapes. It becomes the attribute of the same name.
   attribute,
 };
 
@@ -33,7 +41,7 @@ struct InputSpec {
   InputKind kind = InputKind::required;
 };
 
-enum class AttributeKind : std::uint8_t { integer, flag, real, integers, string };
+enum class AttributeKind : std::uint8_t { integer, flag, real, integers, string, reals, tensor };
 
 struct AttributeSpec {
   std::string_view name;
@@ -50,9 +58,11 @@ struct Tolerance {
 
 /// The values that make a good test of one input.
 struct Domain {
-  enum class Kind : std::uint8_t { bits, numbers, factors, indices };
+  /// `varied` mixes ordinary numbers with whole ones, halves, and the very large and small.
+  enum class Kind : std::uint8_t { bits, numbers, factors, indices, varied };
   Kind kind = Kind::bits;
-  /// For indices, the size of the axis. For factors, how many are multiplied.
+  /// For indices, the size of the axis. For factors, how many are multiplied. For float
+  /// numbers, their largest magnitude, if not 1.
   Int size = 0;
 };
 
@@ -60,6 +70,8 @@ struct Domain {
 struct Sample {
   Attributes attributes;
   std::vector<TensorType> inputs;
+  /// The positions of the optional inputs that `inputs` passes over.
+  std::vector<Int> left_out;
 };
 
 /// What a variant says of a call.
@@ -87,6 +99,15 @@ struct Variant {
   void (*plan)(Planner&) = nullptr;
 };
 
+/// Where an operator's outputs come from.
+enum class Origin : std::uint8_t {
+  kernels,
+  /// The output is the first input's buffer under another shape.
+  view,
+  /// The Call alone decides them: the reference reads no input, and its results are uploaded.
+  host,
+};
+
 struct Op {
   std::string_view name;
   /// The folder under src/ops that holds its shaders.
@@ -95,8 +116,9 @@ struct Op {
   /// ONNX's names. An op with any number of outputs names one.
   std::vector<std::string_view> outputs;
   std::vector<AttributeSpec> attributes;
-  /// Of the first input.
+  /// Of the first input, or with none, of the output.
   std::vector<DType> dtypes;
+  Origin origin = Origin::kernels;
 
   /// The contract: refuses the call, or gives its outputs.
   std::vector<TensorType> (*infer)(const Call&) = nullptr;
@@ -115,6 +137,9 @@ struct Op {
 
   /// The first that `should` run wins; failing that, the first that `could`.
   std::vector<Variant> variants;
+
+  /// Null where it has none of that name.
+  [[nodiscard]] const AttributeSpec* attribute(std::string_view called) const;
 };
 
 /// Refuses unless inputs `a` and `b` have one dtype.

@@ -62,7 +62,10 @@ Json random_case_file(std::span<const Op* const> ops, Dice& dice) {
   const bool specials = dice.one_in(5);
   const Int seed = dice.between(0, 999) * 100;
   for (const TensorType& input : sample.inputs) {
-    const Int position = std::ssize(only["inputs"]);
+    Int position = std::ssize(only["inputs"]);
+    while (std::ranges::count(sample.left_out, position) > 0) {
+      only["inputs"][text("input{}", position++)] = nullptr;
+    }
     Json tensor{{"dtype", name_of(input.dtype)}, {"shape", input.shape}, {"seed", seed + position}};
     if (specials) tensor["wgkSpecials"] = true;
     only["inputs"][text("input{}", position)] = std::move(tensor);

@@ -13,6 +13,7 @@ bool overlap(const TensorData& a, const TensorData& b) {
 
 void check_outputs(const Engine& engine, const Call& call, std::span<const Value> inputs,
                    std::span<const Value> outputs) {
+  if (call.op->origin == Origin::view) refuse("it gives a view of its input, so takes no output");
   if (outputs.size() != call.outputs.size()) {
     refuse("{} outputs were given; expected {}", outputs.size(), call.outputs.size());
   }

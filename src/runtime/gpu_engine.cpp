@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/dtype.h"
 #include "core/planner.h"
 #include "core/text.h"
 
@@ -25,6 +24,14 @@ std::vector<std::byte> poison(Int bytes) {
 /// stray write, and the guard could never change.
 bool has_guards(const TensorData& tensor) {
   return tensor.range.bytes > round_up(tensor.type.bytes(), 4);
+}
+
+Value view_of(const TensorData& tensor, const TensorType& type) {
+  auto view = std::make_shared<TensorData>(tensor);
+  view->type = type;
+  // A later call may write the buffer through the other tensor, which would leave a copy stale.
+  view->host.reset();
+  return view;
 }
 
 }  // namespace
@@ -70,11 +77,23 @@ Value GpuEngine::allocate(const TensorType& type, bool guarded) {
 Value GpuEngine::upload(const TensorType& type, std::span<const std::byte> bytes) {
   const std::scoped_lock lock(mutex_);
   Value value = allocate(type);
-  if (!bytes.empty()) recorder_.write(value->range.buffer, 0, bytes);
-  if (is_signed_integer(type.dtype) && type.rank() <= 1 && type.size() <= kMaxHostValues) {
-    std::ranges::copy(bytes, value->host.emplace(type).bytes().begin());
-  }
+  fill(*value, bytes);
   return value;
+}
+
+void GpuEngine::fill(TensorData& tensor, std::span<const std::byte> bytes) {
+  if (!bytes.empty()) recorder_.write(tensor.range.buffer, tensor.range.offset, bytes);
+  if (stays_on_host(tensor.type)) {
+    std::ranges::copy(bytes, tensor.host.emplace(tensor.type).bytes().begin());
+  }
+}
+
+Value GpuEngine::run_on_host(const Call& call, const RunOptions& options) {
+  return within(call.op->name, [&] {
+    Value output = options.outputs.empty() ? allocate(call.outputs[0]) : options.outputs[0];
+    fill(*output, evaluate(call, {})[0].bytes());
+    return output;
+  });
 }
 
 Plan GpuEngine::plan(const Call& call, const Choice& choice) {
@@ -85,6 +104,8 @@ Plan GpuEngine::plan(const Call& call, const Choice& choice) {
 std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> inputs,
                                   const RunOptions& options) {
   const std::scoped_lock lock(mutex_);
+  if (call.op->origin == Origin::view) return {view_of(*inputs[0], call.outputs[0])};
+  if (call.op->origin == Origin::host) return {run_on_host(call, options)};
   const Program& program = programs_.get(call, options.choice);
   Tensors tensors{.inputs = inputs, .outputs = options.outputs};
   within(call.op->name, [&] {

@@ -40,6 +40,8 @@ class GpuEngine final : public Engine {
  private:
   struct Tensors;
 
+  void fill(TensorData& tensor, std::span<const std::byte> bytes);
+  Value run_on_host(const Call& call, const RunOptions& options);
   void enqueue(const Launch& launch, const Tensors& tensors);
   void check_guards(const TensorData& tensor, std::string_view what);
 

@@ -12,9 +12,10 @@ constexpr std::size_t kMostPrograms = 4096;
 constexpr Int kPageBytes = 64 * kKiB;
 constexpr Int kBindingAlignment = 256;
 
-void append_list(std::string& key, const std::vector<Int>& values) {
+template <class T>
+void append_list(std::string& key, const std::vector<T>& values) {
   append_key(key, values.size());
-  for (const Int value : values) append_key(key, value);
+  for (const T value : values) append_key(key, value);
 }
 
 void append_call(std::string& key, const Call& call) {
@@ -32,6 +33,12 @@ void append_call(std::string& key, const Call& call) {
     if (const auto* words = std::get_if<std::string>(&value)) {
       append_key(key, words->size());
       key += *words;
+    }
+    if (const auto* reals = std::get_if<std::vector<double>>(&value)) append_list(key, *reals);
+    if (const auto* tensor = std::get_if<TensorAttribute>(&value)) {
+      append_key(key, tensor->dtype);
+      append_list(key, tensor->shape);
+      append_list(key, tensor->bytes);
     }
   }
 }
