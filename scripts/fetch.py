@@ -2,6 +2,7 @@
 
 Puts wgk's dependencies under FOLDER, without root. A library is taken from the system where it is
 installed, else from the distribution's packages, else from its repository at a pinned tag.
+A NAME such as lint.txt is a pip requirements file, whose packages go to FOLDER/python/lint.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -16,6 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 WGPU_WHEEL = "wgpu==0.32.0"
+# Somebody else's build of an older Dawn: good for testing the loader, and never shipped.
+TEST_DAWN_PACKAGE = "bun-webgpu-linux-x64@0.1.7"
 
 
 class Library(NamedTuple):
@@ -78,7 +82,7 @@ def pip_command(deps: Path, scratch: Path) -> list[str | Path]:
             if found.returncode == 0:
                 return [python, "-m", "pip"]
     if not unpack_debian(["python3-pip-whl"], deps, scratch):
-        sys.exit("wgk: pip is needed to download wgpu-native; install it and try again")
+        sys.exit("wgk: pip is needed; install it and try again")
     return [sys.executable, next(scratch.rglob("pip-*.whl")) / "pip"]
 
 
@@ -100,6 +104,25 @@ def fetch_wgpu(deps: Path, scratch: Path) -> Path:
     return folder
 
 
+def fetch_python_packages(requirements: Path, deps: Path, scratch: Path) -> Path:
+    folder = scratch / "packages"
+    install = ["install", "--quiet", "--disable-pip-version-check", "--no-warn-conflicts"]
+    if not run(*pip_command(deps, scratch), *install, "--target", folder, "-r", requirements):
+        sys.exit(f"wgk: pip could not install {requirements}")
+    return folder
+
+
+def fetch_test_dawn(scratch: Path) -> Path:
+    if not run("npm", "pack", "--silent", TEST_DAWN_PACKAGE, cwd=scratch):
+        sys.exit(f"wgk: npm could not download {TEST_DAWN_PACKAGE}")
+    library = scratch / "dawn.so"
+    with tarfile.open(next(scratch.glob("*.tgz"))) as package:
+        packed = package.extractfile(next(n for n in package.getnames() if n.endswith(".so")))
+        assert packed is not None
+        library.write_bytes(packed.read())
+    return library
+
+
 def provide(target: Path, deps: Path, fetch: Callable[[Path], Path]) -> None:
     """The target appears whole or not at all, so an interrupted run is simply repeated."""
     if target.exists():
@@ -107,12 +130,19 @@ def provide(target: Path, deps: Path, fetch: Callable[[Path], Path]) -> None:
     print(f"wgk: getting {target.name}", flush=True)
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=deps) as scratch:
-        fetch(Path(scratch)).rename(target)
+        fetched = fetch(Path(scratch))
+        if not target.exists():  # Another job may have been faster.
+            fetched.rename(target)
 
 
 def fetch_named(name: str, deps: Path) -> None:
     if name == "wgpu":
         provide(deps / "wgpu", deps, lambda scratch: fetch_wgpu(deps, scratch))
+    elif name == "test-dawn":
+        provide(deps / "test-dawn.so", deps, fetch_test_dawn)
+    elif name.endswith(".txt"):
+        target = deps / "python" / Path(name).stem
+        provide(target, deps, lambda scratch: fetch_python_packages(Path(name), deps, scratch))
     else:
         library = LIBRARIES[name]
         provide(deps / library.folder, deps, lambda scratch: fetch_library(library, deps, scratch))

@@ -1,7 +1,7 @@
 """Usage: lavapipe.py FOLDER
 
-Sets up Mesa's software Vulkan driver in FOLDER/lavapipe for scripts/env, without root. conda-forge's
-is preferred because it is new enough to have subgroup matrices; without micromamba, Debian's does.
+Sets up Mesa's software Vulkan driver in FOLDER/lavapipe for scripts/env, without root.
+It prefers conda-forge's, which has subgroup matrices; without micromamba, Debian's does.
 """
 
 from __future__ import annotations
