@@ -7,3 +7,4 @@
 #include "wgk/ops/gather.h"   // IWYU pragma: export
 #include "wgk/ops/product.h"  // IWYU pragma: export
 #include "wgk/ops/reduce.h"   // IWYU pragma: export
+#include "wgk/ops/strided.h"  // IWYU pragma: export

@@ -1,0 +1,71 @@
+#pragma once
+
+// Operators that copy their input in another order. Each describes its outputs as views of the
+// input, and the same kernels copy any view.
+
+#include <string>
+#include <vector>
+
+#include "core/op.h"
+#include "core/plan.h"
+
+namespace wgk::strided {
+
+/// The input's elements in the order of one output. Strides may be 0 or negative.
+struct View {
+  Shape sizes;
+  Shape strides;
+  Int offset = 0;
+};
+
+/// One view for each output of the call.
+std::vector<View> views_of(const Call& call);
+
+/// For each axis of Transpose's output, the input's axis.
+std::vector<std::size_t> permutation(const Call& call);
+
+/// What Slice takes from one axis.
+struct Range {
+  Int start = 0;
+  Int step = 1;
+  Int length = 0;
+};
+std::vector<Range> ranges(const Call& call);
+
+std::size_t split_axis(const Call& call);
+/// The lengths of Split's outputs along that axis.
+std::vector<Int> part_lengths(const Call& call);
+
+void transpose_reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+void slice_reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+void split_reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+/// Serves Expand and Tile alike.
+void repeat_reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+
+Sample sample_transpose(const Op& op, Dice& dice);
+Sample sample_slice(const Op& op, Dice& dice);
+Sample sample_split(const Op& op, Dice& dice);
+Sample sample_expand(const Op& op, Dice& dice);
+Sample sample_tile(const Op& op, Dice& dice);
+
+/// An output that consists of runs of `length` elements, which lie `step` apart in the input.
+struct Runs {
+  Int length = 0;
+  Int step = 1;
+  /// Every run starts at a multiple of four in the input.
+  bool aligned = false;
+};
+
+/// Dispatches `shader`, which defines `run_start` and includes strided/runs.wgsl.
+Dispatch& dispatch_runs(Planner& planner, std::string shader, const Slot& x, const Slot& y,
+                        const Runs& runs);
+
+/// The variant whose `plan` calls dispatch_runs.
+Variant runs_variant(void (*plan)(Planner&));
+
+void plan_views(Planner& planner);
+
+/// For Transpose.
+Variant tiles_variant();
+
+}  // namespace wgk::strided

@@ -1,0 +1,57 @@
+// A workgroup transposes one tile of one matrix of the batch. It reads along the tile's rows and
+// writes along its columns, so neighbouring threads touch neighbouring memory both times.
+const WIDTH = {{ WIDTH }}u;
+const HEIGHT = {{ HEIGHT }}u;
+var<workgroup> tile: array<Element_x, WIDTH * HEIGHT / 32u * 33u>;
+
+// A gap after every 32 cells spreads a column over the memory banks.
+fn cell(row: u32, column: u32) -> u32 {
+  let i = row * WIDTH + column;
+  return i + i / 32u;
+}
+
+fn kernel(group: u32, local: u32) {
+  let band = group / u.tiles_across;
+  let left = (group - band * u.tiles_across) * WIDTH;
+  var batch = band / u.tiles_down;
+  let top = (band - batch * u.tiles_down) * HEIGHT;
+  var x_corner = top * u.row_stride + left;
+  var y_corner = left * u.column_stride + top;
+  {% for j in range(RANK) %}
+  {% set axis = RANK - 1 - j %}
+  x_corner += batch % u.size{{ axis }} * u.x_stride{{ axis }};
+  y_corner += batch % u.size{{ axis }} * u.y_stride{{ axis }};
+  batch /= u.size{{ axis }};
+  {% endfor %}
+
+  // What is loaded from past the matrix's edges is never stored.
+  {% set TURNS = WIDTH * HEIGHT // (4 * THREADS) %}
+  {% for j in range(TURNS) %}
+  let i{{ j }} = ({{ j }}u * THREADS + local) * 4u;
+  let quad{{ j }} = load4_x(x_corner + i{{ j }} / WIDTH * u.row_stride + i{{ j }} % WIDTH);
+  {% endfor %}
+  {% for j in range(TURNS) %}
+  {% for k in range(4) %}
+  tile[cell(0u, i{{ j }} + {{ k }}u)] = quad{{ j }}[{{ k }}];
+  {% endfor %}
+  {% endfor %}
+  workgroupBarrier();
+
+  {% set EACH = 1 + 3 * WRITES_QUADS %}
+  {% for j in range(TURNS * 4 // EACH) %}
+  {
+    let i = ({{ j }}u * THREADS + local) * {{ EACH }}u;
+    let row = i % HEIGHT;
+    let column = i / HEIGHT;
+    if (top + row < u.rows && left + column < u.columns) {
+      let to = y_corner + column * u.column_stride + row;
+      {% if WRITES_QUADS %}
+      store4_y(to, Quad_y(tile[cell(row, column)], tile[cell(row + 1u, column)],
+                          tile[cell(row + 2u, column)], tile[cell(row + 3u, column)]));
+      {% else %}
+      store_y(to, tile[cell(row, column)]);
+      {% endif %}
+    }
+  }
+  {% endfor %}
+}
