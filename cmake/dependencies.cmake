@@ -7,4 +7,4 @@ function(wgk_fetch)
                   COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
-wgk_fetch(fmt json cli11)
+wgk_fetch(fmt json cli11 protozero)

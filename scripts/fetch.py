@@ -36,6 +36,9 @@ LIBRARIES = {
         "include/nlohmann", "nlohmann-json3-dev", "nlohmann/json", "v3.11.2", "include/nlohmann"
     ),
     "cli11": Library("include/CLI", "libcli11-dev", "CLIUtils/CLI11", "v2.1.2", "include/CLI"),
+    "protozero": Library(
+        "include/protozero", "libprotozero-dev", "mapbox/protozero", "v1.7.1", "include/protozero"
+    ),
     "googletest": Library("src/googletest", "googletest", "google/googletest", "v1.14.0", "."),
 }
 

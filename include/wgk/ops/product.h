@@ -28,6 +28,28 @@ inline Tensor gemm(const Tensor& a, const Tensor& b, const GemmOptions& options 
   return gemm(a, b, Tensor(), options);
 }
 
+/// NumPy's matmul: the last two axes are matrices, and the others broadcast.
+inline Tensor matmul(const Tensor& a, const Tensor& b) { return call("MatMul", {a, b})[0]; }
+
+struct FusedMatMulOptions {
+  float alpha = 1;
+  bool trans_a = false;
+  bool trans_b = false;
+  bool trans_batch_a = false;
+  bool trans_batch_b = false;
+};
+
+/// transpose_matmul, where trans_batch first moves an operand's axis 0 to second-last.
+inline Tensor fused_matmul(const Tensor& a, const Tensor& b,
+                           const FusedMatMulOptions& options = {}) {
+  return call("FusedMatMul", {a, b},
+              {{"alpha", options.alpha},
+               {"transA", std::int64_t{options.trans_a}},
+               {"transB", std::int64_t{options.trans_b}},
+               {"transBatchA", std::int64_t{options.trans_batch_a}},
+               {"transBatchB", std::int64_t{options.trans_batch_b}}})[0];
+}
+
 struct TransposeMatMulOptions {
   float alpha = 1;
   bool trans_a = false;

@@ -29,6 +29,9 @@ Matrices matrices_of(const Call& call, std::size_t input) {
   }
   Matrices view{.shape = given, .strides = strides_of(given)};
   for (Shape* axes : {&view.shape, &view.strides}) {
+    if (is_set(call, input == 0 ? "transBatchA" : "transBatchB")) {
+      std::rotate(axes->begin(), axes->begin() + 1, axes->end() - 1);
+    }
     if (is_set(call, input == 0 ? "transA" : "transB")) std::swap(axes->back(), axes->end()[-2]);
   }
   return view;
@@ -51,16 +54,28 @@ Factor factor_of(std::size_t input, const Matrices& view, const Shape& batch) {
 [[noreturn]] void refuse_inner_sizes(const Call& call, Int a_size, Int b_size) {
   const Shape& b = call.inputs[1].shape;
   const bool trans_b = is_set(call, "transB");
-  const std::string_view lead = b.size() > 2 ? "..., " : "";
-  const std::string advice = b.size() == 1 ? text("B must be [{}]", a_size)
-                             : trans_b ? text("With transB=1, B must be [{}N, {}]", lead, a_size)
-                                       : text("With transB=0, B must be [{}{}, N]", lead, a_size);
-  refuse("inner sizes differ: A is {} and B is {} ({} vs {}). {}.", call.inputs[0].shape, b, a_size,
-         b_size, advice);
+  std::vector<std::string> sizes{text("{}", a_size)};
+  if (b.size() > 1) sizes.insert(trans_b ? sizes.begin() : sizes.end(), "N");
+  if (b.size() > 2) sizes.insert(sizes.begin() + (is_set(call, "transBatchB") ? 1 : 0), "...");
+  const bool flagged = b.size() > 1 && call.has("transB");
+  refuse("inner sizes differ: A is {} and B is {} ({} vs {}). {}B must be [{}].",
+         call.inputs[0].shape, b, a_size, b_size,
+         flagged ? text("With transB={}, ", call.integer("transB")) : "", join(sizes));
+}
+
+void check_batch_transposition(const Call& call) {
+  if (!is_set(call, "transBatchA") && !is_set(call, "transBatchB")) return;
+  const TensorType& a = call.inputs[0];
+  const TensorType& b = call.inputs[1];
+  if (a.rank() != b.rank() || a.rank() < 3) {
+    refuse("A is {} and B is {}; transBatchA and transBatchB need equal ranks of 3 or more",
+           a.shape, b.shape);
+  }
 }
 
 Product describe_matmul(const Call& call) {
   expect_same_dtype(call, 0, 1);
+  check_batch_transposition(call);
   const Matrices a = matrices_of(call, 0);
   const Matrices b = matrices_of(call, 1);
   if (a.columns() != b.rows()) refuse_inner_sizes(call, a.columns(), b.rows());

@@ -44,6 +44,11 @@ std::vector<Op> ops() {
   return {
       product_op("Gemm", {a, b, c}, {scale("alpha"), scale("beta"), flag("transA"), flag("transB")},
                  sample_gemm),
+      product_op("MatMul", {a, b}, {}, sample_matmul),
+      product_op("FusedMatMul", {a, b},
+                 {scale("alpha"), flag("transA"), flag("transB"), flag("transBatchA"),
+                  flag("transBatchB")},
+                 sample_matmul),
       product_op("TransposeMatMul", {a, b}, {scale("alpha"), flag("transA"), flag("transB")},
                  sample_matmul),
   };

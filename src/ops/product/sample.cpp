@@ -6,6 +6,11 @@
 namespace wgk::product {
 namespace {
 
+bool is_set(const Sample& sample, std::string_view flag) {
+  const auto found = sample.attributes.find(flag);
+  return found != sample.attributes.end() && std::get<Int>(found->second) != 0;
+}
+
 /// Two matrices, with a random value for each attribute that the op has.
 Sample sample_matrices(const Op& op, Dice& dice) {
   Sample sample;
@@ -15,9 +20,7 @@ Sample sample_matrices(const Op& op, Dice& dice) {
                                          : Attribute(dice.between(0, 1));
   }
   const auto matrix = [&](std::string_view flag, Int rows, Int columns) {
-    const auto found = sample.attributes.find(flag);
-    const bool swapped = found != sample.attributes.end() && std::get<Int>(found->second) != 0;
-    return swapped ? Shape{columns, rows} : Shape{rows, columns};
+    return is_set(sample, flag) ? Shape{columns, rows} : Shape{rows, columns};
   };
   const DType dtype = dice.pick(op.dtypes);
   const Int m = dice.size(200);
@@ -32,8 +35,8 @@ Sample sample_matrices(const Op& op, Dice& dice) {
 
 Sample sample_gemm(const Op& op, Dice& dice) {
   Sample sample = sample_matrices(op, dice);
-  const Int m = sample.inputs[0].shape[std::get<Int>(sample.attributes["transA"]) != 0 ? 1 : 0];
-  const Int n = sample.inputs[1].shape[std::get<Int>(sample.attributes["transB"]) != 0 ? 0 : 1];
+  const Int m = sample.inputs[0].shape[is_set(sample, "transA") ? 1 : 0];
+  const Int n = sample.inputs[1].shape[is_set(sample, "transB") ? 0 : 1];
   if (!dice.one_in(4)) {
     sample.inputs.push_back({.dtype = sample.inputs[0].dtype,
                              .shape = dice.pick<Shape>({{}, {1}, {n}, {1, n}, {m, 1}, {m, n}})});
@@ -43,18 +46,21 @@ Sample sample_gemm(const Op& op, Dice& dice) {
 
 Sample sample_matmul(const Op& op, Dice& dice) {
   Sample sample = sample_matrices(op, dice);
-  const Shape batch = dice.shape(dice.one_in(6) ? dice.between(3, 6) : dice.between(0, 2), 8);
+  const bool equal_ranks = is_set(sample, "transBatchA") || is_set(sample, "transBatchB");
+  const Shape batch =
+      dice.shape(dice.one_in(6) ? dice.between(3, 6) : dice.between(equal_ranks ? 1 : 0, 2), 8);
   for (std::size_t input = 0; input < 2; ++input) {
     Shape& shape = sample.inputs[input].shape;
-    if (dice.one_in(8)) {
-      const auto flag = sample.attributes.find(input == 0 ? "transA" : "transB");
-      const bool swapped = flag != sample.attributes.end() && std::get<Int>(flag->second) != 0;
+    if (!equal_ranks && dice.one_in(8)) {
+      const bool swapped = is_set(sample, input == 0 ? "transA" : "transB");
       shape = {shape[(input == 0) == swapped ? 0 : 1]};
       continue;
     }
-    const Int rank = dice.one_in(3) ? dice.between(0, std::ssize(batch)) : std::ssize(batch);
+    const Int rank =
+        !equal_ranks && dice.one_in(3) ? dice.between(0, std::ssize(batch)) : std::ssize(batch);
+    const Int first = is_set(sample, input == 0 ? "transBatchA" : "transBatchB") ? 1 : 0;
     for (auto size = batch.rbegin(); size != batch.rbegin() + rank; ++size) {
-      shape.insert(shape.begin(), dice.one_in(4) ? 1 : *size);
+      shape.insert(shape.begin() + first, dice.one_in(4) ? 1 : *size);
     }
   }
   return sample;
