@@ -55,6 +55,8 @@ class Device {
   void trim() const;
 
  private:
+  friend struct DeviceAccess;
+
   std::shared_ptr<Engine> engine_;
 };
 

@@ -14,6 +14,14 @@ struct TensorAccess {
   static const Value& value(const Tensor& tensor) { return tensor.data_; }
 };
 
+struct DeviceAccess {
+  /// Refuses a Device that was moved from.
+  static const std::shared_ptr<Engine>& engine(const Device& device);
+};
+
+std::vector<Value> values_of(const std::vector<Tensor>& tensors);
+std::vector<Tensor> tensors_of(std::span<const Value> values);
+
 std::vector<Tensor> call_on(Engine& engine, const Op& op, const std::vector<Tensor>& inputs,
                             const Attributes& attributes);
 

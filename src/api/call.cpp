@@ -6,16 +6,22 @@
 
 namespace wgk {
 
+std::vector<Value> values_of(const std::vector<Tensor>& tensors) {
+  std::vector<Value> values;
+  values.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) values.push_back(TensorAccess::value(tensor));
+  return values;
+}
+
+std::vector<Tensor> tensors_of(std::span<const Value> values) {
+  std::vector<Tensor> tensors;
+  for (const Value& value : values) tensors.push_back(TensorAccess::wrap(value));
+  return tensors;
+}
+
 std::vector<Tensor> call_on(Engine& engine, const Op& op, const std::vector<Tensor>& inputs,
                             const Attributes& attributes) {
-  std::vector<Value> operands;
-  operands.reserve(inputs.size());
-  for (const Tensor& input : inputs) operands.push_back(TensorAccess::value(input));
-  std::vector<Tensor> outputs;
-  for (Value& output : engine.call(op, attributes, operands)) {
-    outputs.push_back(TensorAccess::wrap(std::move(output)));
-  }
-  return outputs;
+  return tensors_of(engine.call(op, attributes, values_of(inputs)));
 }
 
 std::vector<Tensor> call(std::string_view op, const std::vector<Tensor>& inputs,

@@ -15,6 +15,11 @@ Engine& engine_of(const std::shared_ptr<Engine>& engine) {
 
 }  // namespace
 
+const std::shared_ptr<Engine>& DeviceAccess::engine(const Device& device) {
+  engine_of(device.engine_);
+  return device.engine_;
+}
+
 Device::Device(std::string_view which) : engine_(open_engine(which)) {}
 
 std::string Device::name() const { return engine_of(engine_).name(); }

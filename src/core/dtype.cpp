@@ -1,5 +1,6 @@
 #include "core/dtype.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -55,6 +56,17 @@ DType parse_dtype(std::string_view name) {
     if (name_of(dtype) == name) return dtype;
   }
   refuse("unknown dtype \"{}\"; expected one of {}", name, join(all_dtypes()));
+}
+
+DType dtype_from_onnx(std::int64_t number) {
+  // In the order of DType.
+  constexpr std::array<std::int64_t, 13> kNumbers{10, 1, 11, 16, 3, 5, 6, 7, 2, 4, 12, 13, 9};
+  const auto found = std::ranges::find(kNumbers, number) - kNumbers.begin();
+  if (found == std::ssize(kNumbers)) {
+    fail(ErrorKind::unsupported, "ONNX data type {} is not supported; expected one of {}", number,
+         join(all_dtypes()));
+  }
+  return static_cast<DType>(found);
 }
 
 bool is_float(DType dtype) { return dtype <= DType::bfloat16; }

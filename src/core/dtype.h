@@ -9,6 +9,8 @@ namespace wgk {
 
 const std::vector<DType>& all_dtypes();
 DType parse_dtype(std::string_view name);
+/// From a value of ONNX's TensorProto.DataType.
+DType dtype_from_onnx(std::int64_t number);
 
 bool is_float(DType dtype);
 bool is_signed_integer(DType dtype);

@@ -8,6 +8,9 @@
 
 namespace wgk {
 
+/// A reusable buffer is rounded up to its size class.
+enum class Fit : std::uint8_t { reusable, exact };
+
 /// Storage buffers, reused by size class. Dispatches run in order, so a buffer can go back while
 /// dispatches that use it are still waiting.
 class BufferPool {
@@ -20,7 +23,7 @@ class BufferPool {
   ~BufferPool() { trim_to(0); }
 
   /// A whole buffer of at least `bytes`, holding anything.
-  BufferRange acquire(Int bytes);
+  BufferRange acquire(Int bytes, Fit fit = Fit::reusable);
   void release(const BufferRange& buffer);
 
   /// Frees the longest idle first.

@@ -45,7 +45,10 @@ std::vector<Value> Engine::call(const Op& op, const Attributes& attributes,
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Value& operand = operands[i];
     if (!operand) continue;
-    if (operand->engine.get() != this) {
+    if (operand->engine.get() != this && !records_for(*operand->engine)) {
+      if (operand->engine->records_for(*this)) {
+        return operand->engine->call(op, attributes, operands, options);
+      }
       refuse("{}: input {} is on another Device ({}); all inputs must come from one", op.name, i,
              operand->engine->name());
     }

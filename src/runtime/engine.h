@@ -36,6 +36,8 @@ struct RunOptions {
   bool guarded = false;
   /// Where the results go. Empty means new tensors.
   std::vector<Value> outputs;
+  /// Likewise, one for each of the plan's `scratch_bytes`.
+  std::vector<Value> scratch;
 };
 
 /// Runs calls: on a GPU, or by the reference. Every member may be called from any thread.
@@ -56,6 +58,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   virtual Value upload(const TensorType& type, std::span<const std::byte> bytes) = 0;
   Value upload(const Array& array) { return upload(array.type(), array.bytes()); }
+  /// An upload that stays for long, so its buffer is not rounded up for reuse.
+  virtual Value keep(const Array& array) { return upload(array); }
+
+  /// Whether this engine records a graph for `other`, and so takes its tensors too.
+  [[nodiscard]] virtual bool records_for(const Engine& /*other*/) const { return false; }
 
   /// Checks a call on this engine's tensors, and runs it. A null operand is one left out.
   std::vector<Value> call(const Op& op, const Attributes& attributes,

@@ -53,7 +53,7 @@ GpuEngine::GpuEngine(std::unique_ptr<Backend> backend, PlanSource plans)
       faults_(recorder_),
       programs_(recorder_, faults_, std::move(plans)) {}
 
-Value GpuEngine::allocate(const TensorType& type, bool guarded) {
+Value GpuEngine::allocate(const TensorType& type, bool guarded, Fit fit) {
   check_fits(type, gpu()->limits);
   auto value = std::make_shared<TensorData>();
   value->engine = shared_from_this();
@@ -64,7 +64,7 @@ Value GpuEngine::allocate(const TensorType& type, bool guarded) {
   const std::scoped_lock lock(mutex_);
   const bool room = bytes + 2 * kGuardBytes <= gpu()->limits.buffer_bytes;
   const Int guard = guarded && room ? kGuardBytes : 0;
-  const BufferRange buffer = pool_.acquire(bytes + 2 * guard);
+  const BufferRange buffer = pool_.acquire(bytes + 2 * guard, fit);
   value->lease = std::shared_ptr<void>(nullptr, [this, buffer](void*) {
     const std::scoped_lock releasing(mutex_);
     pool_.release(buffer);
@@ -78,6 +78,13 @@ Value GpuEngine::upload(const TensorType& type, std::span<const std::byte> bytes
   const std::scoped_lock lock(mutex_);
   Value value = allocate(type);
   fill(*value, bytes);
+  return value;
+}
+
+Value GpuEngine::keep(const Array& array) {
+  const std::scoped_lock lock(mutex_);
+  Value value = allocate(array.type(), false, Fit::exact);
+  fill(*value, array.bytes());
   return value;
 }
 
@@ -107,14 +114,14 @@ std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> input
   if (call.op->origin == Origin::view) return {view_of(*inputs[0], call.outputs[0])};
   if (call.op->origin == Origin::host) return {run_on_host(call, options)};
   const Program& program = programs_.get(call, options.choice);
-  Tensors tensors{.inputs = inputs, .outputs = options.outputs};
+  Tensors tensors{.inputs = inputs, .outputs = options.outputs, .scratch = options.scratch};
   within(call.op->name, [&] {
     for (std::size_t i = tensors.outputs.size(); i < call.outputs.size(); ++i) {
       tensors.outputs.push_back(allocate(call.outputs[i], options.guarded));
     }
-    for (const Int bytes : program.scratch_bytes) {
-      const TensorType words{.dtype = DType::uint32, .shape = {ceil_div(bytes, 4)}};
-      tensors.scratch.push_back(allocate(words, options.guarded));
+    for (std::size_t i = tensors.scratch.size(); i < program.scratch_bytes.size(); ++i) {
+      const Int words = ceil_div(program.scratch_bytes[i], 4);
+      tensors.scratch.push_back(allocate({DType::uint32, {words}}, options.guarded));
     }
     for (const Value& output : tensors.outputs) output->host.reset();
     for (const Launch& launch : program.launches) enqueue(launch, tensors);

@@ -22,6 +22,7 @@ class GpuEngine final : public Engine {
 
   using Engine::upload;
   Value upload(const TensorType& type, std::span<const std::byte> bytes) override;
+  Value keep(const Array& array) override;
   Plan plan(const Call& call, const Choice& choice) override;
   std::vector<Value> run(const Call& call, std::span<const Value> inputs,
                          const RunOptions& options) override;
@@ -33,7 +34,7 @@ class GpuEngine final : public Engine {
   void trim() override;
 
   /// A tensor that holds anything.
-  Value allocate(const TensorType& type, bool guarded = false);
+  Value allocate(const TensorType& type, bool guarded = false, Fit fit = Fit::reusable);
 
   [[nodiscard]] std::size_t pipeline_count() const { return programs_.pipeline_count(); }
 
