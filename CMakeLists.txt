@@ -30,7 +30,11 @@ target_link_libraries(wgk_core PUBLIC wgk_options)
 add_library(wgk_tools STATIC ${WGK_TOOL_SOURCES})
 target_link_libraries(wgk_tools PUBLIC wgk_options)
 
-include(cmake/native.cmake)
+if(EMSCRIPTEN)
+  include(cmake/web.cmake)
+else()
+  include(cmake/native.cmake)
+endif()
 
 if(WGK_BUILD_TESTS)
   enable_testing()

@@ -29,7 +29,7 @@ constexpr std::string_view kMatrixFeature = "subgroup-matrix";
 
 void set_limit(Limits& limits, std::string_view pair) {
   const std::string_view name = pair.substr(0, pair.find('='));
-  const auto* known = std::ranges::find(kLimitFields, name, &LimitField::name);
+  const auto known = std::ranges::find(kLimitFields, name, &LimitField::name);
   if (known == kLimitFields.end() || name == pair) {
     refuse("limits: expected \"default\" or NAME=VALUE, not \"{}\"; the names are {}", pair,
            join(kLimitFields, &LimitField::name));

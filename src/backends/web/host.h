@@ -1,0 +1,46 @@
+#pragma once
+
+#include <emscripten/val.h>
+
+#include <span>
+#include <utility>
+
+#include "core/numbers.h"
+#include "wgk/error.h"
+
+namespace wgk::web {
+
+using emscripten::val;
+
+/// JavaScript's side of a backend: the `Host` of web/src/host.ts.
+class Host {
+ public:
+  explicit Host(val function) : function_(std::move(function)) {}
+
+  /// Throws the error that the command returns, if it does.
+  template <class... Args>
+  val operator()(const char* command, const Args&... arguments) const {
+    return checked(function_(val(command), crossing(arguments)...));
+  }
+
+ private:
+  /// An Int would arrive as a BigInt.
+  static double crossing(Int value) { return static_cast<double>(value); }
+  template <class T>
+  static const T& crossing(const T& value) {
+    return value;
+  }
+  static val checked(val result);
+
+  val function_;
+};
+
+inline Int integer_of(const val& number) { return static_cast<Int>(number.as<double>()); }
+
+/// A Uint8Array over `bytes`. It holds only until the next allocation.
+val view_of(std::span<const std::byte> bytes);
+
+/// The WgkError that stands for `error`.
+val to_js(const Error& error);
+
+}  // namespace wgk::web
