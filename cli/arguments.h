@@ -30,6 +30,7 @@ struct Arguments {
   std::vector<std::string> inputs;
   std::vector<std::string> attributes;
   std::string out = ".";
+  bool profile = false;
 
   std::uint64_t seed = 0;
   std::int64_t count = 500;

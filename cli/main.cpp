@@ -114,13 +114,14 @@ class CommandLine {
         ->expected(2)
         ->required();
 
-    CLI::App& running = command("run", run, "Run one operator on .npy files");
-    running.add_option("OP", given_.op, "An operator's ONNX name")->required();
+    CLI::App& running = command("run", run, "Run an operator or an ONNX model on .npy files");
+    running.add_option("OP", given_.op, "An operator's ONNX name, or MODEL.onnx")->required();
     running.add_option("--in", given_.inputs, "Inputs, by name or in order")
         ->type_name("NAME=x.npy");
     running.add_option("--attr", given_.attributes, "Attributes; a list is 0,2 or [0,2]")
         ->type_name("NAME=VALUE");
     running.add_option("--out", given_.out, "Gets <output name>.npy")->type_name("DIR")->required();
+    running.add_flag("--profile", given_.profile, "Show a model's time for each node");
     add_device(running);
     add_choice(running);
 

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <map>
 
+#include "bench/stopwatch.h"
 #include "io/npy.h"
+#include "onnx/session.h"
 #include "ops/registry.h"
 #include "output.h"
 #include "selection.h"
@@ -50,9 +53,66 @@ std::vector<Value> operands_of(const Arguments& arguments, const Op& op, Engine&
   return operands;
 }
 
-}  // namespace
+/// Whatever a model calls an output, its file lies in the folder.
+Path output_file(const Arguments& arguments, std::string name) {
+  const auto unsafe = [](unsigned char c) {
+    return c < ' ' || std::string_view(R"(/\:*?"<>|)").find(char(c)) != std::string_view::npos;
+  };
+  std::ranges::replace_if(name, unsafe, '_');
+  return Path(arguments.out) / (name + ".npy");
+}
 
-Exit run(const Arguments& arguments) {
+void save(const Value& output, const Path& file) {
+  const Array array = output->engine->download(*output);
+  within(file.string(), [&] { write_file(file, to_npy(array)); });
+  say("{}: {} {}", file.string(), array.dtype(), array.shape());
+}
+
+void print_profile(const std::vector<NodeTime>& times) {
+  double total = 0;
+  for (const NodeTime& node : times) {
+    say("{:>12}  {:<22}  {}", duration_text(node.microseconds), node.op, node.name);
+    total += node.microseconds;
+  }
+  say("{:>12}  in {} calls; the other nodes were fused into these, are views, or were folded on "
+      "the "
+      "host from shapes and small constants",
+      duration_text(total), times.size());
+}
+
+void run_model(const Arguments& arguments) {
+  if (!arguments.attributes.empty() || !arguments.variants.empty() || !arguments.tunables.empty()) {
+    refuse("--attr, --variant and --set are for one operator, not for a model");
+  }
+  const std::shared_ptr<Engine> engine = open_device(arguments);
+  const std::shared_ptr<onnx::Session> model = onnx::open_model(engine, arguments.op);
+  std::map<Path, std::string> owners;
+  for (const Port& port : model->outputs()) {
+    const auto& [file, owner] = *owners.emplace(output_file(arguments, port.name), port.name).first;
+    if (owner != port.name) {
+      refuse(R"(outputs "{}" and "{}" would both go to {})", owner, port.name, file.string());
+    }
+  }
+  onnx::NamedValues inputs;
+  for (const std::string& pair : arguments.inputs) {
+    const auto [name, file] = name_and_value(pair, "--in NAME=x.npy");
+    if (!inputs.emplace(name, engine->upload(read_npy(file))).second) {
+      refuse("input {} is given twice", name);
+    }
+  }
+  const std::vector<Value> outputs = model->run(inputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    save(outputs[i], output_file(arguments, model->outputs()[i].name));
+  }
+  if (!arguments.profile) return;
+  const std::uint64_t peak = engine->memory().peak_bytes;
+  Stopwatch(*engine).warm_up();
+  print_profile(model->profile(inputs));
+  say("peak GPU memory: {} bytes", peak);
+}
+
+void run_op(const Arguments& arguments) {
+  if (arguments.profile) refuse("--profile is for a model; `wgk bench` times one operator");
   const Op* op = &op_named(arguments.op);
   const Attributes attributes = attributes_of(arguments);
   const Choice choice = single_choice(runner_options(arguments, {&op, 1}));
@@ -62,10 +122,18 @@ Exit run(const Arguments& arguments) {
 
   const Call named{.op = op, .outputs = std::vector<TensorType>(outputs.size())};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const Array array = engine->download(*outputs[i]);
-    const Path file = Path(arguments.out) / (output_name(named, i) + ".npy");
-    within(file.string(), [&] { write_file(file, to_npy(array)); });
-    say("{}: {} {}", file.string(), array.dtype(), array.shape());
+    save(outputs[i], output_file(arguments, output_name(named, i)));
+  }
+}
+
+}  // namespace
+
+Exit run(const Arguments& arguments) {
+  // No operator has a dot or a slash in its name.
+  if (arguments.op.find_first_of("./") == std::string::npos) {
+    run_op(arguments);
+  } else {
+    run_model(arguments);
   }
   return Exit::ok;
 }
