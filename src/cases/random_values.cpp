@@ -109,6 +109,8 @@ Array random_values(const TensorType& type, const Domain& domain, std::uint64_t 
       return whole_numbers(-domain.size, domain.size);
     case Domain::Kind::varied:
       return random_varied(type, seed);
+    case Domain::Kind::positive:
+      return filled(type, [&](Int i) { return 1 + uniform(seed, i); });
     case Domain::Kind::numbers:
       break;
   }

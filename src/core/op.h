@@ -59,7 +59,7 @@ struct Tolerance {
 /// The values that make a good test of one input.
 struct Domain {
   /// `varied` mixes ordinary numbers with whole ones, halves, and the very large and small.
-  enum class Kind : std::uint8_t { bits, numbers, factors, indices, varied };
+  enum class Kind : std::uint8_t { bits, numbers, factors, indices, varied, positive };
   Kind kind = Kind::bits;
   /// For indices, the size of the axis. For factors, how many are multiplied. For float
   /// numbers, their largest magnitude, if not 1.

@@ -5,6 +5,7 @@
 
 #include "core/dtype.h"
 #include "core/planner.h"
+#include "ops/reduce/formula.h"
 #include "ops/reduce/reduce.h"
 
 namespace wgk::reduce {
@@ -62,18 +63,22 @@ struct Load {
   Int across = 1;
 };
 
-Load load_of(const AroundAxis& pass) {
+Load load_of(const AroundAxis& pass, Int element_bytes) {
+  if (element_bytes > 4) return {};
   if (pass.inner == 1) return {.along_axis = pass.size % 4 == 0 ? 4 : 1};
   return {.across = pass.inner % 4 == 0 ? 4 : 1};
 }
 
-Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, const Capabilities& device) {
-  const Load load = load_of(pass);
+Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, Int partial_bytes,
+                    const Capabilities& device) {
+  const Load load = load_of(pass, element_bytes);
   const Int columns = pass.inner / load.across;
   const Int loads = pass.size / load.along_axis;
   const Int load_bytes = load.along_axis * load.across * element_bytes;
   const Int cores = device.cores();
-  const Int most_threads = std::min<Int>(floor_pow2(device.limits.workgroup_size), 1024);
+  const Int most_threads = floor_pow2(
+      std::min<Int>({device.limits.workgroup_size,
+                     device.limits.workgroup_bytes / (load.across * partial_bytes), 1024}));
   const auto jobs = [&](Int lanes) { return pass.outer * ceil_div(columns, lanes); };
 
   // Narrower teams make more of them, down to two memory sectors wide. Past that, split the axis.
@@ -109,7 +114,10 @@ Teams tuned(Planner& planner, const AroundAxis& pass, Teams teams) {
 
 class Passes {
  public:
-  explicit Passes(Planner& planner) : planner_(&planner), source_(planner.input(0)) {}
+  explicit Passes(Planner& planner)
+      : planner_(&planner),
+        formula_(formula_of(planner.call())),
+        source_(planner.input(0).as(formula_.input)) {}
 
   void add_all(bool subgroups) {
     const std::vector<AroundAxis> passes = passes_of(planner_->call());
@@ -133,38 +141,48 @@ class Passes {
   }
 
  private:
+  [[nodiscard]] bool reads_input() const { return source_.kind == Slot::Kind::input; }
+
+  [[nodiscard]] Int element_bytes() const {
+    return reads_input() ? static_cast<Int>(size_of(source_.dtype)) : formula_.partial_bytes;
+  }
+
   [[nodiscard]] Teams by_rule(const AroundAxis& pass) const {
-    return teams_by_rule(pass, static_cast<Int>(size_of(source_.dtype)), planner_->device());
+    return teams_by_rule(pass, element_bytes(), formula_.partial_bytes, planner_->device());
   }
 
   /// Returns how many partial results it leaves along the axis.
   Int add(const AroundAxis& pass, const Teams& teams, bool last, bool subgroups) {
-    const Load load = load_of(pass);
+    const Load load = load_of(pass, element_bytes());
     const Int share = std::max<Int>(round_up(ceil_div(pass.size, teams.splits), 4), 4);
     const Int splits = std::max<Int>(ceil_div(pass.size, share), 1);
     const Int blocks = ceil_div(pass.inner, teams.lanes * load.across);
     const Int jobs = pass.outer * splits * blocks;
     const Int teams_per_group = teams.threads / (teams.lanes * teams.members);
-    const DType partial = is_float(source_.dtype) ? DType::float32 : source_.dtype;
-    const Slot target = last && splits == 1
-                            ? planner_->output()
-                            : planner_->scratch(partial, pass.outer * splits * pass.inner);
+    const bool finishes = last && splits == 1;
+    const Int cells = formula_.partial_bytes / static_cast<Int>(size_of(formula_.scratch));
+    const Slot target =
+        finishes ? planner_->output().as(formula_.output)
+                 : planner_->scratch(formula_.scratch, pass.outer * splits * pass.inner * cells);
+    const bool reads_quads = load.along_axis * load.across == 4 || element_bytes() == 16;
+    const bool writes_quads = load.across == 4 || (!finishes && cells == 4);
 
-    const Reduction& reduction = reduction_of(planner_->call());
     Dispatch& dispatch =
         planner_->dispatch("reduce/reduce.wgsl", teams.threads, ceil_div(jobs, teams_per_group));
     dispatch.uses_subgroups = subgroups;
-    dispatch.workgroup_bytes = teams.threads * load.across * 4;
-    if (pass.size > 0) dispatch.reads("x", source_, quads_if(load.along_axis * load.across == 4));
-    dispatch.writes("y", target, quads_if(load.across == 4))
+    dispatch.workgroup_bytes = teams.threads * load.across * formula_.partial_bytes;
+    dispatch.parameters = formula_.parameters;
+    dispatch.uniforms = formula_.uniforms;
+    if (pass.size > 0) dispatch.reads("x", source_, quads_if(reads_quads));
+    dispatch.writes("y", target, quads_if(writes_quads))
+        .set("FIRST", reads_input() && pass.size > 0)
+        .set("LAST", finishes)
+        .set("DRIFTS", formula_.drifts && pass.size > 0)
         .set("EMPTY", pass.size == 0)
         .set("ROWS", pass.inner == 1)
         .set("ALONG", load.along_axis)
         .set("ACROSS", load.across)
         .set("SUBGROUPS", subgroups)
-        .set("IDENTITY", std::string(reduction.identity))
-        .set("COMBINE", std::string(reduction.combine))
-        .set("SUBGROUP_COMBINE", std::string(reduction.subgroup_combine))
         .uniform("size", pass.size)
         .uniform("inner", pass.inner)
         .uniform("lanes", teams.lanes)
@@ -179,6 +197,7 @@ class Passes {
   }
 
   Planner* planner_;
+  Formula formula_;
   Slot source_;
 };
 
@@ -191,7 +210,10 @@ Verdict judge_subgroup_rows(const Call& call, const Capabilities& device) {
   if (!device.subgroups) return Verdict::cannot("the device has no subgroups");
   const AroundAxis pass = passes_of(call)[0];
   if (pass.inner > 1) return judge_rows(call, device);
-  const Teams teams = teams_by_rule(pass, static_cast<Int>(size_of(call.inputs[0].dtype)), device);
+  const Formula formula = formula_of(call);
+  if (!formula.has_subgroup_merge) return Verdict::cannot("subgroups have no 64-bit arithmetic");
+  const Teams teams =
+      teams_by_rule(pass, static_cast<Int>(size_of(formula.input)), formula.partial_bytes, device);
   return teams.members >= kMembersForSubgroups
              ? Verdict::should()
              : Verdict::could("rows are short enough to share a workgroup");

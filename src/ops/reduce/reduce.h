@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -7,17 +8,24 @@
 
 namespace wgk::reduce {
 
-/// One row of the family's table: what differs between its operators.
+/// What happens to each element first.
+enum class Before : std::uint8_t { nothing, abs, square };
+/// How the elements meet.
+enum class Merge : std::uint8_t { sum, product, greatest, least, log_sum_exp };
+/// What happens to the total. `position` gives the place of the greatest or least instead.
+enum class After : std::uint8_t { nothing, mean, sqrt, log, position };
+
+/// One row of the family's table: what differs between its operators. Integers wrap, but a mean or
+/// a root is of a 64-bit total, and is rounded toward zero. Any NaN is the greatest and the least.
 struct Reduction {
   std::string_view op;
-  /// WGSL, for scalars and vectors alike: the value that changes nothing, and `a` with `b`.
-  std::string_view identity;
-  std::string_view combine;
-  std::string_view subgroup_combine;
-  /// The same for the reference. Integers wrap.
-  double start;
-  double (*next_real)(double total, double value);
-  std::uint64_t (*next_integer)(std::uint64_t total, std::uint64_t value);
+  Before before = Before::nothing;
+  Merge merge = Merge::sum;
+  After after = After::nothing;
+
+  /// Whether the result is one of the elements, or its position.
+  [[nodiscard]] bool picks() const { return merge == Merge::greatest || merge == Merge::least; }
+  [[nodiscard]] bool locates() const { return after == After::position; }
 };
 
 const Reduction& reduction_of(const Call& call);

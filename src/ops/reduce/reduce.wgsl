@@ -2,9 +2,22 @@
 // teams, and each reduces one split of the axis for a block of columns. Its lanes lie across the
 // columns and its members take turns along the axis, so neighbouring threads read neighbouring
 // memory whether rows are short or long. Each thread has several loads in flight at once.
-alias Total = {% if ACROSS == 4 %}Quad_y{% else %}Element_y{% endif %};
-const IDENTITY = Total({{ IDENTITY }});
-fn combine(a: Total, b: Total) -> Total { return {{ COMBINE }}; }
+//
+// The formula defines a `Partial` result, its `IDENTITY` and how two `merge`. It also says how the
+// FIRST pass must `prepare` an element, and how the LAST must `finish` a result.
+{% include FORMULA %}
+
+{% if ACROSS == 4 %}
+alias Total = {% if WORDS == 1 %}vec4<Partial>{% else %}array<Partial, 4>{% endif %};
+const NOTHING = Total(IDENTITY, IDENTITY, IDENTITY, IDENTITY);
+fn combine(a: Total, b: Total) -> Total {
+  return Total(merge(a[0], b[0]), merge(a[1], b[1]), merge(a[2], b[2]), merge(a[3], b[3]));
+}
+{% else %}
+alias Total = Partial;
+const NOTHING = IDENTITY;
+fn combine(a: Total, b: Total) -> Total { return merge(a, b); }
+{% endif %}
 
 {% if SUBGROUPS %}
 var<workgroup> shared_totals: array<Total, THREADS>;
@@ -12,7 +25,7 @@ var<workgroup> shared_totals: array<Total, THREADS>;
 // Right for any size of subgroup, and any way that threads are dealt into them.
 fn fold_workgroup(mine: Total, local: u32) -> Total {
   let leader = subgroupMin(local);
-  shared_totals[local] = select(IDENTITY, {{ SUBGROUP_COMBINE }}(mine), local == leader);
+  shared_totals[local] = select(IDENTITY, subgroup_merge(mine), local == leader);
   workgroupBarrier();
   var total = IDENTITY;
   if (leader == 0u) {
@@ -24,22 +37,58 @@ fn fold_workgroup(mine: Total, local: u32) -> Total {
       {% endfor %}
     }
   }
-  return {{ SUBGROUP_COMBINE }}(total);
+  return subgroup_merge(total);
 }
 {% else %}
 {% include "shader/fold.wgsl" %}
 {% endif %}
 
-{% if not EMPTY %}
-fn load(i: u32) -> Total {
+{% if not FIRST %}
+fn prepare(partial: Partial, position: u32) -> Partial { return partial; }
+{% endif %}
+{% if not LAST %}
+fn finish(partial: Partial) -> Partial { return partial; }
+{% endif %}
+
+{% if ALONG * ACROSS == 4 and not EMPTY %}
+alias Loaded = Quad_x;
+fn load(i: u32) -> Loaded { return load4_x(i); }
+fn total_of(quad: Loaded, position: u32, inside: bool) -> Total {
+  {% for k in range(4) %}
+  let partial{{ k }} = prepare(quad[{{ k }}], position{% if ALONG == 4 %} + {{ k }}u{% endif %});
+  {% endfor %}
   {% if ALONG == 4 %}
-  let quad = load4_x(i);
-  return combine(combine(quad.x, quad.y), combine(quad.z, quad.w));
+  return select(IDENTITY, merge(merge(partial0, partial1), merge(partial2, partial3)), inside);
   {% else %}
-  return load{% if ACROSS == 4 %}4{% endif %}_x(i);
+  return Total({% for k in range(4) %}select(IDENTITY, partial{{ k }}, inside), {% endfor %});
   {% endif %}
 }
+{% elif not EMPTY %}
+{% if WORDS == 4 and not FIRST %}
+alias Loaded = Partial;
+fn load(i: u32) -> Loaded { return load4_x(4u * i); }
+{% else %}
+alias Loaded = Element_x;
+fn load(i: u32) -> Loaded { return load_x(i); }
 {% endif %}
+fn total_of(loaded: Loaded, position: u32, inside: bool) -> Total {
+  return select(IDENTITY, prepare(loaded, position), inside);
+}
+{% endif %}
+
+{% if DRIFTS %}
+{% include "reduce/drift.wgsl" %}
+{% endif %}
+
+fn store(i: u32, total: Total) {
+  {% if ACROSS == 4 %}
+  store4_y(i, Quad_y(finish(total[0]), finish(total[1]), finish(total[2]), finish(total[3])));
+  {% elif WORDS == 4 and not LAST %}
+  store4_y(4u * i, total);
+  {% else %}
+  store_y(i, finish(total));
+  {% endif %}
+}
 
 fn kernel(group: u32, local: u32) {
   {% if ROWS %}
@@ -61,7 +110,7 @@ fn kernel(group: u32, local: u32) {
   {% endif %}
   let busy = team < u.teams && job < u.jobs && column < inner;
 
-  var total = IDENTITY;
+  var total = NOTHING;
   {% if not EMPTY %}
   if (busy) {
     let outer = line / u.splits;
@@ -69,6 +118,9 @@ fn kernel(group: u32, local: u32) {
     let end = min(begin + u.share, u.size);
     let first = outer * u.size * inner + column;
     let turn = u.members * {{ ALONG }}u;
+    {% if DRIFTS %}
+    var drift = Total(0.0);
+    {% endif %}
     {% set UNROLL = 4 + 4 * (ALONG * ACROSS == 1) %}
     for (var i = begin + member * {{ ALONG }}u; i < end; i += {{ UNROLL }}u * turn) {
       {% for j in range(UNROLL) %}
@@ -76,9 +128,15 @@ fn kernel(group: u32, local: u32) {
       let value{{ j }} = load(first + select(i, i + {{ j }}u * turn, inside{{ j }}) * inner);
       {% endfor %}
       {% for j in range(UNROLL) %}
-      total = combine(total, select(IDENTITY, value{{ j }}, inside{{ j }}));
+      total = combine(total, total_of(value{{ j }}, i + {{ j }}u * turn, inside{{ j }}));
+      {% if DRIFTS %}
+      drift = drifted(drift, value{{ j }}, inside{{ j }});
+      {% endif %}
       {% endfor %}
     }
+    {% if DRIFTS %}
+    total = without_bias(total, drift, u.share / u.members + 4u);
+    {% endif %}
   }
   {% endif %}
 
@@ -89,6 +147,6 @@ fn kernel(group: u32, local: u32) {
   total = fold(total, local, select(u.members, member, team < u.teams), u.members, u.lanes);
   {% endif %}
   if (busy && member == 0u) {
-    store{% if ACROSS == 4 %}4{% endif %}_y(line * inner + column, total);
+    store(line * inner + column, total);
   }
 }
