@@ -20,14 +20,17 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/options.cmake)
+include(cmake/unity.cmake)
 include(cmake/sources.cmake)
 
 # All of the library that is the same on every platform.
 add_library(wgk_core OBJECT ${WGK_CORE_SOURCES})
+wgk_compile_by_folder(wgk_core)
 target_link_libraries(wgk_core PUBLIC wgk_options)
 
 # What the command does, apart from reading arguments and printing.
 add_library(wgk_tools STATIC ${WGK_TOOL_SOURCES})
+wgk_compile_by_folder(wgk_tools)
 target_link_libraries(wgk_tools PUBLIC wgk_options)
 
 if(EMSCRIPTEN)

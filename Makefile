@@ -2,32 +2,80 @@
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PYTHON ?= python3
+# More case files or folders for `make test`: run on every variant, and run once.
+EXTRA_CASES ?=
+EXTRA_BENCHES ?=
+export EXTRA_CASES EXTRA_BENCHES
 
+SANITIZED = $(BUILD)-sanitized
+CONFIGURE = cmake -S . -DCMAKE_UNITY_BUILD=ON --log-level=WARNING
 # Runs a command on the GPU, or where there is none, on the software driver.
 ON_ADAPTER = $$($(BUILD)/wgk devices | grep -Eq '^0:.*\((discrete|integrated)\)' || echo scripts/env)
+# Runs a command with the packages of scripts/NAME.txt.
+with = env PYTHONPATH=$(CURDIR)/.deps/python/$(1) PATH="$(CURDIR)/.deps/python/$(1)/bin:$$PATH"
+CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
+PYTEST = $(call with,test) $(PYTHON) -m pytest -q -rs -c tests/command/pytest.ini tests/command
+CPP_FILES = $$(git ls-files '*.cpp' '*.h')
 
-.PHONY: all run test test-native adapter lint clean
+.PHONY: all run adapter test-programs test test-library test-command test-sanitized
+.PHONY: lint lint-cpp lint-scripts format clean
 
 all:
-	cmake -S . -B $(BUILD)
+	$(CONFIGURE) -B $(BUILD)
 	cmake --build $(BUILD) --parallel $(JOBS)
 
 run: all
-	$(BUILD)/wgk test src/ops
+	$(BUILD)/wgk test src/ops/*/cases/*.test.json
 	$(BUILD)/wgk bench src/ops --preset smoke
 
 adapter: all
 	test -z "$(ON_ADAPTER)" || $(PYTHON) scripts/lavapipe.py .deps
 
-test: test-native
+.deps/python/%: scripts/%.txt
+	rm -rf $@
+	$(PYTHON) scripts/fetch.py .deps $<
 
-test-native: adapter
-	cmake -S . -B $(BUILD) -DWGK_BUILD_TESTS=ON
+test: test-library test-command test-sanitized
+
+test-programs: all
+	$(CONFIGURE) -B $(BUILD) -DWGK_BUILD_TESTS=ON
 	cmake --build $(BUILD) --parallel $(JOBS)
-	$(ON_ADAPTER) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+test-library: test-programs adapter
+	$(ON_ADAPTER) $(CTEST) $(BUILD)
+
+test-command: test-programs adapter .deps/python/test
+	-$(PYTHON) scripts/fetch.py .deps test-dawn
+	WGK_BUILD=$(BUILD) $(ON_ADAPTER) $(PYTEST)
+
+# Drivers stay loaded, so that a leak of theirs can be told from one of ours.
+test-sanitized: export VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING = 1
+test-sanitized: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/driver_leaks.txt:print_suppressions=0
+test-sanitized: adapter .deps/python/test
+	$(CONFIGURE) -B $(SANITIZED) -DWGK_BUILD_TESTS=ON -DWGK_SANITIZE=address,undefined \
+	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1 -D_GLIBCXX_ASSERTIONS"
+	cmake --build $(SANITIZED) --parallel $(JOBS) --target wgk_cli wgk_tests
+	$(ON_ADAPTER) $(CTEST) $(SANITIZED) --exclude-regex ^Slow
+	WGK_BUILD=$(SANITIZED) $(ON_ADAPTER) $(PYTEST) -m "not release_only"
+
+lint: lint-cpp lint-scripts
+
+lint-cpp: test-programs .deps/python/lint
+	$(call with,lint) clang-format --dry-run --Werror $(CPP_FILES)
+	$(call with,lint) run-clang-tidy.py -quiet -j $(JOBS) -p $(BUILD) -config-file .clang-tidy \
+	  -source-filter '(?!.*/\.deps/|.*/googletest/)'
+
+lint-scripts: .deps/python/lint
+	$(call with,lint) ruff format --check
+	$(call with,lint) ruff check
+	$(call with,lint) mypy scripts
+
+format: .deps/python/lint
+	$(call with,lint) clang-format -i $(CPP_FILES)
+	$(call with,lint) ruff format
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(SANITIZED)
 
 # Each adds its own prerequisites to `test` and `lint`.
 -include python/python.mk web/web.mk

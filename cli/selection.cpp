@@ -75,6 +75,10 @@ Selection select_cases(const Arguments& arguments) {
   const std::regex filter = filter_of(arguments);
   Selection selection;
   const auto add = [&](const Path& file) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(file, arguments.json, ignored)) {
+      refuse("--json {} is also an input; name another file for the report", arguments.json);
+    }
     try {
       for (Case& each : read_cases(file, op)) {
         const bool in_preset = arguments.preset.empty() || each.preset == arguments.preset;

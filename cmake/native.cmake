@@ -8,6 +8,7 @@ file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTA
 
 file(GLOB native_sources CONFIGURE_DEPENDS src/backends/native/*.cpp)
 add_library(wgk_native OBJECT ${native_sources})
+wgk_compile_by_folder(wgk_native)
 target_link_libraries(wgk_native PRIVATE wgk_options)
 target_compile_definitions(wgk_native PRIVATE WGK_BUNDLED_LIBRARY="${WGK_BUNDLED_LIBRARY}"
                                               WGK_LIBDIR_FROM_BINDIR="${libdir_from_bindir}")
@@ -26,6 +27,7 @@ target_link_libraries(wgk PRIVATE $<BUILD_INTERFACE:wgk_options> Threads::Thread
 set_target_properties(wgk PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR} WINDOWS_EXPORT_ALL_SYMBOLS ON)
 
 add_library(wgk_commands OBJECT ${WGK_CLI_SOURCES})
+wgk_compile_by_folder(wgk_commands)
 target_link_libraries(wgk_commands PUBLIC wgk_tools)
 add_executable(wgk_cli)
 target_link_libraries(wgk_cli PRIVATE wgk_commands)

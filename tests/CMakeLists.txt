@@ -11,8 +11,32 @@ endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wgk_tests ${test_sources})
+wgk_compile_by_folder(wgk_tests)
 target_link_libraries(wgk_tests PRIVATE wgk_tools GTest::gtest_main)
 target_compile_definitions(wgk_tests PRIVATE WGK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# The tests' own code takes longer to optimise than to run.
+target_compile_options(wgk_tests PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 
 include(GoogleTest)
-gtest_discover_tests(wgk_tests PROPERTIES ENVIRONMENT WGK_TUNING=off)
+gtest_discover_tests(wgk_tests DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT WGK_TUNING=off)
+
+# ThreadSanitizer needs to see only the code that threads share. The rest comes from wgk_static.
+if(NOT WGK_SANITIZE AND NOT MSVC)
+  file(GLOB shared_by_threads CONFIGURE_DEPENDS threads/*.cpp ../src/api/*.cpp ../src/runtime/*.cpp
+       ../src/backends/native/*.cpp)
+  add_executable(wgk_thread_tests ${shared_by_threads})
+  wgk_compile_by_folder(wgk_thread_tests)
+  set_target_properties(wgk_thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(wgk_thread_tests PRIVATE wgk_static GTest::gtest_main)
+  target_compile_definitions(wgk_thread_tests PRIVATE $<TARGET_PROPERTY:wgk_native,COMPILE_DEFINITIONS>)
+  target_compile_options(wgk_thread_tests PRIVATE -fsanitize=thread -O0 -g1)
+  target_link_options(wgk_thread_tests PRIVATE -fsanitize=thread)
+  # Older ThreadSanitizers cannot start where addresses are as random as in recent Linux.
+  find_program(SETARCH setarch)
+  if(SETARCH)
+    set(fixed_addresses ${SETARCH} ${CMAKE_SYSTEM_PROCESSOR} --addr-no-randomize)
+  endif()
+  add_test(NAME Threads COMMAND ${fixed_addresses} $<TARGET_FILE:wgk_thread_tests>)
+  set_tests_properties(Threads PROPERTIES ENVIRONMENT
+    "WGK_TUNING=off;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/threads/driver_races.txt")
+endif()

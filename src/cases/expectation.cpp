@@ -13,8 +13,6 @@
 namespace wgk {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 /// By how much element `i` of the expectation is missed. Empty where it is met.
 std::optional<double> excess(const Expectation& expected, Int i, const Array& found, Int at) {
   if (expected.values.integer(i) == found.integer(at)) return std::nullopt;
@@ -22,7 +20,7 @@ std::optional<double> excess(const Expectation& expected, Int i, const Array& fo
   const double got = found.real(at);
   // Case files cannot spell a NaN's bits, so one NaN stands for any.
   if (std::isnan(want) && std::isnan(got)) return std::nullopt;
-  if (!std::isfinite(want) || !std::isfinite(got)) return kInfinity;
+  if (!std::isfinite(want) || !std::isfinite(got)) return std::numeric_limits<double>::infinity();
   const double error = std::fabs(got - want);
   if (!expected.tolerance) return error;
   const double allowed =

@@ -20,6 +20,12 @@ struct BufferRange {
   Int bytes = 0;
 };
 
+struct Readback {
+  Handle buffer = 0;
+  Int offset = 0;
+  std::span<std::byte> out;
+};
+
 enum class BufferUse : std::uint8_t { uniform, read, write };
 
 /// One WebGPU device: all of wgk that differs between a native library and JavaScript.
@@ -54,10 +60,14 @@ class Backend {
   /// The dispatches from here to stop_timer form one timed pass. Needs timestamps.
   virtual void start_timer() = 0;
 
-  // Only these three wait for the device. Each submits first.
+  // Only these wait for the device. Each submits first.
 
   /// `out` may have any length.
   virtual void read(Handle buffer, Int offset, std::span<std::byte> out) = 0;
+  /// A backend that can does them in one wait.
+  virtual void read_all(std::span<const Readback> reads) {
+    for (const Readback& each : reads) read(each.buffer, each.offset, each.out);
+  }
   virtual void wait() = 0;
   /// Microseconds on the device.
   virtual double stop_timer() = 0;

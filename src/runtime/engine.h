@@ -25,6 +25,8 @@ struct TensorData {
   BufferRange range;
   /// Gives the range back when the tensor dies.
   std::shared_ptr<void> lease;
+  /// Where a call that checks indices lies behind the elements: its error, once one is found.
+  std::shared_ptr<const std::string> index_error;
 };
 
 using Value = std::shared_ptr<TensorData>;

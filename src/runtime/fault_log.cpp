@@ -1,6 +1,9 @@
 #include "runtime/fault_log.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "wgk/error.h"
 
 namespace wgk {
 
@@ -15,24 +18,37 @@ Int FaultLog::code_of(const Op& op) {
 
 BufferRange FaultLog::arm() {
   if (buffer_ == 0) buffer_ = recorder_->backend().create_buffer(sizeof(Record), BufferUse::write);
-  armed_ = true;
+  if (!pending_) pending_ = std::make_shared<std::string>();
   return {.buffer = buffer_, .bytes = sizeof(Record)};
 }
 
-void FaultLog::check() {
+void FaultLog::check(const Readback& along) {
   Record record{};
-  hand_over([&](const BufferRange& range) {
-    recorder_->backend().read(range.buffer, 0, std::as_writable_bytes(std::span(record)));
-  });
-  raise_if_set(record);
+  std::vector<Readback> reads;
+  if (pending_)
+    reads.push_back({.buffer = buffer_, .out = std::as_writable_bytes(std::span(record))});
+  if (!along.out.empty()) reads.push_back(along);
+  recorder_->read(reads);
+  const std::shared_ptr<std::string> message = std::exchange(pending_, nullptr);
+  try {
+    raise_if_set(record);
+  } catch (const Error& error) {
+    *message = error.what();
+    wipe();
+    throw;
+  }
 }
 
 void FaultLog::hand_over(const std::function<void(const BufferRange&)>& copy) {
-  if (!armed_) return;
+  if (!pending_) return;
   copy(arm());
+  wipe();
+  pending_.reset();
+}
+
+void FaultLog::wipe() {
   constexpr Record kClean{};
   recorder_->write(buffer_, 0, std::as_bytes(std::span(kClean)));
-  armed_ = false;
 }
 
 void FaultLog::raise_if_set(const Record& record) const {

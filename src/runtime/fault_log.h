@@ -26,8 +26,11 @@ class FaultLog {
   /// The binding for a dispatch that may report.
   BufferRange arm();
 
-  /// Waits and throws, if any dispatch since the last check has reported.
-  void check();
+  /// Gets the message of the next check, if that fails. Null until a dispatch may report.
+  [[nodiscard]] std::shared_ptr<const std::string> pending() const { return pending_; }
+
+  /// Throws if any dispatch since the last check has reported. The one wait also serves `along`.
+  void check(const Readback& along = {});
 
   /// For a host that cannot wait: where armed, `copy` gets the record's range and must enqueue
   /// its reading, after which the log starts afresh. Give what arrives to raise_if_set.
@@ -35,10 +38,12 @@ class FaultLog {
   void raise_if_set(const Record& record) const;
 
  private:
+  void wipe();
+
   Recorder* recorder_;
   std::vector<const Op*> ops_;
   Handle buffer_ = 0;
-  bool armed_ = false;
+  std::shared_ptr<std::string> pending_;
 };
 
 }  // namespace wgk

@@ -34,6 +34,19 @@ Value view_of(const TensorData& tensor, const TensorType& type) {
   return view;
 }
 
+/// An error that is known already comes before one that may yet be found.
+std::shared_ptr<const std::string> index_error_behind(const Program& program,
+                                                      std::span<const Value> inputs,
+                                                      const FaultLog& faults) {
+  bool unchecked = std::ranges::any_of(program.launches, &Launch::checks_indices);
+  for (const Value& input : inputs) {
+    if (!input->index_error) continue;
+    if (!input->index_error->empty()) return input->index_error;
+    unchecked = unchecked || input->index_error == faults.pending();
+  }
+  return unchecked ? faults.pending() : nullptr;
+}
+
 }  // namespace
 
 struct GpuEngine::Tensors {
@@ -98,6 +111,7 @@ void GpuEngine::fill(TensorData& tensor, std::span<const std::byte> bytes) {
 Value GpuEngine::run_on_host(const Call& call, const RunOptions& options) {
   return within(call.op->name, [&] {
     Value output = options.outputs.empty() ? allocate(call.outputs[0]) : options.outputs[0];
+    output->index_error.reset();
     fill(*output, evaluate(call, {})[0].bytes());
     return output;
   });
@@ -123,8 +137,11 @@ std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> input
       const Int words = ceil_div(program.scratch_bytes[i], 4);
       tensors.scratch.push_back(allocate({DType::uint32, {words}}, options.guarded));
     }
-    for (const Value& output : tensors.outputs) output->host.reset();
     for (const Launch& launch : program.launches) enqueue(launch, tensors);
+    for (const Value& output : tensors.outputs) {
+      output->host.reset();
+      output->index_error = index_error_behind(program, inputs, faults_);
+    }
     if (!options.guarded) return;
     for (const Value& output : tensors.outputs) check_guards(*output, "an output");
     for (const Value& scratch : tensors.scratch) check_guards(*scratch, "scratch memory");
@@ -161,9 +178,11 @@ void GpuEngine::check_guards(const TensorData& tensor, std::string_view what) {
 
 void GpuEngine::read(const TensorData& tensor, std::span<std::byte> out) {
   const std::scoped_lock lock(mutex_);
-  recorder_.submit();
-  faults_.check();
-  if (!out.empty()) recorder_.backend().read(tensor.range.buffer, tensor.range.offset, out);
+  faults_.check({.buffer = tensor.range.buffer, .offset = tensor.range.offset, .out = out});
+  // The read that met the error may have been of another tensor, on another thread.
+  if (tensor.index_error && !tensor.index_error->empty()) {
+    refuse("{}. This tensor may come from that call, so compute it again", *tensor.index_error);
+  }
 }
 
 void GpuEngine::submit() {

@@ -54,6 +54,11 @@ void Recorder::submit() {
   backend_->submit();
 }
 
+void Recorder::read(std::span<const Readback> reads) {
+  if (!reads.empty()) backend_->read_all(reads);
+  submit();
+}
+
 double Recorder::time(const std::function<void()>& work) {
   const bool timestamps = backend_->capabilities().timestamps;
   if (timestamps) {

@@ -28,6 +28,8 @@ class Recorder {
   void write(Handle buffer, Int offset, std::span<const std::byte> bytes);
   void destroy_buffer(Handle buffer) noexcept;
   void submit();
+  /// Submits the dispatches so far with the copies, and waits unless there are none.
+  void read(std::span<const Readback> reads);
 
   /// Microseconds that the dispatches of `work` take: by timestamps, else by the wall clock.
   double time(const std::function<void()>& work);

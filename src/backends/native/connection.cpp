@@ -6,6 +6,14 @@
 #include "core/text.h"
 
 namespace wgk::native {
+namespace {
+
+/// wgpu-native reports some uses of a lost device as mere validation errors.
+bool tells_of_loss(std::string_view message) {
+  return message.find("device is lost") != std::string_view::npos;
+}
+
+}  // namespace
 
 void Connection::Failure::set(ErrorKind kind, const std::string& message) {
   const std::scoped_lock lock(mutex);
@@ -28,9 +36,10 @@ Connection::Connection(Adapter adapter, const Capabilities& wanted)
   descriptor.uncapturedErrorCallbackInfo = {
       .callback =
           [](const WGPUDevice*, WGPUErrorType type, WGPUStringView message, void* to, void*) {
-            static_cast<Failure*>(to)->set(
-                type == WGPUErrorType_OutOfMemory ? ErrorKind::device_lost : ErrorKind::internal,
-                text("the GPU device failed ({})", to_string(message)));
+            const bool lost =
+                type == WGPUErrorType_OutOfMemory || tells_of_loss(to_string(message));
+            static_cast<Failure*>(to)->set(lost ? ErrorKind::device_lost : ErrorKind::internal,
+                                           text("the GPU device failed ({})", to_string(message)));
           },
       .userdata1 = failure_.get()};
   device_ = request_device(adapter_, wanted, descriptor);
@@ -50,6 +59,8 @@ void Connection::attempt(ErrorKind kind, const std::string& what,
   create();
   const std::optional<std::string> no_memory = pop_scope();
   const std::optional<std::string> invalid = pop_scope();
+  if (invalid && tells_of_loss(*invalid))
+    failure_->set(ErrorKind::device_lost, "the GPU device was lost");
   check();
   if (no_memory) fail(ErrorKind::out_of_memory, "the GPU has no memory left for {}", what);
   if (invalid) fail(kind, "cannot create {}: {}", what, *invalid);

@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "shader/kernel.h"
+#include "shader/template.h"
 
 namespace wgk::native {
 namespace {
@@ -32,6 +33,11 @@ WGPUBindGroupLayoutEntry layout_entry(std::size_t binding, BufferUse use) {
   return entry;
 }
 
+std::string feature_trial_wgsl(const Capabilities& device) {
+  return render("shader/feature_trial.wgsl",
+                {{"F16", device.f16}, {"SUBGROUPS", device.subgroups}});
+}
+
 }  // namespace
 
 NativeBackend::NativeBackend(const Adapter& adapter, Capabilities capabilities)
@@ -42,12 +48,22 @@ NativeBackend::NativeBackend(const Adapter& adapter, Capabilities capabilities)
       timestamp_values_(nullptr, api().BufferRelease),
       encoder_(nullptr, api().CommandEncoderRelease),
       pass_(nullptr, api().ComputePassEncoderRelease) {
-  if (!capabilities_.matrix) return;
+  if (api().is_wgpu_native()) return;
+  if (!compiles(feature_trial_wgsl(capabilities_))) {
+    warn("this Dawn numbers WebGPU's features another way, so none is used; a newer one is faster");
+    capabilities_ = restricted(capabilities_, {.without = capabilities_.features()});
+  }
+  if (capabilities_.matrix && !compiles(matrix_trial_wgsl(capabilities_)))
+    fail_matrix_trial(capabilities_);
+}
+
+bool NativeBackend::compiles(const std::string& wgsl) {
   try {
-    NativeBackend::create_pipeline("matrix trial", matrix_trial_wgsl(capabilities_), {});
+    NativeBackend::create_pipeline("trial", wgsl, {});
+    return true;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::shader) throw;
-    fail_matrix_trial(capabilities_);
+    return false;
   }
 }
 
@@ -209,21 +225,34 @@ void NativeBackend::wait() {
 
 void NativeBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
   for (std::size_t done = 0; done < out.size(); done += kTransferBytes) {
-    read_piece(object_of<WGPUBuffer>(buffer), offset + static_cast<Int>(done),
-               out.subspan(done, std::min(kTransferBytes, out.size() - done)));
+    const Readback piece{.buffer = buffer,
+                         .offset = offset + static_cast<Int>(done),
+                         .out = out.subspan(done, std::min(kTransferBytes, out.size() - done))};
+    read_all({&piece, 1});
   }
 }
 
-void NativeBackend::read_piece(WGPUBuffer buffer, Int offset, std::span<std::byte> out) {
-  const Int bytes = round_up(std::ssize(out), 4);
+void NativeBackend::read_all(std::span<const Readback> reads) {
+  const auto staged = [](const Readback& each) { return round_up(std::ssize(each.out), 4); };
+  Int bytes = 0;
+  for (const Readback& each : reads) bytes += staged(each);
+  if (std::cmp_greater(bytes, kTransferBytes)) {
+    Backend::read_all(reads);
+    return;
+  }
   if (staging_bytes_ < bytes) {
     staging_ = make_buffer(ceil_pow2(bytes), WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
     staging_bytes_ = ceil_pow2(bytes);
   }
   const auto length = static_cast<std::size_t>(bytes);
   end_pass();
-  api().CommandEncoderCopyBufferToBuffer(encoder(), buffer, static_cast<std::uint64_t>(offset),
-                                         staging_.get(), 0, length);
+  for (std::uint64_t at = 0; const Readback& each : reads) {
+    const auto size = static_cast<std::uint64_t>(staged(each));
+    api().CommandEncoderCopyBufferToBuffer(encoder(), object_of<WGPUBuffer>(each.buffer),
+                                           static_cast<std::uint64_t>(each.offset), staging_.get(),
+                                           at, size);
+    at += size;
+  }
   submit();
   progress_.map_status = {};
   api().BufferMapAsync(
@@ -236,7 +265,12 @@ void NativeBackend::read_piece(WGPUBuffer buffer, Int offset, std::span<std::byt
   if (progress_.map_status != WGPUMapAsyncStatus_Success) {
     fail(ErrorKind::device_lost, "the GPU device gave no result back. Open a new Device");
   }
-  std::memcpy(out.data(), api().BufferGetConstMappedRange(staging_.get(), 0, length), out.size());
+  const auto* mapped =
+      static_cast<const std::byte*>(api().BufferGetConstMappedRange(staging_.get(), 0, length));
+  for (const Readback& each : reads) {
+    std::memcpy(each.out.data(), mapped, each.out.size());
+    mapped += staged(each);
+  }
   api().BufferUnmap(staging_.get());
 }
 
@@ -256,7 +290,7 @@ double NativeBackend::stop_timer() {
   api().CommandEncoderResolveQuerySet(encoder(), timestamps_.get(), 0, 2, timestamp_values_.get(),
                                       0);
   std::array<std::int64_t, 2> ticks{};
-  read_piece(timestamp_values_.get(), 0, std::as_writable_bytes(std::span(ticks)));
+  read(std::bit_cast<Handle>(timestamp_values_.get()), 0, std::as_writable_bytes(std::span(ticks)));
   // WebGPU says nanoseconds; wgpu-native gives the device's own ticks.
   const double nanoseconds = api().QueueGetTimestampPeriod != nullptr
                                  ? api().QueueGetTimestampPeriod(connection_.queue())
@@ -271,10 +305,10 @@ namespace wgk {
 std::vector<Capabilities> list_adapters() {
   std::vector<Capabilities> all;
   for (const native::Adapter& adapter : native::find_adapters()) {
-    // Only an open device can tell whether its subgroup matrices compile.
-    all.push_back(adapter.capabilities.matrix
-                      ? native::NativeBackend(adapter, adapter.capabilities).capabilities()
-                      : adapter.capabilities);
+    // Only an open device can tell whether Dawn's features compile.
+    all.push_back(adapter.api.is_wgpu_native()
+                      ? adapter.capabilities
+                      : native::NativeBackend(adapter, adapter.capabilities).capabilities());
   }
   return all;
 }

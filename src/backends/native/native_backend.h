@@ -29,6 +29,7 @@ class NativeBackend final : public Backend {
   void submit() override;
   void start_timer() override;
   void read(Handle buffer, Int offset, std::span<std::byte> out) override;
+  void read_all(std::span<const Readback> reads) override;
   void wait() override;
   double stop_timer() override;
 
@@ -47,12 +48,12 @@ class NativeBackend final : public Backend {
   };
 
   [[nodiscard]] const Library& api() const { return connection_.api(); }
+  bool compiles(const std::string& wgsl);
   Owned<WGPUBuffer> make_buffer(Int bytes, WGPUBufferUsage usage);
   WGPUShaderModule make_module(const std::string& wgsl);
   WGPUCommandEncoder encoder();
   void begin_pass(const WGPUPassTimestampWrites* timestamps);
   void end_pass();
-  void read_piece(WGPUBuffer buffer, Int offset, std::span<std::byte> out);
 
   Capabilities capabilities_;
   Progress progress_;

@@ -1,0 +1,64 @@
+"""Every case file on the GPU: as it is, and made to look like smaller ones."""
+
+import os
+
+import pytest
+from harness import ROOT
+
+
+def paths_in(variable):
+    return [ROOT / word for word in os.environ.get(variable, "").split()]
+
+
+OWN = sorted(ROOT.glob("src/ops/*/cases/*.test.json"))
+CASES = [*OWN, *paths_in("EXTRA_CASES")]
+FEATURES = ["shader-f16", "subgroups", "timestamp-query"]
+SMALLEST = ["--limits", "default", *(f"--without={feature}" for feature in FEATURES)]
+
+
+def assert_all_passed_on_gpu(report):
+    assert report["cases"]
+    for case in report["cases"]:
+        assert case["status"] == "pass", case
+        assert case["ran_on"] == "gpu" or "skipGpu" in case["note"], case
+
+
+@pytest.mark.release_only
+def test_every_variant_passes_and_gives_the_same_bits_again(wgk):
+    assert_all_passed_on_gpu(
+        wgk.report("test", *CASES, "--device=gpu", "--all-variants", "--repeat=1")
+    )
+
+
+@pytest.mark.release_only
+def test_every_variant_passes_with_default_limits_and_no_features(wgk):
+    report = wgk.report("test", *CASES, "--device=gpu", "--all-variants", *SMALLEST)
+    assert report["device"]["features"] == []
+    assert report["device"]["limits"]["storage_bindings"] == 8
+    assert_all_passed_on_gpu(report)
+
+
+def test_every_own_case_passes_on_the_gpu(wgk):
+    assert_all_passed_on_gpu(wgk.report("test", *OWN, "--device=gpu"))
+
+
+def test_every_own_case_passes_on_the_cpu(wgk):
+    cases = wgk.report("test", *OWN, "--device=cpu")["cases"]
+    assert {(case["status"], case["ran_on"]) for case in cases} == {("pass", "cpu")}
+
+
+@pytest.mark.release_only
+def test_tensors_past_one_binding_and_grids_past_65535(wgk):
+    assert_all_passed_on_gpu(wgk.report("test", ROOT / "tests/large", "--device=gpu", *SMALLEST))
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("path", paths_in("EXTRA_BENCHES"), ids=lambda path: path.name)
+def test_benchmark_gives_right_results(wgk, path):
+    assert_all_passed_on_gpu(wgk.report("test", path, "--device=gpu"))
+
+
+@pytest.mark.release_only
+def test_500_random_calls_match_the_reference(wgk):
+    cases = wgk.report("fuzz", "--seed=1", "--count=500", "--device=gpu")["cases"]
+    assert len({case["name"] for case in cases if case["status"] == "pass"}) == 500

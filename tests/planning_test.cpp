@@ -1,0 +1,150 @@
+// Plans for devices that are not here. Each test covers every operator in the registry.
+
+#include <numeric>
+#include <set>
+#include <sstream>
+
+#include "cases/workbench.h"
+#include "core/planner.h"
+#include "fake_backend.h"
+#include "random_case.h"
+#include "runtime/gpu_engine.h"
+#include "support.h"
+
+namespace wgk {
+namespace {
+
+std::vector<Capabilities> imagined_devices() {
+  std::vector<Capabilities> devices{large_card(), {.name = "no features"}};
+  // 0 is a device that does not say.
+  for (const Int size : {0, 4, 8, 16, 32, 64, 128}) {
+    Capabilities device{.name = text("smallest limits, subgroups of {}", size),
+                        .kind = static_cast<AdapterKind>(devices.size() % 4),
+                        .f16 = true,
+                        .subgroups = true,
+                        .subgroup_size = size};
+    const Int side = size < 32 ? 8 : 16;
+    choose_matrix_shape(device, std::vector<MatrixShape>{{.m = side, .n = side, .k = side}});
+    devices.push_back(device);
+  }
+  return devices;
+}
+
+struct NamedCall {
+  std::string name;
+  Call call;
+};
+
+std::vector<NamedCall> calls_in(const std::vector<Path>& paths) {
+  std::vector<NamedCall> calls;
+  for (const Path& path : paths) {
+    for (const Path& file : case_files(path)) {
+      for (const Case& each : read_cases(file)) {
+        if (each.expect_error || each.skip_gpu) continue;
+        calls.push_back({.name = each.file + ": " + each.name, .call = call_of(each)});
+      }
+    }
+  }
+  return calls;
+}
+
+std::vector<Path> own_and_extra_cases() {
+  std::vector<Path> paths{WGK_SOURCE_DIR "/src/ops"};
+  for (const char* variable : {"EXTRA_CASES", "EXTRA_BENCHES"}) {
+    const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no thread runs
+    std::istringstream words(value == nullptr ? "" : value);
+    for (std::string word; words >> word;) paths.push_back(Path(WGK_SOURCE_DIR) / word);
+  }
+  return paths;
+}
+
+Int bytes_in_tensors(const Call& call) {
+  Int bytes = 0;
+  for (const TensorType& type : call.inputs) bytes += type.bytes();
+  for (const TensorType& type : call.outputs) bytes += type.bytes();
+  return bytes;
+}
+
+std::vector<Choice> applicable_variants(const Call& call, const Capabilities& device) {
+  std::vector<Choice> choices;
+  for (const Variant& variant : call.op->variants) {
+    if (assess(variant, call, device).fit == Verdict::Fit::cannot) continue;
+    choices.push_back({.variant = std::string(variant.name)});
+  }
+  return choices;
+}
+
+/// The plan's own figures are checked here, and its commands by the backend.
+void expect_within_limits(GpuEngine& engine, const Call& call, const Choice& choice) {
+  const Limits& limits = engine.gpu()->limits;
+  const Plan plan = engine.plan(call, choice);
+  for (const Dispatch& dispatch : plan.dispatches) {
+    EXPECT_LE(dispatch.threads, limits.workgroup_size);
+    EXPECT_LE(dispatch.workgroup_bytes, limits.workgroup_bytes);
+    EXPECT_TRUE(engine.gpu()->subgroups || !dispatch.uses_subgroups);
+  }
+  EXPECT_LE(std::reduce(plan.scratch_bytes.begin(), plan.scratch_bytes.end()),
+            kMaxSplitScratch + 2 * bytes_in_tensors(call));
+  std::vector<Value> inputs;
+  for (const TensorType& type : call.inputs) inputs.push_back(engine.allocate(type));
+  engine.run(call, inputs, {.choice = choice});
+}
+
+void expect_plans_to_fit(const std::vector<NamedCall>& calls, const Capabilities& device) {
+  FakeGpu gpu{.capabilities = device};
+  const auto engine = std::make_shared<GpuEngine>(std::make_unique<FakeBackend>(gpu));
+  const auto too_large = [&](const TensorType& type) {
+    return type.bytes() > device.limits.buffer_bytes;
+  };
+  for (const auto& [name, call] : calls) {
+    SCOPED_TRACE(name + " on " + device.name);
+    if (std::ranges::any_of(call.inputs, too_large) ||
+        std::ranges::any_of(call.outputs, too_large)) {
+      EXPECT_TRUE(throws(ErrorKind::unsupported, "largest buffer is 268435456 bytes",
+                         [&, &call = call] { engine->plan(call, {}); }));
+      continue;
+    }
+    EXPECT_NO_THROW(expect_within_limits(*engine, call, {}));
+    for (const Choice& choice : applicable_variants(call, device)) {
+      EXPECT_NO_THROW(expect_within_limits(*engine, call, choice));
+    }
+  }
+  EXPECT_GT(gpu.dispatches, 0);
+}
+
+TEST(SlowPlanning, FitsEveryCaseToEveryImaginedDevice) {
+  const std::vector<NamedCall> calls = calls_in(own_and_extra_cases());
+  for (const Capabilities& device : imagined_devices()) expect_plans_to_fit(calls, device);
+}
+
+TEST(Planning, FitsRandomCallsToTheSmallestDevice) {
+  std::vector<NamedCall> calls;
+  for (const Op& op : all_ops()) {
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      calls.push_back(
+          {.name = text("{} {}", op.name, seed), .call = call_of(random_case(op, seed))});
+    }
+  }
+  expect_plans_to_fit(calls, {.name = "no features"});
+}
+
+TEST(Planning, SomeTestCaseReachesEveryOperatorAndEveryVariant) {
+  std::set<std::string> reached;
+  for (const auto& [name, call] : calls_in({WGK_SOURCE_DIR "/src/ops"})) {
+    if (name.find(".test.json") == std::string::npos) continue;
+    reached.emplace(call.op->name);
+    for (const Choice& choice : applicable_variants(call, large_card())) {
+      reached.insert(text("{} {}", call.op->name, choice.variant));
+    }
+  }
+  for (const Op& op : all_ops()) {
+    EXPECT_TRUE(reached.contains(std::string(op.name))) << op.name << " has no test case";
+    for (const Variant& variant : op.variants) {
+      const std::string name = text("{} {}", op.name, variant.name);
+      EXPECT_TRUE(reached.contains(name)) << "no test case reaches " << name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace wgk
