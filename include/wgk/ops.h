@@ -2,9 +2,10 @@
 
 // One function for each operator: a typed spelling of wgk::call.
 
-#include "wgk/call.h"         // IWYU pragma: export
-#include "wgk/ops/concat.h"   // IWYU pragma: export
-#include "wgk/ops/gather.h"   // IWYU pragma: export
-#include "wgk/ops/product.h"  // IWYU pragma: export
-#include "wgk/ops/reduce.h"   // IWYU pragma: export
-#include "wgk/ops/strided.h"  // IWYU pragma: export
+#include "wgk/call.h"             // IWYU pragma: export
+#include "wgk/ops/concat.h"       // IWYU pragma: export
+#include "wgk/ops/elementwise.h"  // IWYU pragma: export
+#include "wgk/ops/gather.h"       // IWYU pragma: export
+#include "wgk/ops/product.h"      // IWYU pragma: export
+#include "wgk/ops/reduce.h"       // IWYU pragma: export
+#include "wgk/ops/strided.h"      // IWYU pragma: export

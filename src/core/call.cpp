@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/dtype.h"
 #include "core/op.h"
 #include "core/text.h"
 
@@ -58,6 +59,10 @@ std::optional<Attribute> converted(AttributeKind kind, const Attribute& value) {
   if (kind == AttributeKind::tensor) return tensor_from(value);
   if (kind == AttributeKind::reals) return real_list(value);
   const std::optional<Int> whole = whole_number(value);
+  if (kind == AttributeKind::dtype && (whole || std::holds_alternative<std::string>(value))) {
+    return std::string(
+        name_of(whole ? dtype_from_onnx(*whole) : parse_dtype(std::get<std::string>(value))));
+  }
   if (kind == AttributeKind::integer && whole) return *whole;
   if (kind == AttributeKind::flag && whole && (*whole == 0 || *whole == 1)) return *whole;
   if (kind == AttributeKind::integers && whole) return std::vector{*whole};
@@ -80,9 +85,9 @@ void set_attribute(Call& call, const std::string& name, const Attribute& value) 
   }
   const std::optional<Attribute> checked = converted(spec->kind, value);
   if (!checked) {
-    constexpr std::array expected{"an integer",          "0 or 1",   "a finite float32",
-                                  "a list of integers",  "a string", "a list of numbers",
-                                  "a tensor or a number"};
+    constexpr std::array expected{"an integer",           "0 or 1",   "a finite float32",
+                                  "a list of integers",   "a string", "a list of numbers",
+                                  "a tensor or a number", "a dtype"};
     refuse("attribute {} is {}; expected {}", name, to_string(value),
            expected.at(static_cast<std::size_t>(spec->kind)));
   }

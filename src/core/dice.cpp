@@ -44,4 +44,11 @@ Shape Dice::shape(Int rank, Int most) {
   return sizes;
 }
 
+Shape Dice::broadcast_to(Shape target) {
+  if (!one_in(2)) return target;
+  if (one_in(2)) target.erase(target.begin(), target.begin() + between(0, std::ssize(target)));
+  for (Int& size : target) size = one_in(3) ? 1 : size;
+  return target;
+}
+
 }  // namespace wgk

@@ -29,6 +29,8 @@ class Dice {
   Int size(Int most);
   /// With at most `most` elements.
   Shape shape(Int rank, Int most);
+  /// A shape that broadcasts to `target`: as often as not, `target` itself.
+  Shape broadcast_to(Shape target);
   /// `axis` as a user may write it: as it is, or counted from the end.
   Int spelling_of(Int axis, Int rank) { return one_in(3) ? axis - rank : axis; }
 

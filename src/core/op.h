@@ -41,7 +41,17 @@ struct InputSpec {
   InputKind kind = InputKind::required;
 };
 
-enum class AttributeKind : std::uint8_t { integer, flag, real, integers, string, reals, tensor };
+enum class AttributeKind : std::uint8_t {
+  integer,
+  flag,
+  real,
+  integers,
+  string,
+  reals,
+  tensor,
+  /// Given by its name or by ONNX's number, and kept as its name.
+  dtype
+};
 
 struct AttributeSpec {
   std::string_view name;

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/magnitudes.h"
 #include "core/parallel.h"
 #include "ops/product/product.h"
 
@@ -70,15 +71,6 @@ void compute_block(const Product& p, Arrays inputs, const Block& block, Array& y
 }
 
 /// Of the finite elements.
-double root_mean_square(const Array& array) {
-  double sum = 0;
-  for (Int i = 0; i < array.size(); ++i) {
-    const double value = array.real(i);
-    if (std::isfinite(value)) sum += value * value;
-  }
-  return std::sqrt(sum / static_cast<double>(std::max<Int>(array.size(), 1)));
-}
-
 }  // namespace
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {

@@ -1,0 +1,143 @@
+#include "ops/elementwise/chain.h"
+
+#include <numeric>
+
+namespace wgk::elementwise {
+namespace {
+
+std::size_t cast(Chain& chain, std::size_t value, DType to) {
+  return chain.dtype(value) == to ? value : chain.add("Cast", to, {value});
+}
+
+void add_clip(Chain& chain, const Call& call) {
+  const DType dtype = chain.inputs[0];
+  std::size_t value = 0;
+  for (const auto& [bound, function] : {std::pair("min", "Max"), std::pair("max", "Min")}) {
+    std::optional<std::size_t> limit = call.input_named(bound);
+    if (call.has(bound)) limit = chain.add("Literal", dtype, {}, {call.real(bound)});
+    if (limit) value = chain.add(function, dtype, {value, *limit});
+  }
+}
+
+/// An integer's whole powers stay exact, whatever the dtype of the exponent.
+void add_power(Chain& chain) {
+  const DType dtype = chain.inputs[0];
+  const auto power_in = [&](DType type) {
+    return chain.add("Pow", type, {cast(chain, 0, type), cast(chain, 1, type)});
+  };
+  if (is_real(dtype)) {
+    chain.add("Pow", dtype, {0, is_real(chain.inputs[1]) ? 1 : cast(chain, 1, DType::float32)});
+  } else if (!is_real(chain.inputs[1])) {
+    cast(chain, power_in(DType::int64), dtype);
+  } else {
+    const std::size_t floor = chain.add("Floor", chain.inputs[1], {1});
+    chain.add(
+        "Where", dtype,
+        {chain.add("Equal", DType::boolean, {1, floor}), cast(chain, power_in(DType::int64), dtype),
+         cast(chain, power_in(DType::float32), dtype)});
+  }
+}
+
+void add_plain(Chain& chain, const Call& call) {
+  std::string_view name = call.op->name;
+  if (name == "Mod" && call.flag("fmod")) name = "Fmod";
+  if (name == "BitShift" && call.string("direction") == "RIGHT") name = "ShiftRight";
+  if (name == "Gelu" && call.string("approximate") == "tanh") name = "GeluTanh";
+  std::array<double, 2> constants{};
+  for (std::size_t i = 0; i < constants.size(); ++i) {
+    const std::string_view attribute = function_named(name).constants.at(i).name;
+    if (!attribute.empty()) constants.at(i) = call.real(attribute);
+  }
+  if (name == "IsInf") {
+    constants = {double(call.flag("detect_negative")), double(call.flag("detect_positive"))};
+  }
+  std::vector<std::size_t> operands(chain.inputs.size());
+  std::iota(operands.begin(), operands.end(), 0);
+  chain.add(name, call.outputs[0].dtype, operands, constants);
+}
+
+void add_decoded(Chain& chain, const Call& call) {
+  const std::vector<Int>& words = call.integers("steps");
+  auto constant = call.reals("constants").begin();
+  for (auto word = words.begin(); word != words.end(); word += 3 + word[2], constant += 2) {
+    chain.steps.push_back({.function = &functions()[static_cast<std::size_t>(word[0])],
+                           .dtype = static_cast<DType>(word[1]),
+                           .operands = {word + 3, word + 3 + word[2]},
+                           .constants = {constant[0], constant[1]}});
+  }
+}
+
+}  // namespace
+
+bool Chain::on_reals(const Operation& step) const {
+  return step.operands.empty() || is_real(dtype(step.operands.back()));
+}
+
+std::size_t Chain::add(std::string_view function, DType result, std::vector<std::size_t> operands,
+                       std::array<double, 2> constants) {
+  steps.push_back({.function = &function_named(function),
+                   .dtype = result,
+                   .operands = std::move(operands),
+                   .constants = constants});
+  return inputs.size() + steps.size() - 1;
+}
+
+Chain folded(const Call& call, std::vector<DType> inputs, bool finish) {
+  const std::string_view name = call.op->name;
+  const DType dtype = call.outputs[0].dtype;
+  Chain chain{.inputs = std::move(inputs)};
+  std::size_t value = 0;
+  for (std::size_t i = 1; i < chain.inputs.size(); ++i) {
+    value = chain.add(name == "Sum" || name == "Mean" ? "Add" : name, dtype, {value, i});
+  }
+  if (name == "Mean" && finish) {
+    const auto count = static_cast<double>(call.inputs.size());
+    chain.add("Div", dtype, {value, chain.add("Literal", dtype, {}, {count})});
+  }
+  return chain;
+}
+
+Chain chain_of(const Call& call) {
+  Chain chain;
+  for (const TensorType& input : call.inputs) chain.inputs.push_back(input.dtype);
+  const std::string_view name = call.op->name;
+  if (call.has("steps")) {
+    add_decoded(chain, call);
+  } else if (call.op->inputs[0].kind == InputKind::variadic) {
+    return folded(call, chain.inputs, true);
+  } else if (name == "Cast" || name == "CastLike") {
+    chain.inputs.resize(1);
+    cast(chain, 0, call.outputs[0].dtype);
+  } else if (name == "Clip") {
+    add_clip(chain, call);
+  } else if (name == "Pow") {
+    add_power(chain);
+  } else {
+    add_plain(chain, call);
+  }
+  return chain;
+}
+
+Attributes encoded(const Chain& chain) {
+  std::vector<Int> words;
+  std::vector<double> constants;
+  for (const Operation& step : chain.steps) {
+    words.insert(words.end(), {step.function - functions().data(), static_cast<Int>(step.dtype),
+                               std::ssize(step.operands)});
+    words.insert(words.end(), step.operands.begin(), step.operands.end());
+    constants.insert(constants.end(), step.constants.begin(), step.constants.end());
+  }
+  return {{"steps", words}, {"constants", constants}};
+}
+
+Walk broadcast_walk(std::span<const TensorType> inputs, const Shape& shape) {
+  Walk walk{.sizes = shape};
+  for (const TensorType& input : inputs) {
+    walk.strides.push_back(broadcast_strides(input.shape, strides_of(input.shape), shape));
+  }
+  walk = simplify(walk);
+  if (walk.sizes.empty()) walk = {.sizes = {1}, .strides = std::vector(inputs.size(), Shape{1})};
+  return walk;
+}
+
+}  // namespace wgk::elementwise

@@ -1,0 +1,62 @@
+#pragma once
+
+// Every call of the family, fused or not, is a chain of steps that one kernel computes.
+
+#include <vector>
+
+#include "ops/elementwise/functions.h"
+
+namespace wgk::elementwise {
+
+/// Values are numbered: the chain's inputs, then each step's result. The last one is the output.
+struct Operation {
+  const Function* function = nullptr;
+  DType dtype = DType::float32;
+  std::vector<std::size_t> operands;
+  std::array<double, 2> constants{};
+};
+
+struct Chain {
+  std::vector<DType> inputs;
+  std::vector<Operation> steps;
+
+  [[nodiscard]] DType dtype(std::size_t value) const {
+    return value < inputs.size() ? inputs[value] : steps[value - inputs.size()].dtype;
+  }
+  /// Whether the step takes its function's `real` form, rather than `whole`.
+  [[nodiscard]] bool on_reals(const Operation& step) const;
+
+  /// Returns the number of the result.
+  std::size_t add(std::string_view function, DType result, std::vector<std::size_t> operands,
+                  std::array<double, 2> constants = {});
+};
+
+/// The dtypes that kernels hold as f32. They hold all others as 64 bits.
+constexpr bool is_real(DType dtype) { return dtype == DType::float32 || dtype == DType::float16; }
+
+/// Its inputs are the call's first ones, and all but for CastLike.
+Chain chain_of(const Call& call);
+
+/// The steps of a variadic call over `inputs`, which may be only some of the call's.
+Chain folded(const Call& call, std::vector<DType> inputs, bool finish);
+
+/// A chain as the attributes of a fused call.
+Attributes encoded(const Chain& chain);
+
+/// The walk over `shape` that reads each of `inputs` as if broadcast to it, in at least one axis.
+Walk broadcast_walk(std::span<const TensorType> inputs, const Shape& shape);
+
+/// The statements of chain.wgsl's `compute`.
+std::string steps_wgsl(const Chain& chain);
+/// `form` of the table, with each $name replaced.
+std::string substituted(std::string_view form, std::string_view name, std::string_view value);
+
+std::vector<TensorType> infer(const Call& call);
+void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+Sample sample(const Op& op, Dice& dice);
+Variant chain_variant();
+
+/// What the family's operators have in common.
+Op family_op(std::string_view name);
+
+}  // namespace wgk::elementwise

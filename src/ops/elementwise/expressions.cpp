@@ -1,0 +1,79 @@
+// Spells a chain's steps as WGSL, one line for each value.
+
+#include "core/dtype.h"
+#include "core/text.h"
+#include "ops/elementwise/chain.h"
+
+namespace wgk::elementwise {
+namespace {
+
+/// The arguments that tell whole.wgsl and cast.wgsl an integer dtype.
+std::string width_of(DType dtype) {
+  return text("{}u, {}", 8 * size_of(dtype), is_signed_integer(dtype));
+}
+
+std::string widened(const std::string& element, DType dtype) {
+  if (is_real(dtype) || size_of(dtype) == 8) return element;
+  if (dtype == DType::boolean) return text("whole_truth({} != 0u)", element);
+  return is_signed_integer(dtype) ? text("whole_of({})", element) : text("vec2u({}, 0u)", element);
+}
+
+std::string cast_form(DType from, DType to) {
+  if (is_real(from) && is_real(to)) return to == DType::float16 ? "round_to_half($a)" : "$a";
+  if (!is_float(from) && !is_float(to) && to != DType::boolean) return "$a";
+  // Every float holds these exactly.
+  if (size_of(from) == 1 && is_real(to)) return "f32(i32($a.x))";
+  std::string exact = is_real(from) ? "exact_real($a)" : "exact_whole($a, $has_sign)";
+  if (from == DType::float64) exact = "exact_float($a, 52u, 11u)";
+  if (from == DType::bfloat16) exact = "exact_float($a, 7u, 8u)";
+  return is_float(to) || to == DType::boolean ? text("to_{}({})", to, exact)
+                                              : text("to_whole({}, {})", exact, width_of(to));
+}
+
+std::string form_of(const Chain& chain, const Operation& step) {
+  const Function& function = *step.function;
+  if (function.name == "Cast") return cast_form(chain.dtype(step.operands[0]), step.dtype);
+  const std::string form(chain.on_reals(step) ? function.real.wgsl : function.whole.wgsl);
+  const bool tests = function.signature != nullptr && function.signature->tests;
+  return tests ? text("whole_truth({})", form) : form;
+}
+
+std::string expression(const Chain& chain, std::size_t index) {
+  const Operation& step = chain.steps[index];
+  std::string wgsl = form_of(chain, step);
+  wgsl = substituted(wgsl, "$alpha", text("u.alpha{}", index));
+  wgsl = substituted(wgsl, "$beta", text("u.beta{}", index));
+  for (std::size_t i = 0; i < step.operands.size(); ++i) {
+    wgsl = substituted(wgsl, text("${}", char('a' + i)), text("v{}", step.operands[i]));
+    wgsl = substituted(wgsl, "$has_sign",
+                       text("{}", is_signed_integer(chain.dtype(step.operands[0]))));
+  }
+  const bool narrow =
+      !is_float(step.dtype) && step.dtype != DType::boolean && size_of(step.dtype) < 8;
+  return narrow ? text("whole_wrap({}, {})", wgsl, width_of(step.dtype)) : wgsl;
+}
+
+}  // namespace
+
+std::string substituted(std::string_view form, std::string_view name, std::string_view value) {
+  std::string result(form);
+  for (std::size_t at = result.find(name); at != std::string::npos; at = result.find(name, at)) {
+    result.replace(at, name.size(), value);
+  }
+  return result;
+}
+
+std::string steps_wgsl(const Chain& chain) {
+  const std::size_t inputs = chain.inputs.size();
+  const std::size_t last = inputs + chain.steps.size() - 1;
+  std::string wgsl;
+  for (std::size_t i = 0; i <= last; ++i) {
+    wgsl +=
+        text("  let v{} = {};\n", i,
+             i < inputs ? widened(text("x{}", i), chain.inputs[i]) : expression(chain, i - inputs));
+  }
+  const bool as_it_is = is_real(chain.dtype(last)) || size_of(chain.dtype(last)) == 8;
+  return wgsl + (as_it_is ? text("  return v{};", last) : text("  return Element_y(v{}.x);", last));
+}
+
+}  // namespace wgk::elementwise

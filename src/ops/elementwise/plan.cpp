@@ -1,0 +1,128 @@
+#include <algorithm>
+
+#include "core/planner.h"
+#include "core/text.h"
+#include "ops/elementwise/chain.h"
+
+namespace wgk::elementwise {
+namespace {
+
+/// As many as the digits that a template's number holds.
+constexpr Int kMostInputs = 26;
+
+/// How a thread gets an input's values for four neighbouring results.
+enum class Access : std::uint8_t {
+  /// One load, at the results' own index.
+  same_shape,
+  /// One load, at an index worked out from the strides.
+  along_rows,
+  one_for_all,
+  one_by_one,
+};
+
+Access access_of(const Walk& walk, std::size_t input) {
+  const Shape& strides = walk.strides[input];
+  if (strides == strides_of(walk.sizes)) return Access::same_shape;
+  if (std::ranges::count(strides, 0) == std::ssize(strides)) return Access::one_for_all;
+  if (walk.sizes.back() % 4 != 0) return Access::one_by_one;
+  return strides.back() == 0 ? Access::one_for_all : Access::along_rows;
+}
+
+struct Source {
+  Slot slot;
+  TensorType type;
+};
+
+/// Enough that each thread has 16 bytes of its widest tensor in flight, once the device is full.
+Int quads_by_rule(const Call& call, const Capabilities& device) {
+  std::size_t widest = size_of(call.outputs[0].dtype);
+  for (const TensorType& input : call.inputs) widest = std::max(widest, size_of(input.dtype));
+  const bool fills = call.outputs[0].size() >= device.cores() * 8 * kKiB;
+  return fills && widest < 4 ? static_cast<Int>(4 / widest) : 1;
+}
+
+void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sources,
+              const Slot& target) {
+  require(std::ssize(sources) <= kMostInputs, "the chain has too many inputs");
+  std::vector<TensorType> types;
+  for (const Source& source : sources) types.push_back(source.type);
+  const Walk walk = broadcast_walk(types, planner.call().outputs[0].shape);
+  const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
+  const Int quads = planner.tunable("QUADS", quads_by_rule(planner.call(), planner.device()));
+
+  Dispatch& dispatch = planner.dispatch("elementwise/chain.wgsl", threads,
+                                        ceil_div(target.size(), threads * quads * 4));
+  Int accesses = 0;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const Access access = access_of(walk, i);
+    accesses += static_cast<Int>(access) << (2 * i);
+    dispatch.reads(text("x{}", i), sources[i].slot, quads_if(access <= Access::along_rows));
+    if (access != Access::same_shape) dispatch.uniforms_for(text("x{}_stride", i), walk.strides[i]);
+  }
+  for (std::size_t i = 0; i < chain.steps.size(); ++i) {
+    dispatch.uniform_real(text("alpha{}", i), chain.steps[i].constants[0])
+        .uniform_real(text("beta{}", i), chain.steps[i].constants[1]);
+  }
+  dispatch.writes("y", target, Step::quad)
+      .set("INPUTS", std::ssize(sources))
+      .set("ACCESSES", accesses)
+      .set("RANK", std::ssize(walk.sizes))
+      .set("QUADS", quads)
+      .set("STEPS", steps_wgsl(chain))
+      .uniforms_for("size", walk.sizes);
+}
+
+/// As many inputs as one shader can bind go into a running total, which joins the next ones.
+void add_folds(Planner& planner, std::span<const Source> rest) {
+  const Limits& limits = planner.device().limits;
+  const TensorType& result = planner.call().outputs[0];
+  const TensorType total{.dtype = is_real(result.dtype) ? DType::float32 : result.dtype,
+                         .shape = result.shape};
+  const Int room =
+      std::min(limits.storage_bindings, kMostInputs) - window_count(total.bytes(), limits);
+  std::vector<Source> totals;
+  for (std::size_t pass = 0; !rest.empty(); ++pass) {
+    std::vector<Source> sources;
+    if (pass > 0) sources.push_back(totals[(pass - 1) % 2]);
+    Int used = pass > 0 ? window_count(total.bytes(), limits) : 0;
+    for (; !rest.empty(); rest = rest.subspan(1)) {
+      used += window_count(rest[0].slot.bytes, limits);
+      if (used > room && sources.size() >= 2) break;
+      sources.push_back(rest[0]);
+    }
+    if (!rest.empty() && totals.size() < 2) {
+      totals.push_back({.slot = planner.scratch(total.dtype, total.size()), .type = total});
+    }
+    std::vector<DType> dtypes;
+    for (const Source& source : sources) dtypes.push_back(source.type.dtype);
+    add_pass(planner, folded(planner.call(), dtypes, rest.empty()), sources,
+             rest.empty() ? planner.output() : totals[pass % 2].slot);
+  }
+}
+
+void plan(Planner& planner) {
+  const Call& call = planner.call();
+  const Chain chain = chain_of(call);
+  std::vector<Source> sources;
+  for (std::size_t i = 0; i < chain.inputs.size(); ++i) {
+    sources.push_back({.slot = planner.input(i), .type = call.inputs[i]});
+  }
+  if (call.op->inputs[0].kind == InputKind::variadic && !call.has("steps")) {
+    add_folds(planner, sources);
+  } else {
+    add_pass(planner, chain, sources, planner.output());
+  }
+}
+
+}  // namespace
+
+Variant chain_variant() {
+  return {.name = "chain",
+          .summary = "one pass over memory, four results at a time",
+          .tunables = {{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}},
+                       {.name = "QUADS", .values = {1, 2, 4, 8}}},
+          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+          .plan = plan};
+}
+
+}  // namespace wgk::elementwise

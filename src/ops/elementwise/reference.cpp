@@ -1,0 +1,91 @@
+#include <cmath>
+
+#include "core/dtype.h"
+#include "core/parallel.h"
+#include "ops/elementwise/chain.h"
+
+namespace wgk::elementwise {
+namespace {
+
+/// Every value has its `real`. Those that are not float32 or float16 also have their bits.
+struct Number {
+  double real = 0;
+  std::uint64_t bits = 0;
+};
+
+Number number_at(const Array& array, Int index) {
+  if (is_real(array.dtype())) return {.real = array.real(index)};
+  const auto bits = static_cast<std::uint64_t>(array.integer(index));
+  if (array.dtype() == DType::boolean) return {.real = double(bits != 0), .bits = bits != 0};
+  return {.real = array.real(index), .bits = bits};
+}
+
+/// Rounds toward zero and saturates. NaN becomes 0.
+Int truncated(double value, DType to) {
+  const std::size_t room = 8 * size_of(to) - (is_signed_integer(to) ? 1 : 0);
+  const auto largest = static_cast<Int>(~std::uint64_t{0} >> (64 - room));
+  const double end = std::ldexp(1, static_cast<int>(room));
+  if (value >= end) return largest;
+  if (value > 0) return static_cast<Int>(static_cast<std::uint64_t>(value));
+  if (std::isnan(value) || !is_signed_integer(to)) return 0;
+  return value <= -end ? ~largest : static_cast<Int>(value);
+}
+
+/// `cell` is one element of the step's dtype, which does the rounding and wrapping.
+Number cast(Number value, DType from, Array& cell) {
+  const DType to = cell.dtype();
+  if (!is_float(to) && to != DType::boolean) {
+    cell.set_integer(0, is_float(from) ? truncated(value.real, to) : static_cast<Int>(value.bits));
+  } else if (!is_float(from) && (to == DType::float32 || to == DType::bfloat16)) {
+    // Through a double, a 64-bit integer would be rounded twice.
+    cell.set_real(0, is_signed_integer(from) ? float(Int(value.bits)) : float(value.bits));
+  } else {
+    cell.set_real(0, value.real);
+  }
+  return number_at(cell, 0);
+}
+
+Number apply(const Chain& chain, const Operation& step, std::span<const Number> values,
+             Array& cell) {
+  std::array<Number, 3> x;
+  for (std::size_t i = 0; i < step.operands.size(); ++i) x.at(i) = values[step.operands[i]];
+  const Function& function = *step.function;
+  if (function.name == "Cast") return cast(x[0], chain.dtype(step.operands[0]), cell);
+  if (chain.on_reals(step)) {
+    const double real = function.real.reference(
+        {x[0].real, x[1].real, x[2].real, step.constants[0], step.constants[1]});
+    return {.real = real, .bits = real != 0};
+  }
+  const bool has_sign = is_signed_integer(chain.dtype(step.operands[0]));
+  cell.set_integer(0, Int(function.whole.reference({x[0].bits, x[1].bits, x[2].bits, has_sign})));
+  return number_at(cell, 0);
+}
+
+}  // namespace
+
+void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
+  const Chain chain = chain_of(call);
+  const std::size_t first_step = chain.inputs.size();
+  Array& y = outputs[0];
+  const Walk walk = broadcast_walk(std::span(call.inputs).first(first_step), y.shape());
+  parallel_for(y.size(), 20 * std::ssize(chain.steps) + 20, [&](Int begin, Int end) {
+    std::vector<Number> values(first_step + chain.steps.size());
+    std::vector<Array> cells;
+    for (const Operation& step : chain.steps) cells.emplace_back(TensorType{.dtype = step.dtype});
+    for (Int index = begin; index < end; ++index) {
+      for (std::size_t i = 0; i < first_step; ++i) {
+        values[i] = number_at(*inputs[i], offset_at(index, walk.sizes, walk.strides[i]));
+      }
+      for (std::size_t i = 0; i < chain.steps.size(); ++i) {
+        values[first_step + i] = apply(chain, chain.steps[i], values, cells[i]);
+      }
+      if (is_real(y.dtype())) {
+        y.set_real(index, values.back().real);
+      } else {
+        y.set_integer(index, static_cast<Int>(values.back().bits));
+      }
+    }
+  });
+}
+
+}  // namespace wgk::elementwise
