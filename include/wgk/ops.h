@@ -5,7 +5,11 @@
 #include "wgk/call.h"             // IWYU pragma: export
 #include "wgk/ops/concat.h"       // IWYU pragma: export
 #include "wgk/ops/elementwise.h"  // IWYU pragma: export
+#include "wgk/ops/fill.h"         // IWYU pragma: export
 #include "wgk/ops/gather.h"       // IWYU pragma: export
+#include "wgk/ops/normalize.h"    // IWYU pragma: export
 #include "wgk/ops/product.h"      // IWYU pragma: export
+#include "wgk/ops/quantized.h"    // IWYU pragma: export
 #include "wgk/ops/reduce.h"       // IWYU pragma: export
 #include "wgk/ops/strided.h"      // IWYU pragma: export
+#include "wgk/ops/view.h"         // IWYU pragma: export

@@ -12,16 +12,7 @@ fn compute({% for x in range(INPUTS) %}x{{ x }}: Element_x{{ x }}, {% endfor %})
 {% set ACCESS = digits % 4 %}
 {% set digits = digits // 4 %}
 {% if ACCESS > 0 %}
-fn offset_x{{ x }}(index: u32) -> u32 {
-  var rest = index;
-  var offset = 0u;
-  {% for i in range(RANK - 1) %}
-  {% set axis = RANK - 1 - i %}
-  offset += rest % u.size{{ axis }} * u.x{{ x }}_stride{{ axis }};
-  rest /= u.size{{ axis }};
-  {% endfor %}
-  return offset + rest * u.x{{ x }}_stride0;
-}
+{% include "elementwise/offset.wgsl" %}
 {% endif %}
 
 fn quad_x{{ x }}(i: u32) -> Quad_x{{ x }} {

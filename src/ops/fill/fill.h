@@ -1,0 +1,19 @@
+#pragma once
+
+// Operators whose values follow from an element's position.
+
+#include "core/planner.h"
+
+namespace wgk::fill {
+
+Op range_op();
+Op constant_of_shape_op();
+Op trilu_op();
+
+/// The family's only variant.
+Variant quads_variant(void (*plan)(Planner&));
+
+/// A thread for each four elements of the output, which is bound as `y` and seen as `dtype`.
+Dispatch& add_quads(Planner& planner, std::string shader, DType dtype);
+
+}  // namespace wgk::fill

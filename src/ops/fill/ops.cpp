@@ -1,0 +1,21 @@
+#include "ops/fill/fill.h"
+
+namespace wgk::fill {
+
+Variant quads_variant(void (*plan)(Planner&)) {
+  return {.name = "quads",
+          .summary = "a thread writes four elements",
+          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+          .plan = plan};
+}
+
+Dispatch& add_quads(Planner& planner, std::string shader, DType dtype) {
+  constexpr Int kThreads = 256;
+  const Slot y = planner.output().as(dtype);
+  return planner.dispatch(std::move(shader), kThreads, ceil_div(y.size(), 4 * kThreads))
+      .writes("y", y, Step::quad);
+}
+
+std::vector<Op> ops() { return {range_op(), constant_of_shape_op(), trilu_op()}; }
+
+}  // namespace wgk::fill

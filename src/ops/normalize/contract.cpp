@@ -1,0 +1,100 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "ops/normalize/normalize.h"
+
+namespace wgk::normalize {
+namespace {
+
+/// Before this, Softmax took all the axes from `axis` on as one, and `axis` was 1 by default.
+constexpr Int kOpsetOfOneAxis = 13;
+
+void set_trailing_axes(Normalization& n, const Shape& shape, Int axis) {
+  const std::size_t first = normalize_axis(axis, shape);
+  const AroundAxis around = around_axis(shape, first);
+  n.lines = {.outer = around.outer, .size = around.size * around.inner, .inner = 1};
+  n.statistics_shape = shape;
+  std::ranges::fill(std::span(n.statistics_shape).subspan(first), 1);
+}
+
+Normalization describe_softmax(const Call& call) {
+  const Shape& shape = call.inputs[0].shape;
+  Normalization n{.method = call.op->name == "Softmax" ? Method::softmax : Method::log_softmax};
+  const bool old = call.has(kOpset) && call.integer(kOpset) < kOpsetOfOneAxis;
+  const Int by_default = old ? 1 : -1;
+  const Int axis = call.has("axis") ? call.integer("axis") : by_default;
+  n.lines = around_axis(shape, normalize_axis(axis, shape));
+  if (old) set_trailing_axes(n, shape, axis);
+  return n;
+}
+
+std::string_view name_at(const Call& call, std::size_t input) {
+  return call.op->inputs[call.operand_index[input]].name;
+}
+
+Normalization describe_skip(const Call& call) {
+  const Shape& shape = call.inputs[0].shape;
+  if (shape.size() < 2) refuse("input has shape {}; expected a rank of at least 2", shape);
+  const Shape& skip = call.inputs[1].shape;
+  if (skip.size() < 2 || !std::equal(skip.end() - 2, skip.end(), shape.end() - 2)) {
+    refuse("skip has shape {}; expected the last two sizes of input's {}", skip, shape);
+  }
+  for (std::size_t i = 2; i < call.inputs.size(); ++i) {
+    if (call.inputs[i].shape == Shape{shape.back()}) continue;
+    refuse("{} has shape {}; expected [{}]", name_at(call, i), call.inputs[i].shape, shape.back());
+  }
+  Normalization n{
+      .method = Method::layer, .addends = {1}, .scale = 2, .shift = call.input_named("beta")};
+  if (const std::optional<std::size_t> bias = call.input_named("bias")) n.addends.push_back(*bias);
+  set_trailing_axes(n, shape, -1);
+  return n;
+}
+
+Normalization describe_layer(const Call& call) {
+  if (call.integer("stash_type") != 1) {
+    fail(ErrorKind::unsupported, "stash_type is {}; expected 1, for statistics in float32",
+         call.integer("stash_type"));
+  }
+  const bool centred = call.op->name == "LayerNormalization";
+  Normalization n{.method = centred ? Method::layer : Method::root_mean_square,
+                  .scale = 1,
+                  .shift = call.input_named("B")};
+  set_trailing_axes(n, call.inputs[0].shape, call.integer("axis"));
+  return n;
+}
+
+}  // namespace
+
+Normalization describe(const Call& call) {
+  if (!call.has("epsilon")) return describe_softmax(call);
+  Normalization n = call.has("axis") ? describe_layer(call) : describe_skip(call);
+  n.epsilon = call.real("epsilon");
+  return n;
+}
+
+std::vector<TensorType> infer(const Call& call) {
+  const Normalization n = describe(call);
+  const TensorType& x = call.inputs[0];
+  TensorType y = x;
+  if (n.method == Method::root_mean_square) y.dtype = call.inputs[1].dtype;
+  if (std::ranges::count(call.op->dtypes, y.dtype) == 0) {
+    refuse("input scale is {}; expected one of {}", y.dtype, join(call.op->dtypes));
+  }
+  for (std::size_t i = 1; i < call.inputs.size(); ++i) {
+    if (n.method == Method::layer) expect_same_dtype(call, 0, i);
+    if (broadcast(call.inputs[i].shape, x.shape) == x.shape) continue;
+    refuse("{} has shape {}, which does not broadcast to {}'s {}", name_at(call, i),
+           call.inputs[i].shape, name_at(call, 0), x.shape);
+  }
+  const Int asked = call.has(kOutputCount) ? call.integer(kOutputCount) : 1;
+  if (asked < 1 || asked > std::ssize(call.op->outputs)) {
+    refuse("{} is {}; expected 1 to {}", kOutputCount, asked, call.op->outputs.size());
+  }
+  if (asked > 1 && n.lines.size == 0) refuse("shape {} has no elements to take a mean of", x.shape);
+  const TensorType statistics{.dtype = DType::float32, .shape = n.statistics_shape};
+  std::vector outputs{y, statistics, statistics, x};
+  outputs.resize(static_cast<std::size_t>(asked));
+  return outputs;
+}
+
+}  // namespace wgk::normalize

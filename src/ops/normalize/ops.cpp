@@ -1,0 +1,98 @@
+#include "core/dice.h"
+#include "ops/normalize/normalize.h"
+
+namespace wgk::normalize {
+namespace {
+
+Sample sample_input(const Op& op, Dice& dice, Int least_rank) {
+  const Int rank = dice.between(least_rank, dice.one_in(4) ? 5 : least_rank + 1);
+  Sample call;
+  call.inputs = {
+      {.dtype = dice.pick(op.dtypes), .shape = dice.shape(rank, dice.one_in(6) ? 200'000 : 5000)}};
+  if (op.attribute("axis") != nullptr) {
+    call.attributes["axis"] =
+        dice.one_in(2) ? dice.spelling_of(dice.between(0, rank - 1), rank) : -1;
+  }
+  if (op.outputs.size() > 1 && call.inputs[0].size() > 0) {
+    call.attributes.emplace(kOutputCount, dice.between(1, std::ssize(op.outputs)));
+  }
+  return call;
+}
+
+Sample sample_softmax(const Op& op, Dice& dice) {
+  Sample call = sample_input(op, dice, 1);
+  if (dice.one_in(5)) call.attributes.emplace(kOpset, Int{11});
+  return call;
+}
+
+Sample sample_layer(const Op& op, Dice& dice) {
+  Sample call = sample_input(op, dice, 1);
+  const TensorType x = call.inputs[0];
+  const std::size_t axis = normalize_axis(std::get<Int>(call.attributes["axis"]), x.shape);
+  const Shape normalized(x.shape.begin() + static_cast<Int>(axis), x.shape.end());
+  for (Int left = dice.between(1, std::ssize(op.inputs) - 1); left > 0; --left) {
+    call.inputs.push_back({x.dtype, dice.one_in(4) ? dice.broadcast_to(x.shape) : normalized});
+  }
+  if (op.name == "RMSNormalization") call.inputs[1].dtype = dice.pick(op.dtypes);
+  return call;
+}
+
+Sample sample_skip(const Op& op, Dice& dice) {
+  Sample call = sample_input(op, dice, 2);
+  const TensorType x = call.inputs[0];
+  call.attributes["epsilon"] = 1e-5;
+  call.inputs.push_back(
+      {x.dtype, dice.one_in(3) ? Shape(x.shape.end() - 2, x.shape.end()) : x.shape});
+  for (Int position = 2; position < std::ssize(op.inputs); ++position) {
+    if (position > 2 && dice.one_in(2)) {
+      call.left_out.push_back(position);
+    } else {
+      call.inputs.push_back({x.dtype, {x.shape.back()}});
+    }
+  }
+  return call;
+}
+
+Op op_of(std::string_view name, std::vector<InputSpec> inputs,
+         std::vector<std::string_view> outputs, std::vector<AttributeSpec> attributes,
+         decltype(Op::sample) sample) {
+  return {
+      .name = name,
+      .family = "normalize",
+      .inputs = std::move(inputs),
+      .outputs = std::move(outputs),
+      .attributes = std::move(attributes),
+      .dtypes = {DType::float32, DType::float16},
+      .infer = infer,
+      .reference = reference,
+      .rounding = rounding,
+      .sample = sample,
+      .domain = [](const Call&,
+                   std::size_t input) { return Domain{Domain::Kind::numbers, input == 0 ? 4 : 1}; },
+      .variants = variants()};
+}
+
+}  // namespace
+
+std::vector<Op> ops() {
+  using enum AttributeKind;
+  constexpr InputKind kOptional = InputKind::optional;
+  const std::vector<AttributeSpec> of_softmax{{"axis", integer}, {kOpset, integer}};
+  const AttributeSpec axis{"axis", integer, Int{-1}};
+  const AttributeSpec epsilon{"epsilon", real, double{1e-5F}};
+  const AttributeSpec stash_type{"stash_type", integer, Int{1}};
+  const AttributeSpec output_count{kOutputCount, integer, Int{1}};
+  return {
+      op_of("Softmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
+      op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
+      op_of("LayerNormalization", {{"X"}, {"Scale"}, {"B", kOptional}}, {"Y", "Mean", "InvStdDev"},
+            {axis, epsilon, stash_type, output_count}, sample_layer),
+      op_of("RMSNormalization", {{"X"}, {"scale"}}, {"Y"}, {axis, epsilon, stash_type},
+            sample_layer),
+      op_of("SkipLayerNormalization",
+            {{"input"}, {"skip"}, {"gamma"}, {"beta", kOptional}, {"bias", kOptional}},
+            {"output", "mean", "inv_std_var", "input_skip_bias_sum"},
+            {{"epsilon", real, double{1e-12F}}, output_count}, sample_skip)};
+}
+
+}  // namespace wgk::normalize

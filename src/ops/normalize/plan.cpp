@@ -1,0 +1,168 @@
+#include <algorithm>
+
+#include "core/planner.h"
+#include "core/text.h"
+#include "ops/normalize/normalize.h"
+
+namespace wgk::normalize {
+namespace {
+
+/// Quads for each thread that pay for its part in the two folds, and the most its registers hold.
+constexpr Int kBestQuads = 4;
+constexpr Int kMostQuads = 8;
+/// Threads for each core that keep its memory requests flowing.
+constexpr Int kThreadsToFill = 512;
+/// Neighbouring lines of a middle axis that fill a memory sector, and a whole request.
+constexpr Int kFewestLanes = 8;
+constexpr Int kBestLanes = 32;
+/// lavapipe ends a thread's loops after 65,535 turns in all, and there are three.
+constexpr Int kMostSoftwareTurns = 20'000;
+
+/// A team of `members` threads takes one line.
+struct Teams {
+  Int threads = 0;
+  Int members = 0;
+};
+
+Int quads_in_line(const AroundAxis& lines) { return ceil_div(lines.size, 4); }
+
+Teams teams_by_rule(const AroundAxis& lines, const Capabilities& device) {
+  const Int most_threads = std::min<Int>(floor_pow2(device.limits.workgroup_size), 1024);
+  const Int lanes = std::min(ceil_pow2(lines.inner), kFewestLanes);
+  const Int quads = quads_in_line(lines);
+  const Int by_work = std::max(std::min(ceil_pow2(ceil_div(quads, kBestQuads)), 256 / lanes),
+                               ceil_pow2(ceil_div(quads, kMostQuads)));
+  const Int to_fill = floor_pow2(device.cores() * kThreadsToFill / (lines.outer * lines.inner));
+  const Int to_merge_reads = lines.inner == 1 ? 4 : 1;
+  const Int members = std::min(
+      {std::max({by_work, to_fill, to_merge_reads}), ceil_pow2(quads), most_threads / lanes});
+  return {.threads = std::clamp<Int>(members * std::min(ceil_pow2(lines.inner), kBestLanes), 128,
+                                     most_threads),
+          .members = members};
+}
+
+bool fits_in_registers(const Call& call, const Capabilities& device) {
+  const AroundAxis lines = describe(call).lines;
+  return quads_in_line(lines) <= kMostQuads * teams_by_rule(lines, device).members;
+}
+
+/// Whether `shape` is that of the input's last axes, and covers whole lines.
+bool repeats_by_lines(Shape shape, const Shape& input, Int line_size) {
+  while (!shape.empty() && shape.front() == 1) shape.erase(shape.begin());
+  return count(shape) >= line_size && std::equal(shape.rbegin(), shape.rend(), input.rbegin());
+}
+
+/// One dispatch over all the lines. It binds the inputs that its outputs need as x0, x1 and so on.
+class Pass {
+ public:
+  Pass(Planner& planner, const Normalization& n, bool streams)
+      : planner_(&planner), n_(&n), step_(quads_if(n.lines.inner == 1 && n.lines.size % 4 == 0)) {
+    const Teams rule = teams_by_rule(n.lines, planner.device());
+    const Int threads = planner.tunable("WORKGROUP_SIZE", rule.threads);
+    const Int members = planner.tunable("MEMBERS", std::min(rule.members, threads));
+    require(members <= threads, "MEMBERS exceeds WORKGROUP_SIZE");
+    const Int share = ceil_div(quads_in_line(n.lines), members);
+    const Int quads = streams ? planner.tunable("QUADS", 2) : share;
+    require(quads <= 2 * kMostQuads, "a line does not fit in the registers of MEMBERS threads");
+    require(planner.device().kind != AdapterKind::software || share / quads < kMostSoftwareTurns,
+            "a line is too long for a software adapter");
+
+    const Int lines = n.lines.outer * n.lines.inner;
+    dispatch_ =
+        &planner.dispatch("normalize/lines.wgsl", threads, ceil_div(lines, threads / members));
+    dispatch_->workgroup_bytes = 2 * threads * 4;
+    dispatch_->set("SOFTMAX", n.is_softmax())
+        .set("LOG", n.method == Method::log_softmax)
+        .set("CENTRED", n.method != Method::root_mean_square)
+        .set("MEMBERS", members)
+        .set("QUADS", quads)
+        .set("STREAMS", streams)
+        .set("ALIGNED", step_ == Step::quad)
+        .set("STRIDED", n.lines.inner > 1)
+        .set("ADDENDS", std::ssize(n.addends))
+        .uniform("lines", lines)
+        .uniform("size", n.lines.size)
+        .uniform("inner", n.lines.inner)
+        .uniform_real("epsilon", n.epsilon);
+  }
+
+  void finish(bool values, bool statistics) {
+    const std::size_t outputs = planner_->call().outputs.size();
+    std::vector<std::size_t> inputs{0};
+    inputs.insert(inputs.end(), n_->addends.begin(), n_->addends.end());
+    if (values && n_->scale) inputs.push_back(*n_->scale);
+    if (values && n_->shift) inputs.push_back(*n_->shift);
+    add_inputs(inputs);
+    dispatch_->set("SHIFT", n_->shift.has_value());
+    add_output("y", 0, values, step_);
+    add_output("sum", kSumOutput, values && outputs > kSumOutput, step_);
+    add_output("mean", kMeanOutput, statistics && outputs > kMeanOutput, Step::element);
+    add_output("inverse", kInverseOutput, statistics && outputs > kInverseOutput, Step::element);
+  }
+
+ private:
+  void add_inputs(const std::vector<std::size_t>& inputs) {
+    const Call& call = planner_->call();
+    const Shape& whole = call.inputs[0].shape;
+    Int broadcasts = 0;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const Shape& shape = call.inputs[inputs[i]].shape;
+      const bool repeats = repeats_by_lines(shape, whole, n_->lines.size);
+      dispatch_->reads(text("x{}", i), planner_->input(inputs[i]), repeats ? step_ : Step::element);
+      if (repeats) {
+        dispatch_->uniform(text("x{}_lines", i), count(shape) / n_->lines.size);
+      } else {
+        broadcasts += Int{1} << i;
+        dispatch_->uniforms_for(text("x{}_stride", i),
+                                broadcast_strides(shape, strides_of(shape), whole));
+      }
+    }
+    if (broadcasts != 0) dispatch_->set("RANK", std::ssize(whole)).uniforms_for("size", whole);
+    dispatch_->set("INPUTS", std::ssize(inputs)).set("BROADCASTS", broadcasts);
+  }
+
+  void add_output(const std::string& name, std::size_t index, bool wanted, Step step) {
+    dispatch_->set("WRITES_" + name, wanted);
+    if (wanted) dispatch_->writes(name, planner_->output(index), step);
+  }
+
+  Planner* planner_;
+  const Normalization* n_;
+  Step step_;
+  Dispatch* dispatch_ = nullptr;
+};
+
+void plan(Planner& planner, bool streams) {
+  const Call& call = planner.call();
+  const Limits& limits = planner.device().limits;
+  Int bindings = 0;
+  for (const TensorType& type : call.inputs) bindings += window_count(type.bytes(), limits);
+  for (const TensorType& type : call.outputs) bindings += window_count(type.bytes(), limits);
+  const bool apart = bindings > limits.storage_bindings && call.outputs.size() > kMeanOutput;
+  const Normalization n = describe(call);
+  Pass(planner, n, streams).finish(true, !apart);
+  if (apart) Pass(planner, n, streams).finish(false, true);
+}
+
+}  // namespace
+
+std::vector<Variant> variants() {
+  const Tunable threads{.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512, 1024}};
+  const Tunable members{.name = "MEMBERS", .values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}};
+  return {{.name = "registers",
+           .summary = "a team of threads holds each line in registers, so memory is read once",
+           .tunables = {threads, members},
+           .judge =
+               [](const Call& call, const Capabilities& device) {
+                 return fits_in_registers(call, device) ? Verdict::should()
+                                                        : Verdict::cannot("lines are too long");
+               },
+           .plan = [](Planner& planner) { plan(planner, false); }},
+          {.name = "stream",
+           .summary = "a team of threads reads each line three times, so it may have any length",
+           .tunables = {threads, members, {.name = "QUADS", .values = {1, 2, 4}}},
+           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+           .plan = [](Planner& planner) { plan(planner, true); }}};
+}
+
+}  // namespace wgk::normalize

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/magnitudes.h"
+#include "core/parallel.h"
+#include "ops/normalize/normalize.h"
+
+namespace wgk::normalize {
+namespace {
+
+/// Reads the inputs one line at a time, as if all had the first one's shape.
+class Lines {
+ public:
+  Lines(const Normalization& n, Arrays inputs) : n_(&n), inputs_(inputs) {
+    for (const Array* input : inputs) {
+      const Shape& shape = input->shape();
+      const Shape& whole = inputs[0]->shape();
+      walks_.push_back(simplify({whole, {broadcast_strides(shape, strides_of(shape), whole)}}));
+    }
+  }
+
+  [[nodiscard]] Int count() const {
+    return n_->lines.size == 0 ? 0 : n_->lines.outer * n_->lines.inner;
+  }
+
+  [[nodiscard]] Int index(Int line, std::size_t i) const {
+    const auto [outer, size, inner] = n_->lines;
+    return (line / inner * size + static_cast<Int>(i)) * inner + line % inner;
+  }
+
+  [[nodiscard]] double at(std::size_t input, Int index) const {
+    return inputs_[input]->real(offset_at(index, walks_[input].sizes, walks_[input].strides[0]));
+  }
+
+  /// With the addends.
+  [[nodiscard]] std::vector<double> values(Int line) const {
+    std::vector<double> x(static_cast<std::size_t>(n_->lines.size));
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      x[i] = inputs_[0]->real(index(line, i));
+      for (const std::size_t addend : n_->addends) x[i] += at(addend, index(line, i));
+    }
+    return x;
+  }
+
+ private:
+  const Normalization* n_;
+  Arrays inputs_;
+  std::vector<Walk> walks_;
+};
+
+void softmax(std::vector<double>& x, bool logarithm) {
+  const double most = std::ranges::max(x);
+  double sum = 0;
+  for (const double value : x) sum += std::exp(value - most);
+  for (double& value : x)
+    value = logarithm ? value - most - std::log(sum) : std::exp(value - most) / sum;
+}
+
+struct Statistics {
+  double mean = 0;
+  double inverse_deviation = 0;
+};
+
+Statistics standardize(std::vector<double>& x, const Normalization& n) {
+  const auto size = static_cast<double>(x.size());
+  const double mean =
+      n.method == Method::layer ? std::accumulate(x.begin(), x.end(), 0.0) / size : 0;
+  double squares = 0;
+  for (const double value : x) squares += (value - mean) * (value - mean);
+  const double inverse = 1 / std::sqrt(squares / size + n.epsilon);
+  for (double& value : x) value = (value - mean) * inverse;
+  return {.mean = mean, .inverse_deviation = inverse};
+}
+
+void write_line(const Normalization& n, const Lines& lines, Int line, std::span<Array> outputs) {
+  std::vector<double> x = lines.values(line);
+  for (std::size_t i = 0; i < x.size() && outputs.size() > kSumOutput; ++i) {
+    outputs[kSumOutput].set_real(lines.index(line, i), x[i]);
+  }
+  if (n.is_softmax()) {
+    softmax(x, n.method == Method::log_softmax);
+  } else {
+    const auto [mean, inverse] = standardize(x, n);
+    if (outputs.size() > kMeanOutput) outputs[kMeanOutput].set_real(line, mean);
+    if (outputs.size() > kInverseOutput) outputs[kInverseOutput].set_real(line, inverse);
+  }
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const Int index = lines.index(line, i);
+    if (n.scale) x[i] *= lines.at(*n.scale, index);
+    if (n.shift) x[i] += lines.at(*n.shift, index);
+    outputs[0].set_real(index, x[i]);
+  }
+}
+
+}  // namespace
+
+void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
+  const Normalization n = describe(call);
+  const Lines lines(n, inputs);
+  parallel_for(lines.count(), 50 * n.lines.size, [&](Int begin, Int end) {
+    for (Int line = begin; line < end; ++line) write_line(n, lines, line, outputs);
+  });
+}
+
+Tolerance rounding(const Call& call, Arrays inputs) {
+  const Normalization n = describe(call);
+  const double sum = 0x1p-21 + 0x1p-27 * std::sqrt(static_cast<double>(n.lines.size));
+  double largest = largest_finite(*inputs[0]);
+  if (n.method == Method::log_softmax) return {.absolute = sum};
+  // Rounding x - max, which counts down to -88, changes its exponential by as much.
+  if (n.method == Method::softmax) return {.relative = sum + 0x1p-22 * std::min(2 * largest, 88.0)};
+  if (n.method == Method::root_mean_square) return {.relative = sum};
+
+  // Deviations are rounded at the size of their line's largest, and sums at that of their terms.
+  for (const std::size_t addend : n.addends) largest += largest_finite(*inputs[addend]);
+  const Lines lines(n, inputs);
+  double worst = 0;
+  double conditioning = 0;
+  for (Int line = 0; line < lines.count(); ++line) {
+    std::vector<double> x = lines.values(line);
+    const double inverse = standardize(x, n).inverse_deviation;
+    if (!std::isfinite(inverse)) continue;
+    worst = std::max({worst, std::ranges::max(x), -std::ranges::min(x)});
+    if (!n.addends.empty()) conditioning = std::max(conditioning, largest * inverse / 2);
+  }
+  const double of_y = sum * (worst + conditioning) * largest_finite(*inputs[*n.scale]);
+  if (call.outputs.size() == 1) return {.absolute = of_y};
+  return {.absolute = std::max(of_y, sum * largest), .relative = sum * (1 + conditioning)};
+}
+
+}  // namespace wgk::normalize

@@ -1,0 +1,21 @@
+// The centre is the line's maximum, so that no exponential overflows.
+const NO_CENTRE = -0x1.fffffep127f;
+fn meet(a: f32, b: f32) -> f32 { return max(a, b); }
+fn origin_of(line: u32) -> f32 { return 0.0; }
+fn centre_of(total: f32) -> f32 { return total; }
+
+// For a <= 0. A NaN goes on into the sum, and from there to the whole line.
+fn decay(a: f32) -> f32 { return select(keep_nan(a, 0.0), exp(a), is_within(a, 87.0)); }
+fn decay4(a: vec4f) -> vec4f { return vec4f(decay(a.x), decay(a.y), decay(a.z), decay(a.w)); }
+
+{% if LOG %}
+fn held(centred: vec4f) -> vec4f { return centred; }
+fn spread_terms(values: vec4f) -> vec4f { return decay4(values); }
+fn spread_of(total: f32) -> f32 { return real_log(total); }
+fn result(values: vec4f, spread: f32, place: Place) -> vec4f { return values - spread; }
+{% else %}
+fn held(centred: vec4f) -> vec4f { return decay4(centred); }
+fn spread_terms(values: vec4f) -> vec4f { return values; }
+fn spread_of(total: f32) -> f32 { return select(not_a_number(), 1.0 / total, is_normal(total)); }
+fn result(values: vec4f, spread: f32, place: Place) -> vec4f { return values * spread; }
+{% endif %}

@@ -1,0 +1,97 @@
+// With few rows in A, the time goes into reading B, so each code is read once, straight into
+// registers. A team of threads computes ROWS x COLUMNS results: its members take turns along K, a
+// chunk of WORDS words at a time, and fold their sums at the end. Only LANES neighbouring threads
+// are of one team. The next ones read the same values of A, which costs the cache less.
+{% include "quantized/codes.wgsl" %}
+
+alias Total = vec4f;
+fn combine(a: Total, b: Total) -> Total { return a + b; }
+{% include "shader/fold.wgsl" %}
+
+const MEMBERS = {{ MEMBERS }}u;
+const LANES = {{ LANES }}u;
+const TEAMS = THREADS / MEMBERS;
+
+fn chunk_of(column: u32, chunk: u32) -> vec4u {
+  let at = column * u.words_in_row + chunk * {{ WORDS }}u;
+  return {% if WORDS == 4 %}load4_b(at){% else %}vec4u(load_b(at), load_b(at + 1u), 0u, 0u){% endif %};
+}
+
+fn a_values(row: u32, k: u32) -> vec4f {
+  let values = load4_a(row * u.k + k);
+  return {% if RAGGED %}select(vec4f(), values, k + vec4u(0u, 1u, 2u, 3u) < vec4u(u.k)){% else %}values{% endif %};
+}
+
+fn emit(sums: vec4f, row: u32, first_column: u32) {
+  for (var j = 0u; j < 4u; j++) {
+    let column = first_column + j;
+    if (row < u.m && column < u.n) { store_y(row * u.n + column, sums[j]{% if BIAS %} + load_bias(column){% endif %}); }
+  }
+}
+
+fn kernel(group: u32, local: u32) {
+  let team = local / LANES % TEAMS;
+  let member = local / (LANES * TEAMS) * LANES + local % LANES;
+  let row = group % u.bands * {{ ROWS }}u;
+  let column = (group / u.bands * TEAMS + team) * {{ COLUMNS }}u;
+
+  {% for c in range(COLUMNS) %}
+  {% for r in range(ROWS) %}
+  var sum{{ r }}_{{ c }} = 0.0;
+  {% endfor %}
+  {% if PREFETCH %}
+  var next{{ c }} = chunk_of(column + {{ c }}u, member);
+  {% endif %}
+  {% endfor %}
+  for (var chunk = member; chunk < u.chunks; chunk += MEMBERS) {
+    let block = chunk >> u.chunks_in_block_log2;
+    {% for c in range(COLUMNS) %}
+    let words{{ c }} = {% if PREFETCH %}next{{ c }}{% else %}chunk_of(column + {{ c }}u, chunk){% endif %};
+    let scale{{ c }} = scale_of(column + {{ c }}u, block);
+    let zero_point{{ c }} = zero_point_of(column + {{ c }}u, block);
+    {% for r in range(ROWS) %}
+    var part{{ r }}_{{ c }} = 0.0;
+    {% endfor %}
+    {% endfor %}
+    {% if PREFETCH %}
+    if (chunk + MEMBERS < u.chunks) {
+      {% for c in range(COLUMNS) %}
+      next{{ c }} = chunk_of(column + {{ c }}u, chunk + MEMBERS);
+      {% endfor %}
+    }
+    {% endif %}
+    {% for q in range(WORDS * QUADS_IN_WORD) %}
+    {
+      {% for r in range(ROWS) %}
+      let a{{ r }} = a_values(row + {{ r }}u, chunk * {{ WORDS * QUADS_IN_WORD * 4 }}u + {{ q * 4 }}u);
+      {% endfor %}
+      {% for c in range(COLUMNS) %}
+      let w{{ c }} = centred_codes(words{{ c }}[{{ q // QUADS_IN_WORD }}], {{ q % QUADS_IN_WORD }}u, zero_point{{ c }});
+      {% for r in range(ROWS) %}
+      part{{ r }}_{{ c }} = dot_onto(part{{ r }}_{{ c }}, a{{ r }}, w{{ c }});
+      {% endfor %}
+      {% endfor %}
+    }
+    {% endfor %}
+    {% for c in range(COLUMNS) %}
+    {% for r in range(ROWS) %}
+    sum{{ r }}_{{ c }} = fma(part{{ r }}_{{ c }}, scale{{ c }}, sum{{ r }}_{{ c }});
+    {% endfor %}
+    {% endfor %}
+  }
+
+  {% for r in range(ROWS) %}
+  {% for q in range(COLUMNS // 4) %}
+  {
+    {% if r + q > 0 %}
+    workgroupBarrier();
+    {% endif %}
+    let mine = vec4f({% for j in range(4) %}sum{{ r }}_{{ 4 * q + j }}, {% endfor %});
+    let total = fold(mine, team * MEMBERS + member, member, MEMBERS, 1u);
+    if (member == 0u) { emit(total, row + {{ r }}u, column + {{ 4 * q }}u); }
+  }
+  {% endfor %}
+  {% endfor %}
+}
+
+fn dot_onto(sum: f32, a: vec4f, w: vec4f) -> f32 { return fma(a.w, w.w, fma(a.z, w.z, fma(a.y, w.y, fma(a.x, w.x, sum)))); }

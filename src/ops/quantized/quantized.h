@@ -1,0 +1,43 @@
+#pragma once
+
+// MatMulNBits: Y = A * transpose(W) + bias. Each row of W is kept as blocks of 4- or 8-bit codes,
+// and a weight is (code - zero point) * scale, with one zero point and one scale for each block.
+
+#include <optional>
+
+#include "core/op.h"
+
+namespace wgk::quantized {
+
+constexpr std::size_t kCodesInput = 1;
+constexpr std::size_t kScalesInput = 2;
+
+struct Product {
+  Int m = 0;
+  Int n = 0;
+  Int k = 0;
+  Int bits = 0;
+  Int block_size = 0;
+  /// In each row of W.
+  Int blocks = 0;
+  std::optional<std::size_t> zero_points;
+  /// Zero points are codes, with each row's padded to whole bytes, rather than floats.
+  bool packed_zero_points = false;
+  std::optional<std::size_t> bias;
+
+  [[nodiscard]] Int block_bytes() const { return block_size * bits / 8; }
+  [[nodiscard]] Int zero_points_in_row() const {
+    return packed_zero_points ? ceil_div(blocks * bits, 8) : blocks;
+  }
+};
+
+/// The contract.
+Product describe(const Call& call);
+
+void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+double reference_at(const Call& call, Arrays inputs, Int index);
+Tolerance rounding(const Call& call, Arrays inputs);
+
+std::vector<Variant> variants();
+
+}  // namespace wgk::quantized
