@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <chrono>
 #include <map>
+#include <utility>
 
 #include "bench/stopwatch.h"
 #include "io/npy.h"
@@ -80,6 +82,37 @@ void print_profile(const std::vector<NodeTime>& times) {
       duration_text(total), times.size());
 }
 
+using NamedArrays = std::map<std::string, Array>;
+
+onnx::NamedValues uploaded(Engine& engine, const NamedArrays& arrays) {
+  onnx::NamedValues values;
+  for (const auto& [name, array] : arrays) values.emplace(name, engine.upload(array));
+  return values;
+}
+
+/// The median, in microseconds, of as many runs as fit in a second.
+double wall_time(Engine& engine, onnx::Session& model, const NamedArrays& inputs) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::size_t kMostRuns = 2000;
+  const auto end = Clock::now() + std::chrono::seconds(1);
+  std::vector<double> times;
+  for (auto start = Clock::now(); times.empty() || (start < end && times.size() < kMostRuns);
+       start = Clock::now()) {
+    for (const Value& output : model.run(uploaded(engine, inputs))) engine.download(*output);
+    times.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+void profile(Engine& engine, onnx::Session& model, const NamedArrays& inputs) {
+  wall_time(engine, model, inputs);  // Raises the GPU's clock.
+  say("wall time from host inputs to host outputs: {:.1f} us", wall_time(engine, model, inputs));
+  say("peak GPU memory: {} bytes", engine.memory().peak_bytes);
+  Stopwatch(engine).warm_up();
+  print_profile(model.profile(uploaded(engine, inputs)));
+}
+
 void run_model(const Arguments& arguments) {
   if (!arguments.attributes.empty() || !arguments.variants.empty() || !arguments.tunables.empty()) {
     refuse("--attr, --variant and --set are for one operator, not for a model");
@@ -93,22 +126,18 @@ void run_model(const Arguments& arguments) {
       refuse(R"(outputs "{}" and "{}" would both go to {})", owner, port.name, file.string());
     }
   }
-  onnx::NamedValues inputs;
+  NamedArrays inputs;
   for (const std::string& pair : arguments.inputs) {
     const auto [name, file] = name_and_value(pair, "--in NAME=x.npy");
-    if (!inputs.emplace(name, engine->upload(read_npy(file))).second) {
+    if (!inputs.emplace(name, read_npy(file)).second) {
       refuse("input {} is given twice", name);
     }
   }
-  const std::vector<Value> outputs = model->run(inputs);
+  std::vector<Value> outputs = model->run(uploaded(*engine, inputs));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    save(outputs[i], output_file(arguments, model->outputs()[i].name));
+    save(std::exchange(outputs[i], nullptr), output_file(arguments, model->outputs()[i].name));
   }
-  if (!arguments.profile) return;
-  const std::uint64_t peak = engine->memory().peak_bytes;
-  Stopwatch(*engine).warm_up();
-  print_profile(model->profile(inputs));
-  say("peak GPU memory: {} bytes", peak);
+  if (arguments.profile) profile(*engine, *model, inputs);
 }
 
 void run_op(const Arguments& arguments) {

@@ -28,7 +28,7 @@ bool lies_in(const Path& file, const Path& folder) {
 Array read_beside(const Path& model, std::string_view location, Int offset,
                   const TensorType& type) {
   const Path folder = fs::canonical(fs::absolute(model).parent_path());
-  const Path file = fs::weakly_canonical(folder / location);
+  const Path file = fs::canonical(folder / location);
   if (!lies_in(file, folder) && !lies_in(file, fs::canonical(model).parent_path())) {
     refuse("it lies outside the model's folder, {}", folder.string());
   }

@@ -23,8 +23,7 @@ class Loader {
     }
     for (std::size_t i = 0; i < outline_->nodes.size(); ++i) {
       const Node& node = outline_->nodes[i];
-      const std::string name =
-          node.name.empty() ? text("node {}", i) : text("node \"{}\"", node.name);
+      const std::string name = node.name.empty() ? text("node {}", i) : std::string(node.name);
       within(name, [&] { add(node, name); });
     }
     for (const Message message : outline_->outputs) {

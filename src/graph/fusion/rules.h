@@ -7,7 +7,17 @@
 
 namespace wgk::graph {
 
+/// LayerNormalization and RMSNormalization from means, powers and roots.
+void fuse_normalization(Editor& editor, Step& last);
+/// Gelu from Erf or from Tanh.
+void fuse_gelu(Editor& editor, Step& last);
 /// Two products around a Softmax, with their transpositions, scale and mask.
 void fuse_attention(Editor& editor, Step& last);
+/// Transpositions before a product, and a scale, a bias and an activation after it.
+void fuse_product(Editor& editor, Step& last);
+/// The sum before a LayerNormalization.
+void fuse_skip(Editor& editor, Step& last);
+/// Elementwise steps. Apply it from the end, so that each chain is as long as it can be.
+void fuse_chain(Editor& editor, Step& last);
 
 }  // namespace wgk::graph

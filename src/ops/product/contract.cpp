@@ -98,34 +98,41 @@ Product describe_matmul(const Call& call) {
   return product;
 }
 
-Product describe_gemm(const Call& call) {
+void take_bias(const Call& call, Product& product) {
+  expect_same_dtype(call, 0, 2);
+  const Shape& c = call.inputs[2].shape;
+  const Shape& result = product.result_shape;
+  if (broadcast(c, result) != result) {
+    refuse("C is {}, which does not broadcast to the result's {}: each size must match or be 1", c,
+           result);
+  }
+  const Shape strides = broadcast_strides(c, strides_of(c), result);
+  // Planners fold batches into M, which only a single row is indifferent to.
+  const bool one_row = c.empty() || c.back() == count(c);
+  if (result.size() != product.batch.size() + 2 || (!product.batch.empty() && !one_row)) {
+    refuse("C is {}; with batches it must be a single row, and with vectors left out", c);
+  }
+  product.beta = call.real("beta");
+  if (product.beta == 0) return;
+  product.bias = Strides{.row = one_row ? 0 : strides[0], .column = strides.back()};
+}
+
+}  // namespace
+
+Product describe(const Call& call) {
+  const bool gemm = call.op->name == "Gemm";
   for (const std::size_t input : {0U, 1U}) {
-    if (call.inputs[input].rank() != 2) {
+    if (gemm && call.inputs[input].rank() != 2) {
       refuse("{} has shape {}; expected a matrix, with two axes", call.op->inputs[input].name,
              call.inputs[input].shape);
     }
   }
   Product product = describe_matmul(call);
   // As in BLAS, a zero factor hides NaN and Inf in what it scales.
-  if (product.alpha == 0) product.k = 0;
-  if (call.inputs.size() < 3) return product;
-
-  expect_same_dtype(call, 0, 2);
-  const Shape& c = call.inputs[2].shape;
-  if (broadcast(c, product.result_shape) != product.result_shape) {
-    refuse("C is {}, which does not broadcast to the result's {}: each size must match or be 1", c,
-           product.result_shape);
-  }
-  product.beta = call.real("beta");
-  const Shape strides = broadcast_strides(c, strides_of(c), product.result_shape);
-  if (product.beta != 0) product.bias = Strides{.row = strides[0], .column = strides[1]};
+  if (gemm && product.alpha == 0) product.k = 0;
+  if (call.inputs.size() == 3) take_bias(call, product);
+  if (call.has("activation")) product.activation = call.string("activation");
   return product;
-}
-
-}  // namespace
-
-Product describe(const Call& call) {
-  return call.has("beta") ? describe_gemm(call) : describe_matmul(call);
 }
 
 }  // namespace wgk::product

@@ -35,23 +35,37 @@ AttributeSpec flag(std::string_view name) {
   return {.name = name, .kind = AttributeKind::flag, .fallback = Int{0}};
 }
 
+constexpr InputSpec kA{.name = "A"};
+constexpr InputSpec kB{.name = "B"};
+constexpr InputSpec kC{.name = "C", .kind = InputKind::optional};
+
 }  // namespace
 
 std::vector<Op> ops() {
-  const InputSpec a{.name = "A"};
-  const InputSpec b{.name = "B"};
-  const InputSpec c{.name = "C", .kind = InputKind::optional};
   return {
-      product_op("Gemm", {a, b, c}, {scale("alpha"), scale("beta"), flag("transA"), flag("transB")},
-                 sample_gemm),
-      product_op("MatMul", {a, b}, {}, sample_matmul),
-      product_op("FusedMatMul", {a, b},
+      product_op("Gemm", {kA, kB, kC},
+                 {scale("alpha"), scale("beta"), flag("transA"), flag("transB")}, sample_gemm),
+      product_op("MatMul", {kA, kB}, {}, sample_matmul),
+      product_op("FusedMatMul", {kA, kB},
                  {scale("alpha"), flag("transA"), flag("transB"), flag("transBatchA"),
                   flag("transBatchB")},
                  sample_matmul),
-      product_op("TransposeMatMul", {a, b}, {scale("alpha"), flag("transA"), flag("transB")},
+      product_op("TransposeMatMul", {kA, kB}, {scale("alpha"), flag("transA"), flag("transB")},
                  sample_matmul),
   };
+}
+
+const Op& fused_op() {
+  static const Op op = product_op("FusedProduct", {kA, kB, kC},
+                                  {scale("alpha"),
+                                   scale("beta"),
+                                   flag("transA"),
+                                   flag("transB"),
+                                   flag("transBatchA"),
+                                   flag("transBatchB"),
+                                   {.name = "activation", .kind = AttributeKind::string}},
+                                  nullptr);
+  return op;
 }
 
 }  // namespace wgk::product

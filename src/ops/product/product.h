@@ -1,8 +1,9 @@
 #pragma once
 
-// Every op of this family is one strided, batched product: Y = alpha * A * B + beta * C.
+// Every op of this family is one strided, batched product: Y = f(alpha * A * B + beta * C).
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/op.h"
@@ -37,6 +38,8 @@ struct Product {
   double beta = 0;
   /// Of input 2. Empty also where the contract says to ignore it.
   std::optional<Strides> bias;
+  /// f, as elementwise/fusion.h names it. Empty for none.
+  std::string activation;
   /// Within one matrix of the result.
   Strides y;
   Shape result_shape;
@@ -44,6 +47,10 @@ struct Product {
 
 /// The contract of the whole family.
 Product describe(const Call& call);
+
+/// What graphs fuse their calls into: FusedMatMul with Gemm's C, and an activation. It is not among
+/// the public operators.
+const Op& fused_op();
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 double reference_at(const Call& call, Arrays inputs, Int index);

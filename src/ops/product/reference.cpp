@@ -4,6 +4,7 @@
 
 #include "core/magnitudes.h"
 #include "core/parallel.h"
+#include "ops/elementwise/fusion.h"
 #include "ops/product/product.h"
 
 namespace wgk::product {
@@ -56,8 +57,9 @@ std::vector<double> block_sums(const Product& p, Arrays inputs, const Block& blo
 }
 
 double finished(const Product& p, Arrays inputs, double sum, Int row, Int column) {
-  if (!p.bias) return p.alpha * sum;
-  return p.alpha * sum + p.beta * inputs[2]->real(row * p.bias->row + column * p.bias->column);
+  double value = p.alpha * sum;
+  if (p.bias) value += p.beta * inputs[2]->real(row * p.bias->row + column * p.bias->column);
+  return p.activation.empty() ? value : elementwise::activate(p.activation, value);
 }
 
 void compute_block(const Product& p, Arrays inputs, const Block& block, Array& y) {
