@@ -130,14 +130,4 @@ Attributes encoded(const Chain& chain) {
   return {{"steps", words}, {"constants", constants}};
 }
 
-Walk broadcast_walk(std::span<const TensorType> inputs, const Shape& shape) {
-  Walk walk{.sizes = shape};
-  for (const TensorType& input : inputs) {
-    walk.strides.push_back(broadcast_strides(input.shape, strides_of(input.shape), shape));
-  }
-  walk = simplify(walk);
-  if (walk.sizes.empty()) walk = {.sizes = {1}, .strides = std::vector(inputs.size(), Shape{1})};
-  return walk;
-}
-
 }  // namespace wgk::elementwise

@@ -43,9 +43,6 @@ Chain folded(const Call& call, std::vector<DType> inputs, bool finish);
 /// A chain as the attributes of a fused call.
 Attributes encoded(const Chain& chain);
 
-/// The walk over `shape` that reads each of `inputs` as if broadcast to it, in at least one axis.
-Walk broadcast_walk(std::span<const TensorType> inputs, const Shape& shape);
-
 /// The statements of chain.wgsl's `compute`.
 std::string steps_wgsl(const Chain& chain);
 /// `form` of the table, with each $name replaced.

@@ -2,31 +2,14 @@
 
 #include "core/planner.h"
 #include "core/text.h"
+#include "ops/elementwise/broadcast.h"
 #include "ops/elementwise/chain.h"
 
 namespace wgk::elementwise {
 namespace {
 
-/// As many as the digits that a template's number holds.
-constexpr Int kMostInputs = 26;
-
-/// How a thread gets an input's values for four neighbouring results.
-enum class Access : std::uint8_t {
-  /// One load, at the results' own index.
-  same_shape,
-  /// One load, at an index worked out from the strides.
-  along_rows,
-  one_for_all,
-  one_by_one,
-};
-
-Access access_of(const Walk& walk, std::size_t input) {
-  const Shape& strides = walk.strides[input];
-  if (strides == strides_of(walk.sizes)) return Access::same_shape;
-  if (std::ranges::count(strides, 0) == std::ssize(strides)) return Access::one_for_all;
-  if (walk.sizes.back() % 4 != 0) return Access::one_by_one;
-  return strides.back() == 0 ? Access::one_for_all : Access::along_rows;
-}
+/// Each is one bit of a template's number.
+constexpr Int kMostInputs = 32;
 
 struct Source {
   Slot slot;
@@ -52,24 +35,21 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
 
   Dispatch& dispatch = planner.dispatch("elementwise/chain.wgsl", threads,
                                         ceil_div(target.size(), threads * quads * 4));
-  Int accesses = 0;
+  Int broadcasts = 0;
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    const Access access = access_of(walk, i);
-    accesses += static_cast<Int>(access) << (2 * i);
-    dispatch.reads(text("x{}", i), sources[i].slot, quads_if(access <= Access::along_rows));
-    if (access != Access::same_shape) dispatch.uniforms_for(text("x{}_stride", i), walk.strides[i]);
+    const bool full = types[i].size() == target.size();
+    dispatch.reads(text("x{}", i), sources[i].slot, quads_if(full));
+    if (!full) broadcasts += Int{1} << i;
   }
+  set_broadcasts(dispatch, walk, broadcasts);
   for (std::size_t i = 0; i < chain.steps.size(); ++i) {
     dispatch.uniform_real(text("alpha{}", i), chain.steps[i].constants[0])
         .uniform_real(text("beta{}", i), chain.steps[i].constants[1]);
   }
   dispatch.writes("y", target, Step::quad)
-      .set("INPUTS", std::ssize(sources))
-      .set("ACCESSES", accesses)
-      .set("RANK", std::ssize(walk.sizes))
+      .set("WITHIN_ROWS", walk.sizes.size() == 1 || walk.sizes.back() % 4 == 0)
       .set("QUADS", quads)
-      .set("STEPS", steps_wgsl(chain))
-      .uniforms_for("size", walk.sizes);
+      .set("STEPS", steps_wgsl(chain));
 }
 
 /// As many inputs as one shader can bind go into a running total, which joins the next ones.

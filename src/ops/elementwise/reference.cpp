@@ -2,6 +2,7 @@
 
 #include "core/dtype.h"
 #include "core/parallel.h"
+#include "ops/elementwise/broadcast.h"
 #include "ops/elementwise/chain.h"
 
 namespace wgk::elementwise {

@@ -1,13 +1,13 @@
 // How a thread reaches its part of a line. A Place is four of the line's columns: neighbours where
-// one load can take them, and otherwise MEMBERS apart, so that neighbouring threads read neighbours.
+// one load can take them, and otherwise a team apart, so that neighbouring threads read neighbours.
 struct Place { line: u32, columns: vec4u, inside: vec4<bool> }
 
 fn place_of(line: u32, member: u32, quad: u32) -> Place {
   {% if ALIGNED %}
-  let columns = (quad * MEMBERS + member) * 4u + vec4u(0u, 1u, 2u, 3u);
+  let columns = (quad * u.members + member) * 4u + vec4u(0u, 1u, 2u, 3u);
   let inside = vec4<bool>(columns.x < u.size);
   {% else %}
-  let columns = (quad * 4u + vec4u(0u, 1u, 2u, 3u)) * MEMBERS + member;
+  let columns = (quad * 4u + vec4u(0u, 1u, 2u, 3u)) * u.members + member;
   let inside = columns < vec4u(u.size);
   {% endif %}
   // Columns past the end read the line's start, rather than fetch another line.
@@ -22,21 +22,22 @@ fn indices(line: u32, columns: vec4u) -> vec4u {
   {% endif %}
 }
 
-{% set digits = BROADCASTS %}
-{% for x in range(INPUTS) %}
-{% if digits % 2 %}
-{% include "elementwise/offset.wgsl" %}
+{% if BROADCASTS %}
+alias Index = vec4u;
+{% include "elementwise/broadcast.wgsl" %}
 {% endif %}
+
+{% set bits = BROADCASTS %}
+{% for x in range(INPUTS) %}
 fn read_x{{ x }}(place: Place) -> vec4f {
-  {% if digits % 2 %}
-  let at = indices(place.line, place.columns);
-  return vec4f({% for j in range(4) %}load_x{{ x }}(offset_x{{ x }}(at[{{ j }}])), {% endfor %});
+  {% if bits % 2 %}
+  let at = offsets_of(indices(place.line, place.columns))[{{ x }}];
   {% else %}
   let at = indices(place.line{% if x > 0 %} % u.x{{ x }}_lines{% endif %}, place.columns);
-  return {% if ALIGNED %}load4_x{{ x }}(at.x){% else %}vec4f({% for j in range(4) %}load_x{{ x }}(at[{{ j }}]), {% endfor %}){% endif %};
   {% endif %}
+  return {% if ALIGNED and not bits % 2 %}load4_x{{ x }}(at.x){% else %}vec4f({% for j in range(4) %}load_x{{ x }}(at[{{ j }}]), {% endfor %}){% endif %};
 }
-{% set digits = digits // 2 %}
+{% set bits = bits // 2 %}
 {% endfor %}
 
 fn values_at(place: Place) -> vec4f {

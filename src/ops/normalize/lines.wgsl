@@ -1,7 +1,6 @@
-// A team of MEMBERS threads normalises one line, in three steps: its centre, its spread about the
+// A team of threads normalises one line, in three steps: its centre, its spread about the
 // centre, and the results. Each thread holds QUADS quads in registers from the first step to the
 // last, unless the line STREAMS through them in every step.
-const MEMBERS = {{ MEMBERS }}u;
 {% include "elementwise/real.wgsl" %}
 {% include "normalize/access.wgsl" %}
 {% if LOG %}
@@ -13,49 +12,49 @@ const MEMBERS = {{ MEMBERS }}u;
 {% include "normalize/layer.wgsl" %}
 {% endif %}
 
-// Along a middle axis, neighbouring threads take neighbouring lines.
-const TEAMS = THREADS / MEMBERS;
-const STRIDE = {% if STRIDED %}TEAMS{% else %}1u{% endif %};
-
 // Rounds take turns with the two halves, so each needs only one barrier.
 var<workgroup> shared_values: array<f32, 2u * THREADS>;
+var<private> side: u32;
 
-// Every member gets its team's total, the same to the bit. Eight values meet in each round.
-{% set side = 0 %}
-{% for fold in range(2) %}
-fn team_{% if fold == 0 %}centre{% else %}sum{% endif %}(mine: f32, local: u32, member: u32) -> f32 {
+// Every member gets its team's sum, or what `meet` makes of the values, the same to the bit. Eight
+// values meet in each round. A team's members sit `stride` threads apart.
+fn team_total(mine: f32, sums: bool, local: u32, member: u32, stride: u32) -> f32 {
   var total = mine;
-  {% set apart = 1 %}
-  {% for _ in range(4) %}
-  {% if apart < MEMBERS %}
-  {% set ways = min(MEMBERS // apart, 8) %}
-  {
-    shared_values[{{ side * THREADS }}u + local] = total;
+  for (var apart = 1u; apart < u.members; apart *= 8u) {
+    side = THREADS - side;
+    shared_values[side + local] = total;
     workgroupBarrier();
-    let first = {{ side * THREADS }}u + local - (member & {{ (ways - 1) * apart }}u) * STRIDE;
+    let last = (u.members - 1u) & (7u * apart);
+    let first = side + local - (member & last) * stride;
     total = shared_values[first];
-    {% for way in range(ways - 1) %}
-    total = {% if fold == 0 %}meet{% else %}plus{% endif %}(total, shared_values[first + {{ (way + 1) * apart }}u * STRIDE]);
+    {% for way in range(7) %}
+    {% if way == 1 or way == 3 %}
+    if (last > {{ way }}u * apart) {
+    {% endif %}
+    let other{{ way }} = shared_values[first + {{ way + 1 }}u * apart * stride];
+    total = select(meet(total, other{{ way }}), total + other{{ way }}, sums);
     {% endfor %}
+    }}
   }
-  {% set apart = apart * 8 %}
-  {% set side = 1 - side %}
-  {% endif %}
-  {% endfor %}
   return total;
 }
-{% endfor %}
-
-fn plus(a: f32, b: f32) -> f32 { return a + b; }
 
 fn kernel(group: u32, local: u32) {
-  let member = local / STRIDE % MEMBERS;
-  let own_line = group * TEAMS + {% if STRIDED %}local % TEAMS{% else %}local / MEMBERS{% endif %};
+  // Along a middle axis, neighbouring threads take neighbouring lines. Both counts are powers of two.
+  {% if STRIDED %}
+  let stride = u.teams;
+  let member = local >> firstLeadingBit(u.teams);
+  let own_line = group * u.teams + (local & (u.teams - 1u));
+  {% else %}
+  let stride = 1u;
+  let member = local & (u.members - 1u);
+  let own_line = group * u.teams + (local >> firstLeadingBit(u.members));
+  {% endif %}
   let busy = own_line < u.lines;
   let line = min(own_line, u.lines - 1u);
   {% if STREAMS %}
   const QUADS = {{ QUADS }}u;
-  {% set EACH_TURN = "for (var turn = 0u; turn * 4u * MEMBERS < u.size; turn += QUADS) {" %}
+  {% set EACH_TURN = "for (var turn = 0u; turn * 4u * u.members < u.size; turn += QUADS) {" %}
   {% else %}
   const turn = 0u;
   {% set EACH_TURN = "{" %}
@@ -81,7 +80,7 @@ fn kernel(group: u32, local: u32) {
     if (busy) { write_sum(place{{ q }}, x{{ q }}); }
     {% endfor %}
   }
-  centre = centre_of(team_centre(part, local, member));
+  centre = centre_of(team_total(part, false, local, member, stride));
   {% endif %}
 
   var sums = vec4f();
@@ -92,7 +91,7 @@ fn kernel(group: u32, local: u32) {
     sums += select(vec4f(), spread_terms(x{{ q }}), place{{ q }}.inside);
     {% endfor %}
   }
-  let spread = spread_of(team_sum((sums.x + sums.y) + (sums.z + sums.w), local, member));
+  let spread = spread_of(team_total((sums.x + sums.y) + (sums.z + sums.w), true, local, member, stride));
   if (!busy) { return; }
 
   {% if WRITES_y %}

@@ -2,6 +2,7 @@
 
 #include "core/planner.h"
 #include "core/text.h"
+#include "ops/elementwise/broadcast.h"
 #include "ops/normalize/normalize.h"
 
 namespace wgk::normalize {
@@ -36,20 +37,39 @@ Teams teams_by_rule(const AroundAxis& lines, const Capabilities& device) {
   const Int to_merge_reads = lines.inner == 1 ? 4 : 1;
   const Int members = std::min(
       {std::max({by_work, to_fill, to_merge_reads}), ceil_pow2(quads), most_threads / lanes});
-  return {.threads = std::clamp<Int>(members * std::min(ceil_pow2(lines.inner), kBestLanes), 128,
-                                     most_threads),
-          .members = members};
+  const bool wide = members * std::min(ceil_pow2(lines.inner), kBestLanes) > 256;
+  return {.threads = wide ? most_threads : 256, .members = members};
 }
 
-bool fits_in_registers(const Call& call, const Capabilities& device) {
-  const AroundAxis lines = describe(call).lines;
-  return quads_in_line(lines) <= kMostQuads * teams_by_rule(lines, device).members;
-}
-
-/// Whether `shape` is that of the input's last axes, and covers whole lines.
-bool repeats_by_lines(Shape shape, const Shape& input, Int line_size) {
+/// Whether the input has the shape of the first one's last axes, and covers whole lines.
+bool repeats_by_lines(const Call& call, std::size_t input, Int line_size) {
+  Shape shape = call.inputs[input].shape;
   while (!shape.empty() && shape.front() == 1) shape.erase(shape.begin());
-  return count(shape) >= line_size && std::equal(shape.rbegin(), shape.rend(), input.rbegin());
+  return count(shape) >= line_size &&
+         std::equal(shape.rbegin(), shape.rend(), call.inputs[0].shape.rbegin());
+}
+
+bool all_repeat_by_lines(const Call& call, Int line_size) {
+  for (std::size_t i = 1; i < call.inputs.size(); ++i) {
+    if (!repeats_by_lines(call, i, line_size)) return false;
+  }
+  return true;
+}
+
+Verdict judge_registers(const Call& call, const Capabilities& device) {
+  const AroundAxis lines = describe(call).lines;
+  if (quads_in_line(lines) > kMostQuads * teams_by_rule(lines, device).members) {
+    return Verdict::cannot("lines are too long");
+  }
+  return all_repeat_by_lines(call, lines.size)
+             ? Verdict::should()
+             : Verdict::cannot("an input does not repeat line by line");
+}
+
+/// Few values, since each is another pipeline. Models' widths are often three times a power of two.
+Int quads_to_hold(Int share, Step step) {
+  const Int power = ceil_pow2(share);
+  return step == Step::quad && 4 * share <= 3 * power ? power / 4 * 3 : power;
 }
 
 /// One dispatch over all the lines. It binds the inputs that its outputs need as x0, x1 and so on.
@@ -62,7 +82,7 @@ class Pass {
     const Int members = planner.tunable("MEMBERS", std::min(rule.members, threads));
     require(members <= threads, "MEMBERS exceeds WORKGROUP_SIZE");
     const Int share = ceil_div(quads_in_line(n.lines), members);
-    const Int quads = streams ? planner.tunable("QUADS", 2) : share;
+    const Int quads = streams ? planner.tunable("QUADS", 2) : quads_to_hold(share, step_);
     require(quads <= 2 * kMostQuads, "a line does not fit in the registers of MEMBERS threads");
     require(planner.device().kind != AdapterKind::software || share / quads < kMostSoftwareTurns,
             "a line is too long for a software adapter");
@@ -74,12 +94,13 @@ class Pass {
     dispatch_->set("SOFTMAX", n.is_softmax())
         .set("LOG", n.method == Method::log_softmax)
         .set("CENTRED", n.method != Method::root_mean_square)
-        .set("MEMBERS", members)
         .set("QUADS", quads)
         .set("STREAMS", streams)
         .set("ALIGNED", step_ == Step::quad)
         .set("STRIDED", n.lines.inner > 1)
         .set("ADDENDS", std::ssize(n.addends))
+        .uniform("members", members)
+        .uniform("teams", threads / members)
         .uniform("lines", lines)
         .uniform("size", n.lines.size)
         .uniform("inner", n.lines.inner)
@@ -103,22 +124,17 @@ class Pass {
  private:
   void add_inputs(const std::vector<std::size_t>& inputs) {
     const Call& call = planner_->call();
-    const Shape& whole = call.inputs[0].shape;
-    Int broadcasts = 0;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const Shape& shape = call.inputs[inputs[i]].shape;
-      const bool repeats = repeats_by_lines(shape, whole, n_->lines.size);
-      dispatch_->reads(text("x{}", i), planner_->input(inputs[i]), repeats ? step_ : Step::element);
-      if (repeats) {
-        dispatch_->uniform(text("x{}_lines", i), count(shape) / n_->lines.size);
-      } else {
-        broadcasts += Int{1} << i;
-        dispatch_->uniforms_for(text("x{}_stride", i),
-                                broadcast_strides(shape, strides_of(shape), whole));
-      }
+    const bool repeats = all_repeat_by_lines(call, n_->lines.size);
+    std::vector<TensorType> types;
+    for (const std::size_t input : inputs) {
+      const std::string name = text("x{}", types.size());
+      types.push_back(call.inputs[input]);
+      dispatch_->reads(name, planner_->input(input), repeats || input == 0 ? step_ : Step::element)
+          .uniform(name + "_lines", types.back().size() / n_->lines.size);
     }
-    if (broadcasts != 0) dispatch_->set("RANK", std::ssize(whole)).uniforms_for("size", whole);
-    dispatch_->set("INPUTS", std::ssize(inputs)).set("BROADCASTS", broadcasts);
+    const Int all_but_first = (Int{1} << inputs.size()) - 2;
+    elementwise::set_broadcasts(*dispatch_, elementwise::broadcast_walk(types, types[0].shape),
+                                repeats ? 0 : all_but_first);
   }
 
   void add_output(const std::string& name, std::size_t index, bool wanted, Step step) {
@@ -152,11 +168,7 @@ std::vector<Variant> variants() {
   return {{.name = "registers",
            .summary = "a team of threads holds each line in registers, so memory is read once",
            .tunables = {threads, members},
-           .judge =
-               [](const Call& call, const Capabilities& device) {
-                 return fits_in_registers(call, device) ? Verdict::should()
-                                                        : Verdict::cannot("lines are too long");
-               },
+           .judge = judge_registers,
            .plan = [](Planner& planner) { plan(planner, false); }},
           {.name = "stream",
            .summary = "a team of threads reads each line three times, so it may have any length",

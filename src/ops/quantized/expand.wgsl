@@ -1,17 +1,18 @@
-// Writes W out as floats, [N, K]. A thread takes four codes.
+// Writes a slab of the rows of W out as floats, [slab, K]. A thread takes four codes.
 {% include "quantized/codes.wgsl" %}
 
 fn kernel(group: u32, local: u32) {
   let quads_in_row = (u.k + 3u) / 4u;
-  let row = (group * THREADS + local) / quads_in_row;
-  let quad = group * THREADS + local - row * quads_in_row;
-  if (row >= u.n) { return; }
+  let line = (group * THREADS + local) / quads_in_row;
+  let quad = group * THREADS + local - line * quads_in_row;
+  if (line >= u.slab) { return; }
+  let row = u.first + line;
   let block = (quad * 4u) >> u.block_size_log2;
   let word = load_b(row * u.words_in_row + quad / {{ QUADS_IN_WORD }}u);
   let weights = centred_codes(word, quad % {{ QUADS_IN_WORD }}u, zero_point_of(row, block)) * scale_of(row, block);
   {% if ALIGNED %}
-  store4_w(row * u.k + quad * 4u, weights);
+  store4_w(line * u.k + quad * 4u, weights);
   {% else %}
-  for (var j = 0u; j < 4u && quad * 4u + j < u.k; j++) { store_w(row * u.k + quad * 4u + j, weights[j]); }
+  for (var j = 0u; j < 4u && quad * 4u + j < u.k; j++) { store_w(line * u.k + quad * 4u + j, weights[j]); }
   {% endif %}
 }

@@ -8,9 +8,7 @@ alias Total = vec4f;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
 {% include "shader/fold.wgsl" %}
 
-const MEMBERS = {{ MEMBERS }}u;
 const LANES = {{ LANES }}u;
-const TEAMS = THREADS / MEMBERS;
 
 fn chunk_of(column: u32, chunk: u32) -> vec4u {
   let at = column * u.words_in_row + chunk * {{ WORDS }}u;
@@ -22,6 +20,8 @@ fn a_values(row: u32, k: u32) -> vec4f {
   return {% if RAGGED %}select(vec4f(), values, k + vec4u(0u, 1u, 2u, 3u) < vec4u(u.k)){% else %}values{% endif %};
 }
 
+fn dot_onto(sum: f32, a: vec4f, w: vec4f) -> f32 { return fma(a.w, w.w, fma(a.z, w.z, fma(a.y, w.y, fma(a.x, w.x, sum)))); }
+
 fn emit(sums: vec4f, row: u32, first_column: u32) {
   for (var j = 0u; j < 4u; j++) {
     let column = first_column + j;
@@ -30,10 +30,10 @@ fn emit(sums: vec4f, row: u32, first_column: u32) {
 }
 
 fn kernel(group: u32, local: u32) {
-  let team = local / LANES % TEAMS;
-  let member = local / (LANES * TEAMS) * LANES + local % LANES;
+  let team = local / LANES % u.teams;
+  let member = local / (LANES * u.teams) * LANES + local % LANES;
   let row = group % u.bands * {{ ROWS }}u;
-  let column = (group / u.bands * TEAMS + team) * {{ COLUMNS }}u;
+  let column = (group / u.bands * u.teams + team) * {{ COLUMNS }}u;
 
   {% for c in range(COLUMNS) %}
   {% for r in range(ROWS) %}
@@ -43,7 +43,7 @@ fn kernel(group: u32, local: u32) {
   var next{{ c }} = chunk_of(column + {{ c }}u, member);
   {% endif %}
   {% endfor %}
-  for (var chunk = member; chunk < u.chunks; chunk += MEMBERS) {
+  for (var chunk = member; chunk < u.chunks; chunk += u.members) {
     let block = chunk >> u.chunks_in_block_log2;
     {% for c in range(COLUMNS) %}
     let words{{ c }} = {% if PREFETCH %}next{{ c }}{% else %}chunk_of(column + {{ c }}u, chunk){% endif %};
@@ -54,9 +54,9 @@ fn kernel(group: u32, local: u32) {
     {% endfor %}
     {% endfor %}
     {% if PREFETCH %}
-    if (chunk + MEMBERS < u.chunks) {
+    if (chunk + u.members < u.chunks) {
       {% for c in range(COLUMNS) %}
-      next{{ c }} = chunk_of(column + {{ c }}u, chunk + MEMBERS);
+      next{{ c }} = chunk_of(column + {{ c }}u, chunk + u.members);
       {% endfor %}
     }
     {% endif %}
@@ -87,11 +87,9 @@ fn kernel(group: u32, local: u32) {
     workgroupBarrier();
     {% endif %}
     let mine = vec4f({% for j in range(4) %}sum{{ r }}_{{ 4 * q + j }}, {% endfor %});
-    let total = fold(mine, team * MEMBERS + member, member, MEMBERS, 1u);
+    let total = fold(mine, team * u.members + member, member, u.members, 1u);
     if (member == 0u) { emit(total, row + {{ r }}u, column + {{ 4 * q }}u); }
   }
   {% endfor %}
   {% endfor %}
 }
-
-fn dot_onto(sum: f32, a: vec4f, w: vec4f) -> f32 { return fma(a.w, w.w, fma(a.z, w.z, fma(a.y, w.y, fma(a.x, w.x, sum)))); }

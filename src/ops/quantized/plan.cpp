@@ -14,6 +14,10 @@ constexpr Int kBestRows = 24;
 /// Threads for each core that keep its memory requests flowing.
 constexpr Int kThreadsToFill = 1024;
 
+/// Of expanded weights at a time. It bounds scratch memory, and fits a large card's cache.
+constexpr Int kSlabBytes = 32 * kMiB;
+constexpr Int kCopyThreads = 256;
+
 Int log2_of(Int power) { return std::countr_zero(static_cast<std::uint64_t>(power)); }
 
 /// What codes.wgsl needs.
@@ -59,54 +63,92 @@ void plan_few_rows(Planner& planner) {
       .writes("y", planner.output())
       .set("ROWS", rows)
       .set("COLUMNS", columns)
-      .set("MEMBERS", members)
       .set("LANES", lanes)
       .set("PREFETCH", prefetch)
       .set("WORDS", words)
       .set("RAGGED", p.k % chunk_size != 0)
       .set("BIAS", p.bias.has_value())
       .uniform("m", p.m)
+      .uniform("members", members)
+      .uniform("teams", threads / members)
       .uniform("bands", bands)
       .uniform("chunks", chunks)
       .uniform("chunks_in_block_log2", log2_of(p.block_size / chunk_size));
 }
 
-/// Adds the dispatches of another call's plan, which reads `inputs` and writes this call's output.
-void add_plan(Planner& planner, const Plan& plan, const std::vector<Slot>& inputs) {
-  std::vector<Slot> scratch;
+/// Gemm's plan for A times the transpose of `weights`, moved onto this call's buffers.
+std::vector<Dispatch> product_dispatches(Planner& planner, const Product& p, const Slot& weights,
+                                         const std::optional<Slot>& bias, const Slot& result) {
+  const Int n = weights.size() / p.k;
+  const std::array<TensorType, 3> types{
+      {{result.dtype, {p.m, p.k}}, {result.dtype, {n, p.k}}, {result.dtype, {n}}}};
+  std::vector<Slot> inputs{planner.input(0), weights};
+  if (bias) inputs.push_back(*bias);
+  std::vector<Operand> operands;
+  for (std::size_t i = 0; i < inputs.size(); ++i) operands.push_back({.type = &types.at(i)});
+  Plan plan =
+      make_plan(make_call(op_named("Gemm"), {{"transB", Int{1}}}, operands), planner.device());
+
+  // In the order of Slot::Kind.
+  std::array<std::vector<Slot>, 3> slots{inputs, {result}, {}};
   for (const Int bytes : plan.scratch_bytes)
-    scratch.push_back(planner.scratch(DType::uint8, bytes));
-  for (Dispatch dispatch : plan.dispatches) {
+    slots[2].push_back(planner.scratch(DType::uint8, bytes));
+  for (Dispatch& dispatch : plan.dispatches) {
     for (Binding& binding : dispatch.bindings) {
-      Slot& slot = binding.slot;
-      if (slot.kind == Slot::Kind::output) continue;
-      const Slot& own = (slot.kind == Slot::Kind::input ? inputs : scratch)[slot.index];
-      slot.kind = own.kind;
-      slot.index = own.index;
+      const Slot& own = slots.at(static_cast<std::size_t>(binding.slot.kind))[binding.slot.index];
+      binding.slot.kind = own.kind;
+      binding.slot.index = own.index;
     }
-    planner.dispatch({}, 1, 1) = std::move(dispatch);
   }
+  return std::move(plan.dispatches);
+}
+
+void add_expansion(Planner& planner, const Product& p, const Slot& weights, Int first) {
+  const Int slab = weights.size() / p.k;
+  Dispatch& dispatch = planner.dispatch("quantized/expand.wgsl", kCopyThreads,
+                                        ceil_div(slab * ceil_div(p.k, 4), kCopyThreads));
+  add_codes(dispatch, planner, p, Step::element);
+  dispatch.writes("w", weights, quads_if(p.k % 4 == 0))
+      .set("ALIGNED", p.k % 4 == 0)
+      .uniform("first", first)
+      .uniform("slab", slab)
+      .uniform("block_size_log2", log2_of(p.block_size));
+}
+
+void add_placement(Planner& planner, const Product& p, const Slot& part, Int first) {
+  const Int slab = part.size() / p.m;
+  const bool aligned = p.n % 4 == 0 && slab % 4 == 0;
+  Dispatch& dispatch = planner.dispatch("quantized/place.wgsl", kCopyThreads,
+                                        ceil_div(part.size(), kCopyThreads * (aligned ? 4 : 1)));
+  if (p.bias) dispatch.reads("bias", planner.input(*p.bias), quads_if(aligned));
+  dispatch.reads("part", part, quads_if(aligned))
+      .writes("y", planner.output(), quads_if(aligned))
+      .set("ALIGNED", aligned)
+      .set("BIAS", p.bias.has_value())
+      .uniform("n", p.n)
+      .uniform("first", first)
+      .uniform("slab", slab);
 }
 
 void plan_expanded(Planner& planner) {
-  constexpr Int kThreads = 256;
+  constexpr Int kWholeTiles = 128;
   const Product p = describe(planner.call());
   const DType dtype = planner.output().dtype;
-  const Slot weights = planner.scratch(dtype, p.n * p.k);
-  Dispatch& expand = planner.dispatch("quantized/expand.wgsl", kThreads,
-                                      ceil_div(p.n * ceil_div(p.k, 4), kThreads));
-  add_codes(expand, planner, p, Step::element);
-  expand.writes("w", weights, quads_if(p.k % 4 == 0))
-      .set("ALIGNED", p.k % 4 == 0)
-      .uniform("block_size_log2", log2_of(p.block_size));
+  const Int most = floor_pow2(kSlabBytes / (p.k * static_cast<Int>(size_of(dtype))));
+  const Int even = round_up(ceil_div(p.n, ceil_div(p.n, most)), kWholeTiles);
+  const Int slab = std::min(planner.tunable("SLAB", std::min(most, even)), p.n);
+  const bool at_once = slab == p.n;
 
-  const std::array<TensorType, 3> types{{{dtype, {p.m, p.k}}, {dtype, {p.n, p.k}}, {dtype, {p.n}}}};
-  std::vector<Slot> inputs{planner.input(0), weights};
-  if (p.bias) inputs.push_back(planner.input(*p.bias));
-  std::vector<Operand> operands;
-  for (std::size_t i = 0; i < inputs.size(); ++i) operands.push_back({.type = &types.at(i)});
-  const Call product = make_call(op_named("Gemm"), {{"transB", Int{1}}}, operands);
-  add_plan(planner, make_plan(product, planner.device()), inputs);
+  const Slot weights = planner.scratch(dtype, slab * p.k);
+  const Slot result = at_once ? planner.output() : planner.scratch(dtype, p.m * slab);
+  const std::optional<Slot> bias =
+      at_once && p.bias ? std::optional(planner.input(*p.bias)) : std::nullopt;
+  const std::vector<Dispatch> product = product_dispatches(planner, p, weights, bias, result);
+  for (Int first = 0; first < p.n; first += slab) {
+    add_expansion(planner, p, weights, first);
+    for (const Dispatch& dispatch : product) planner.dispatch({}, 1, 1) = dispatch;
+    if (!at_once) add_placement(planner, p, result, first);
+  }
 }
 
 }  // namespace
@@ -130,7 +172,8 @@ std::vector<Variant> variants() {
            },
        .plan = plan_few_rows},
       {.name = "expanded",
-       .summary = "writes the weights out in scratch memory, and multiplies as Gemm does",
+       .summary = "writes the weights out a slab at a time, and multiplies as Gemm does",
+       .tunables = {{.name = "SLAB", .values = {32, 1024, 2048, 4096, 8192}}},
        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
        .plan = plan_expanded}};
 }
