@@ -19,6 +19,7 @@ struct Draft {
   explicit Draft(const Step& step)
       : attributes(step.call.attributes), operands(step.inputs.begin(), step.inputs.end()) {
     if (operands.size() == 2) attributes.erase("beta");
+    attributes.erase(std::string(kOpset));
   }
 
   bool put(Editor& editor, Step& place) const {
@@ -67,7 +68,10 @@ void take_scale(Editor& editor, Step& last, const Editor::Scaled& scaled) {
 void take_bias(Editor& editor, Step& last) {
   for (const auto& [sums, bias] : either_way(&last)) {
     const Step* step = open_product(editor, sums);
-    if (step == nullptr || step->inputs.size() > 2) continue;
+    // Any more than a row would keep the planner from folding batches into M.
+    const Shape& shape = editor.type(bias).shape;
+    const bool one_row = shape.empty() || shape.back() == count(shape);
+    if (step == nullptr || step->inputs.size() > 2 || !one_row) continue;
     Draft draft(*step);
     draft.operands.emplace_back(bias);
     if (!draft.put(editor, last)) continue;

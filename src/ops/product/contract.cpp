@@ -106,26 +106,32 @@ void take_bias(const Call& call, Product& product) {
     refuse("C is {}, which does not broadcast to the result's {}: each size must match or be 1", c,
            result);
   }
-  const Shape strides = broadcast_strides(c, strides_of(c), result);
-  // Planners fold batches into M, which only a single row is indifferent to.
-  const bool one_row = c.empty() || c.back() == count(c);
-  if (result.size() != product.batch.size() + 2 || (!product.batch.empty() && !one_row)) {
-    refuse("C is {}; with batches it must be a single row, and with vectors left out", c);
-  }
+  if (call.inputs[1].rank() == 1) refuse("C needs a B with columns, not a vector");
   product.beta = call.real("beta");
   if (product.beta == 0) return;
-  product.bias = Strides{.row = one_row ? 0 : strides[0], .column = strides.back()};
+  const Shape strides = broadcast_strides(c, strides_of(c), result);
+  product.bias =
+      Strides{.row = call.inputs[0].rank() > 1 ? strides.end()[-2] : 0, .column = strides.back()};
+  const Shape by_matrix(strides.begin(), strides.begin() + std::ssize(product.batch));
+  if (std::ranges::count(by_matrix, 0) < std::ssize(by_matrix)) {
+    product.bias_batch = simplify({.sizes = product.batch, .strides = {by_matrix}});
+  }
+}
+
+void expect_matrix(const Call& call, std::size_t input) {
+  if (call.inputs[input].rank() == 2) return;
+  refuse("{} has shape {}; expected a matrix, with two axes{}", call.op->inputs[input].name,
+         call.inputs[input].shape,
+         input == 0 ? text(", unless opset is {}", kOpsetOfBatchedGemm) : "");
 }
 
 }  // namespace
 
 Product describe(const Call& call) {
   const bool gemm = call.op->name == "Gemm";
-  for (const std::size_t input : {0U, 1U}) {
-    if (gemm && call.inputs[input].rank() != 2) {
-      refuse("{} has shape {}; expected a matrix, with two axes", call.op->inputs[input].name,
-             call.inputs[input].shape);
-    }
+  if (gemm) {
+    if (!call.has(kOpset) || call.integer(kOpset) < kOpsetOfBatchedGemm) expect_matrix(call, 0);
+    expect_matrix(call, 1);
   }
   Product product = describe_matmul(call);
   // As in BLAS, a zero factor hides NaN and Inf in what it scales.

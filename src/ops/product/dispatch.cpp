@@ -25,7 +25,8 @@ void add_sum(Planner& planner, const Product& p, const std::optional<Slot>& part
 Product simplified(const Call& call) {
   Product p = describe(call);
   Walk batch = simplify({.sizes = p.batch, .strides = {p.a.batch_strides, p.b.batch_strides}});
-  if (!batch.sizes.empty() && batch.strides[1].back() == 0 && p.a.along_k &&
+  const bool one_bias_row = !p.bias || (p.bias->row == 0 && p.bias_batch.sizes.empty());
+  if (one_bias_row && !batch.sizes.empty() && batch.strides[1].back() == 0 && p.a.along_k &&
       batch.strides[0].back() == p.m * p.a.stride) {
     p.m *= batch.sizes.back();
     batch.sizes.back() = 1;

@@ -21,6 +21,9 @@ void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p,
       .uniform_real("alpha", p.alpha);
   if (p.bias) {
     dispatch.reads("c", planner.input(2), quads_if(bias_quads))
+        .set("BIAS_RANK", std::ssize(p.bias_batch.sizes))
+        .uniforms_for("c_size", p.bias_batch.sizes)
+        .uniforms_for("c_batch", p.bias_batch.sizes.empty() ? Shape() : p.bias_batch.strides[0])
         .uniform("c_row", p.bias->row)
         .uniform("c_column", p.bias->column)
         .uniform_real("beta", p.beta);

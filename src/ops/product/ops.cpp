@@ -44,7 +44,8 @@ constexpr InputSpec kC{.name = "C", .kind = InputKind::optional};
 std::vector<Op> ops() {
   return {
       product_op("Gemm", {kA, kB, kC},
-                 {scale("alpha"), scale("beta"), flag("transA"), flag("transB")}, sample_gemm),
+                 {scale("alpha"), scale("beta"), flag("transA"), flag("transB"), {.name = kOpset}},
+                 sample_gemm),
       product_op("MatMul", {kA, kB}, {}, sample_matmul),
       product_op("FusedMatMul", {kA, kB},
                  {scale("alpha"), flag("transA"), flag("transB"), flag("transBatchA"),

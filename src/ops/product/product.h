@@ -38,12 +38,17 @@ struct Product {
   double beta = 0;
   /// Of input 2. Empty also where the contract says to ignore it.
   std::optional<Strides> bias;
+  /// Where in it each matrix of the result starts. No axes where all start at 0.
+  Walk bias_batch;
   /// f, as elementwise/fusion.h names it. Empty for none.
   std::string activation;
   /// Within one matrix of the result.
   Strides y;
   Shape result_shape;
 };
+
+/// From this operator set on, Gemm's A may be a vector or have batches.
+constexpr Int kOpsetOfBatchedGemm = 29;
 
 /// The contract of the whole family.
 Product describe(const Call& call);

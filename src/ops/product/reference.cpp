@@ -56,9 +56,13 @@ std::vector<double> block_sums(const Product& p, Arrays inputs, const Block& blo
   return sums;
 }
 
-double finished(const Product& p, Arrays inputs, double sum, Int row, Int column) {
+double finished(const Product& p, Arrays inputs, double sum, Int matrix, Int row, Int column) {
   double value = p.alpha * sum;
-  if (p.bias) value += p.beta * inputs[2]->real(row * p.bias->row + column * p.bias->column);
+  if (p.bias) {
+    const Walk& batch = p.bias_batch;
+    const Int start = batch.sizes.empty() ? 0 : offset_at(matrix, batch.sizes, batch.strides[0]);
+    value += p.beta * inputs[2]->real(start + row * p.bias->row + column * p.bias->column);
+  }
   return p.activation.empty() ? value : elementwise::activate(p.activation, value);
 }
 
@@ -67,7 +71,8 @@ void compute_block(const Product& p, Arrays inputs, const Block& block, Array& y
   auto sum = sums.begin();
   for (Int i = block.row; i < block.row + block.rows; ++i) {
     for (Int j = block.column; j < block.column + block.columns; ++j) {
-      y.set_real((block.matrix * p.m + i) * p.n + j, finished(p, inputs, *sum++, i, j));
+      y.set_real((block.matrix * p.m + i) * p.n + j,
+                 finished(p, inputs, *sum++, block.matrix, i, j));
     }
   }
 }
@@ -102,7 +107,7 @@ double reference_at(const Call& call, Arrays inputs, Int index) {
                   .rows = 1,
                   .column = index % p.n,
                   .columns = 1};
-  return finished(p, inputs, block_sums(p, inputs, one)[0], one.row, one.column);
+  return finished(p, inputs, block_sums(p, inputs, one)[0], one.matrix, one.row, one.column);
 }
 
 // K roundings that mostly cancel: of partial sums that wander like a random walk (absolute), or

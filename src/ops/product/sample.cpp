@@ -15,6 +15,7 @@ bool is_set(const Sample& sample, std::string_view flag) {
 Sample sample_matrices(const Op& op, Dice& dice) {
   Sample sample;
   for (const AttributeSpec& spec : op.attributes) {
+    if (spec.name == kOpset) continue;
     sample.attributes[std::string(spec.name)] =
         spec.kind == AttributeKind::real ? Attribute(dice.pick<double>({1, 1, 0.5, -2, 0.375, 0}))
                                          : Attribute(dice.between(0, 1));
@@ -40,6 +41,14 @@ Sample sample_gemm(const Op& op, Dice& dice) {
   if (!dice.one_in(4)) {
     sample.inputs.push_back({.dtype = sample.inputs[0].dtype,
                              .shape = dice.pick<Shape>({{}, {1}, {n}, {1, n}, {m, 1}, {m, n}})});
+  }
+  if (!dice.one_in(4)) return sample;
+  sample.attributes.emplace(kOpset, kOpsetOfBatchedGemm);
+  Shape& a = sample.inputs[0].shape;
+  for (const Int size : dice.shape(dice.between(1, 2), 6)) {
+    a.insert(a.begin(), size);
+    if (sample.inputs.size() < 3 || sample.inputs[2].shape.size() + 1 < a.size()) continue;
+    sample.inputs[2].shape.insert(sample.inputs[2].shape.begin(), dice.one_in(3) ? 1 : size);
   }
   return sample;
 }
