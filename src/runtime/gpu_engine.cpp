@@ -122,6 +122,11 @@ Plan GpuEngine::plan(const Call& call, const Choice& choice) {
   return programs_.plan(call, choice);
 }
 
+void GpuEngine::prepare(const Call& call) {
+  const std::scoped_lock lock(mutex_);
+  if (call.op->origin == Origin::kernels) programs_.get(call, {});
+}
+
 std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> inputs,
                                   const RunOptions& options) {
   const std::scoped_lock lock(mutex_);

@@ -36,6 +36,11 @@ class GpuEngine final : public Engine {
   /// A tensor that holds anything.
   Value allocate(const TensorType& type, bool guarded = false, Fit fit = Fit::reusable);
 
+  /// Compiles what `run` would need.
+  void prepare(const Call& call);
+  /// For a host that cannot wait, and so reads buffers itself.
+  FaultLog& faults() { return faults_; }
+
   [[nodiscard]] std::size_t pipeline_count() const { return programs_.pipeline_count(); }
 
  private:
