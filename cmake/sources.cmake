@@ -3,7 +3,7 @@ file(GLOB_RECURSE WGK_CORE_SOURCES CONFIGURE_DEPENDS src/*.cpp)
 set(tool_pattern "/src/(cases|bench|fuzz)/[^/]*$|/src/tune/search.cpp$")
 set(WGK_TOOL_SOURCES ${WGK_CORE_SOURCES})
 list(FILTER WGK_TOOL_SOURCES INCLUDE REGEX ${tool_pattern})
-list(FILTER WGK_CORE_SOURCES EXCLUDE REGEX "${tool_pattern}|/src/backends/[^/]*/[^/]*$")
+list(FILTER WGK_CORE_SOURCES EXCLUDE REGEX "${tool_pattern}|/src/backends/(native|web)/")
 file(GLOB WGK_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)

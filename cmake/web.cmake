@@ -1,18 +1,26 @@
 # The WebAssembly modules of the npm package and the page. web/web.mk builds them.
 set(web ${PROJECT_SOURCE_DIR}/src/backends/web)
-
-target_compile_options(wgk_options INTERFACE -fwasm-exceptions -msimd128)
-target_link_options(
-  wgk_options INTERFACE -fwasm-exceptions -lembind -sEXPORT_ES6 -sDYNAMIC_EXECUTION=0
-  -sSTACK_SIZE=1MB -sINITIAL_HEAP=1MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB)
-set_target_properties(wgk_core wgk_tools PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+set_target_properties(wgk_core wgk_tools PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 
-# Built for size, but for the loops that make, compute and compare every element.
+# The separator keeps fmt from bringing in the standard locales.
+target_compile_options(wgk_options INTERFACE -fwasm-exceptions -msimd128
+                                             -DFMT_STATIC_THOUSANDS_SEPARATOR=0)
+# Above -O1, linking needs a newer Binaryen than conda-forge pairs with Emscripten.
+target_link_options(
+  wgk_options INTERFACE -O1 -Wl,--compress-relocations,--strip-debug -fwasm-exceptions -lembind
+  -sEXPORT_ES6 -sDYNAMIC_EXECUTION=0 -sTEXTDECODER=2 -sSTACK_SIZE=1MB -sINITIAL_HEAP=1MB
+  -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB)
+set(for_node -sENVIRONMENT=node -sNODERAWFS -sEXPORTED_RUNTIME_METHODS=ENV)
+set(for_browsers -sENVIRONMENT=web,worker -sFILESYSTEM=0)
+
+# Built for size, but for the path of a repeated call and the loops over every element of a case.
 set(CMAKE_CXX_FLAGS_RELEASE "-Oz -DNDEBUG")
-file(GLOB hot_sources src/cases/data.cpp src/cases/expectation.cpp src/cases/random_values.cpp
-     src/core/array.cpp src/core/dice.cpp src/core/dtype.cpp src/ops/product/reference.cpp)
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+set(hot runtime/buffer_pool runtime/engine runtime/gpu_engine runtime/programs runtime/recorder
+        core/call cases/data cases/expectation cases/random_values core/array core/dtype
+        ops/product/reference)
+list(TRANSFORM hot REPLACE ".+" "src/\\0.cpp")
+set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 # This halves the build's time.
 set(headers algorithm array bit charconv cmath deque filesystem functional map memory mutex numeric
@@ -21,21 +29,31 @@ list(TRANSFORM headers REPLACE ".+" "<\\0>")
 target_precompile_headers(wgk_core PRIVATE ${headers})
 target_precompile_headers(wgk_tools REUSE_FROM wgk_core)
 
-add_library(wgk_web STATIC $<TARGET_OBJECTS:wgk_core> ${web}/host.cpp ${web}/web_backend.cpp
-                           ${web}/adapters.cpp)
-target_link_libraries(wgk_web PUBLIC wgk_options)
+function(wgk_web_target target)
+  target_link_libraries(${target} PUBLIC ${ARGN})
+  target_precompile_headers(${target} REUSE_FROM wgk_core)
+  wgk_compile_by_folder(${target})
+endfunction()
+
+add_library(wgk_web STATIC ${web}/host.cpp ${web}/web_backend.cpp ${web}/adapters.cpp)
+wgk_web_target(wgk_web wgk_options)
+target_sources(wgk_web PRIVATE $<TARGET_OBJECTS:wgk_core>)
 target_link_libraries(wgk_tools PUBLIC wgk_web)
 
-# Only what a browser downloads is worth the long optimisation of a whole module.
-set(for_node -O1 -sENVIRONMENT=node -sNODERAWFS -sEXPORTED_RUNTIME_METHODS=ENV)
+file(GLOB library_sources CONFIGURE_DEPENDS ${web}/library/*.cpp)
+add_library(wgk_library OBJECT ${library_sources})
+wgk_web_target(wgk_library wgk_web)
 
-function(wgk_module name folder)
-  cmake_parse_arguments(PARSE_ARGV 2 the "" "" "SOURCES;LINK")
-  add_executable(wgk_${name} ${the_SOURCES})
-  target_link_libraries(wgk_${name} PRIVATE ${the_LINK})
-  target_precompile_headers(wgk_${name} REUSE_FROM wgk_core)
+# Makes web/FOLDER/NAME.js and NAME.wasm. The other arguments are what to link with.
+function(wgk_module name folder sources)
+  add_executable(wgk_${name} ${sources})
+  wgk_web_target(wgk_${name} ${ARGN})
   set_target_properties(wgk_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY
                                                ${PROJECT_SOURCE_DIR}/web/${folder})
 endfunction()
 
-wgk_module(cli dist/wasm SOURCES ${WGK_CLI_SOURCES} LINK wgk_tools ${for_node} -sEXIT_RUNTIME)
+wgk_module(browser dist/wasm ${web}/plans_by_rule.cpp wgk_library ${for_browsers})
+wgk_module(node dist/wasm ${web}/plans_tuned.cpp wgk_library ${for_node})
+wgk_module(runner page/wasm ${web}/page_runner.cpp wgk_tools ${for_browsers})
+wgk_module(cli dist/wasm "${WGK_CLI_SOURCES}" wgk_tools ${for_node} -sEXIT_RUNTIME
+           -sEXPORTED_FUNCTIONS=_main,_raise)

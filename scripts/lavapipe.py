@@ -26,14 +26,15 @@ def from_conda_forge(root: Path) -> list[Path] | None:
     return [root / "lib/libvulkan.so.1"]
 
 
-def from_debian(root: Path, deps: Path) -> list[Path] | None:
+def from_debian(packages: list[str], root: Path, deps: Path) -> list[Path] | None:
+    """Unpacks them, with those of their dependencies that the system lacks."""
     apt = apt_command(deps)
     if apt is None:
         return None
-    simulate = [*apt, "install", "--simulate", "--no-install-recommends", *DEBIAN_PACKAGES]
+    simulate = [*apt, "install", "--simulate", "--no-install-recommends", *packages]
     plan = subprocess.run(simulate, capture_output=True, text=True, check=False).stdout
     missing = re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
-    if not unpack_debian(sorted({*missing, *DEBIAN_PACKAGES}), deps, root):
+    if not unpack_debian(sorted({*missing, *packages}), deps, root):
         return None
     return [*root.glob("usr/lib/*/*.so*"), *root.glob("lib/*/*.so*")]
 
@@ -47,7 +48,7 @@ def main(deps: Path) -> None:
     libraries = from_conda_forge(root)
     if libraries is None:
         root = folder / "debian"
-        libraries = from_debian(root, deps)
+        libraries = from_debian(DEBIAN_PACKAGES, root, deps)
     if libraries is None:
         sys.exit("wgk: there is no GPU, and neither micromamba nor apt-get could get lavapipe")
 

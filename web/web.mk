@@ -1,20 +1,48 @@
-# The npm package and the page. `make run` needs none of this.
+# The npm package (web/dist) and the page (web/site). `make run` needs none of this.
 WEB_BUILD = $(BUILD)/web
-EMSCRIPTEN = .deps/emscripten/lib/emscripten-4.0.9
+EMSCRIPTEN = $(CURDIR)/.deps/emscripten/lib/emscripten-4.0.9
+# Vite needs Node 20.19 or 22.12, which is when this feature came. Emscripten brings a newer Node.
+NODE_IS_NEW = $(shell node -p 'process.features.require_module || ""' 2>/dev/null)
+IN_WEB = cd web && env $(if $(NODE_IS_NEW),,PATH="$(CURDIR)/.deps/emscripten/bin:$$PATH")
+WEB_CPP = $(filter-out %/plans_by_rule.cpp %/plans_tuned.cpp,$(shell find src/backends/web -name '*.cpp'))
 
-.PHONY: node-command
+.PHONY: npm-package web-site web test-web lint-web
 
-$(EMSCRIPTEN):
-	micromamba create --yes --quiet --override-channels --channel conda-forge \
-	  --prefix $(abspath .deps/emscripten) emscripten=4.0.9
+.deps/emscripten/ready:
+	$(PYTHON) scripts/web_tools.py .deps emscripten
+	touch $@
 
-web/node_modules: web/package-lock.json
-	cd web && npm ci --ignore-scripts --no-audit --no-fund && touch node_modules
+.deps/chromium/run:
+	$(PYTHON) scripts/web_tools.py .deps chromium
 
-$(WEB_BUILD)/CMakeCache.txt: | $(EMSCRIPTEN)
-	cmake -S . -B $(WEB_BUILD) --toolchain $(abspath $(EMSCRIPTEN))/cmake/Modules/Platform/Emscripten.cmake
+web/node_modules: web/package-lock.json | .deps/emscripten/ready
+	$(IN_WEB) npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
 
-# Only web/dist/node/cli.js.
-node-command: $(WEB_BUILD)/CMakeCache.txt web/node_modules
-	cmake --build $(WEB_BUILD) --parallel $(JOBS) --target wgk_cli
-	cd web && npx tsc
+$(WEB_BUILD)/CMakeCache.txt: | .deps/emscripten/ready
+	$(CONFIGURE) -B $(WEB_BUILD) \
+	  --toolchain $(EMSCRIPTEN)/cmake/Modules/Platform/Emscripten.cmake
+
+npm-package: $(WEB_BUILD)/CMakeCache.txt web/node_modules
+	cmake --build $(WEB_BUILD) --parallel $(JOBS)
+	$(IN_WEB) npm run --silent build
+
+web-site: npm-package
+	$(IN_WEB) npx vite build page --logLevel warn
+
+web: web-site
+	$(IN_WEB) npx vite preview page
+
+test: test-web
+lint: lint-web
+
+test-web: web-site adapter .deps/chromium/run
+	adapter=$(ON_ADAPTER); $(IN_WEB) WGK_BUILD=$(abspath $(BUILD)) $${adapter:+../$$adapter} npm test
+
+# clang-tidy takes the C++ as one unit, which is many times faster.
+lint-web: npm-package .deps/python/lint
+	$(IN_WEB) npm run --silent lint
+	$(call with,lint) clang-tidy --quiet src/backends/web/plans_*.cpp -- -std=c++20 \
+	  --target=wasm32-unknown-emscripten --sysroot=$(EMSCRIPTEN)/cache/sysroot -fwasm-exceptions \
+	  -isystem $(EMSCRIPTEN)/cache/sysroot/include/compat -isystem .deps/include -Iinclude -Isrc \
+	  $(addprefix -include ,$(WEB_CPP))

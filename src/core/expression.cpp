@@ -1,10 +1,11 @@
 #include "core/expression.h"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
+#include <clocale>
 #include <cmath>
-#include <locale>
-#include <sstream>
+#include <cstdlib>
 
 #include "core/text.h"
 
@@ -100,12 +101,15 @@ class Evaluator {
     return std::string(advance(end + 1).substr(0, end));
   }
 
+  // Not by a stream, whose locales would add a tenth to the size of the WebAssembly module.
   Term number() {
-    std::istringstream stream{std::string(rest_)};
-    stream.imbue(std::locale::classic());
-    double value = 0;
-    if (!(stream >> value)) unexpected("a number");
-    advance(stream.eof() ? rest_.size() : static_cast<std::size_t>(stream.tellg()));
+    std::string digits(rest_.substr(0, rest_.find_first_not_of("0123456789.eE+-")));
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): wgk sets no locale
+    std::ranges::replace(digits, '.', *std::localeconv()->decimal_point);
+    char* end = nullptr;
+    const double value = std::strtod(digits.c_str(), &end);
+    if (end == digits.data() || !std::isfinite(value)) unexpected("a number");
+    advance(static_cast<std::size_t>(end - digits.data()));
     return value;
   }
 

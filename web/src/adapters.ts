@@ -28,6 +28,8 @@ interface MatrixInfo {
 /** Where WebGPU comes from: a browser, or Dawn in Node. */
 export interface Implementation {
   name: string;
+  /** What to do where it finds no adapter. */
+  noAdapter: string;
   /** Throws where there is no WebGPU. */
   gpu(): Promise<GPU>;
 }
@@ -50,7 +52,9 @@ export interface Description {
 function kindOf(info: GPUAdapterInfo): Description['kind'] {
   if (info.isFallbackAdapter) return 'software';
   if (info.vendor === 'nvidia') return 'discrete';
-  return /^(intel|apple|arm|qualcomm|img-tec|samsung)$/.test(info.vendor) ? 'integrated' : 'unknown';
+  return /^(intel|apple|arm|qualcomm|img-tec|samsung)$/.test(info.vendor)
+    ? 'integrated'
+    : 'unknown';
 }
 
 function limitsOf(limits: GPUSupportedLimits, ceilings: Partial<Limits> = {}): Limits {
@@ -87,6 +91,10 @@ export async function findAdapters(implementation: Implementation): Promise<GPUA
     if (adapter) found.set(describe(adapter, adapter.info, implementation).name, adapter);
   }
   return [...found.values()];
+}
+
+export function noAdapter(implementation: Implementation): WgkError {
+  return new WgkError('no_device', `WebGPU found no adapter. ${implementation.noAdapter}`);
 }
 
 /** With every feature and limit that wgk can use, unless `wanted` or `ceilings` ask for less. */

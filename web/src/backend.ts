@@ -1,7 +1,14 @@
 import { messageOf, WgkError, type ErrorKind } from './error.js';
 
 // GPUBufferUsage and its like are not global in Node.
-export const Usage = { MAP_READ: 1, COPY_SRC: 4, COPY_DST: 8, UNIFORM: 64, STORAGE: 128, QUERY: 512 };
+export const Usage = {
+  MAP_READ: 1,
+  COPY_SRC: 4,
+  COPY_DST: 8,
+  UNIFORM: 64,
+  STORAGE: 128,
+  QUERY: 512,
+};
 const COMPUTE_STAGE = 4;
 const MAP_READ = 1;
 
@@ -12,7 +19,7 @@ interface Pipeline {
   layout: GPUBindGroupLayout;
   /** Missing while it compiles. */
   compiled?: GPUComputePipeline;
-  settled: Promise<unknown>;
+  settled?: Promise<unknown>;
 }
 
 const roundedUp = (bytes: number): number => Math.ceil(bytes / 4) * 4;
@@ -28,11 +35,14 @@ function lookUp<T>(objects: Map<Handle, T>, handle: Handle): T {
  * dispatch whose pipeline is still compiling wait in a backlog, and keep their order.
  */
 export class Backend {
-  readonly buffers = new Map<Handle, GPUBuffer>();
+  readonly #buffers = new Map<Handle, GPUBuffer>();
+  /** How many tensors use each of the caller's buffers. */
+  readonly #loans = new Map<Handle, number>();
   readonly #pipelines = new Map<Handle, Pipeline>();
   readonly #groups = new Map<Handle, GPUBindGroup>();
   #encoder?: GPUCommandEncoder;
-  #pass?: GPUComputePassEncoder;
+  /** With what is set in it. */
+  #pass?: { encoder: GPUComputePassEncoder; pipeline?: Pipeline; group?: GPUBindGroup };
   #timer?: { querySet: GPUQuerySet; ticks: GPUBuffer };
   /** The last of the waiting commands. */
   #backlog?: Promise<void>;
@@ -40,7 +50,11 @@ export class Backend {
   readonly #unsettled = new Set<Promise<unknown>>();
   #failure?: WgkError;
 
-  constructor(readonly device: GPUDevice) {
+  /** With `mayBlock`, pipelines compile on this thread: Dawn in Node spins while it waits for another. */
+  constructor(
+    readonly device: GPUDevice,
+    readonly mayBlock = false,
+  ) {
     // The device must not keep a closed backend alive.
     const backend = new WeakRef(this);
     void device.lost.then(({ message }) => {
@@ -67,9 +81,15 @@ export class Backend {
     void watched.then(() => this.#unsettled.delete(watched));
   }
 
+  /** Resolves when no command so far is waiting for a shader. */
+  async queued(): Promise<void> {
+    await this.#backlog;
+    this.check();
+  }
+
   /** Resolves when every shader is compiled, and every submit so far has been accepted. */
   async settle(): Promise<void> {
-    await this.#backlog;
+    await this.queued();
     await Promise.all(this.#unsettled);
     this.check();
   }
@@ -77,14 +97,30 @@ export class Backend {
   createBuffer(handle: Handle, size: number, uniform: boolean): Promise<void> {
     const usage = Usage.COPY_DST | (uniform ? Usage.UNIFORM : Usage.STORAGE | Usage.COPY_SRC);
     return this.#attempt('out-of-memory', 'out_of_memory', `no room for ${size} bytes`, () => {
-      this.buffers.set(handle, this.device.createBuffer({ size, usage }));
+      this.#buffers.set(handle, this.device.createBuffer({ size, usage }));
     });
   }
 
   destroyBuffer(handle: Handle): void {
-    const destroy = this.buffers.get(handle)?.destroy.bind(this.buffers.get(handle));
-    this.buffers.delete(handle);
-    if (destroy) void (this.#backlog?.then(destroy) ?? destroy());
+    const buffer = this.buffer(handle);
+    this.#buffers.delete(handle);
+    if (this.#backlog) void this.#backlog.then(() => buffer.destroy());
+    else buffer.destroy();
+  }
+
+  buffer(handle: Handle): GPUBuffer {
+    return lookUp(this.#buffers, handle);
+  }
+
+  borrow(handle: Handle, buffer: GPUBuffer): void {
+    this.#buffers.set(handle, buffer);
+    this.#loans.set(handle, (this.#loans.get(handle) ?? 0) + 1);
+  }
+
+  giveBack(handle: Handle): void {
+    const loans = lookUp(this.#loans, handle) - 1;
+    if (loans > 0) this.#loans.set(handle, loans);
+    else for (const map of [this.#loans, this.#buffers]) map.delete(handle);
   }
 
   createPipeline(
@@ -93,28 +129,18 @@ export class Backend {
     code: string,
     types: GPUBufferBindingType[],
   ): Promise<void> {
-    const { device } = this;
-    const layout = device.createBindGroupLayout({
-      entries: types.map((type, binding) => ({ binding, visibility: COMPUTE_STAGE, buffer: { type } })),
+    const layout = this.device.createBindGroupLayout({
+      entries: types.map((type, binding) => ({
+        binding,
+        visibility: COMPUTE_STAGE,
+        buffer: { type },
+      })),
     });
-    const compile = async (): Promise<void> => {
-      const what = `cannot create shader ${label}`;
-      let module!: GPUShaderModule;
-      await this.#attempt('validation', 'shader', what, () => {
-        module = device.createShaderModule({ code });
-      });
-      try {
-        pipeline.compiled = await device.createComputePipelineAsync({
-          label,
-          layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
-          compute: { module, entryPoint: 'main' },
-        });
-      } catch (error) {
-        throw this.#failure ?? new WgkError('shader', `${what}: ${messageOf(error)}`);
-      }
-    };
-    const compiling = compile();
-    const pipeline: Pipeline = { layout, settled: Promise.allSettled([compiling]) };
+    const pipeline: Pipeline = { layout };
+    const compiling = this.#compile(label, code, layout).then((compiled) => {
+      pipeline.compiled = compiled;
+    });
+    pipeline.settled = Promise.allSettled([compiling]);
     this.#pipelines.set(handle, pipeline);
     return compiling;
   }
@@ -123,7 +149,7 @@ export class Backend {
   createBindGroup(handle: Handle, pipeline: Handle, ranges: number[]): void {
     const entries = Array.from({ length: ranges.length / 3 }, (_, binding) => {
       const [buffer = 0, offset, size] = ranges.slice(3 * binding, 3 * binding + 3);
-      return { binding, resource: { buffer: lookUp(this.buffers, buffer), offset, size } };
+      return { binding, resource: { buffer: this.buffer(buffer), offset, size } };
     });
     const { layout } = lookUp(this.#pipelines, pipeline);
     this.#groups.set(handle, this.device.createBindGroup({ layout, entries }));
@@ -134,7 +160,7 @@ export class Backend {
   }
 
   write(handle: Handle, offset: number, bytes: Uint8Array<ArrayBuffer>): void {
-    const buffer = lookUp(this.buffers, handle);
+    const buffer = this.#usable(handle, 'COPY_DST');
     let data = bytes;
     // The caller may change `bytes` once this returns, and WebGPU writes only whole words.
     if (this.#backlog || bytes.length % 4 !== 0) {
@@ -150,10 +176,12 @@ export class Backend {
     if (!pipeline.compiled) this.#postpone(() => pipeline.settled);
     this.#inOrder(() => {
       if (!pipeline.compiled) throw new WgkError('shader', 'a shader did not compile');
-      this.#pass ??= this.#commands().beginComputePass();
-      this.#pass.setPipeline(pipeline.compiled);
-      this.#pass.setBindGroup(0, group);
-      this.#pass.dispatchWorkgroups(x, y);
+      const pass = (this.#pass ??= { encoder: this.#commands().beginComputePass() });
+      if (pass.pipeline !== pipeline) pass.encoder.setPipeline(pipeline.compiled);
+      if (pass.group !== group) pass.encoder.setBindGroup(0, group);
+      pass.pipeline = pipeline;
+      pass.group = group;
+      pass.encoder.dispatchWorkgroups(x, y);
     });
   }
 
@@ -163,7 +191,7 @@ export class Backend {
 
   /** Takes its copy in order with the other commands, whatever follows before it resolves. */
   async read(handle: Handle, offset: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
-    return this.#fetch(lookUp(this.buffers, handle), offset, length);
+    return this.#fetch(this.#usable(handle, 'COPY_SRC'), offset, length);
   }
 
   async wait(): Promise<void> {
@@ -176,9 +204,8 @@ export class Backend {
   startTimer(): void {
     const { querySet } = this.#timestamps();
     this.#inOrder(() => {
-      this.#pass = this.#commands().beginComputePass({
-        timestampWrites: { querySet, beginningOfPassWriteIndex: 0, endOfPassWriteIndex: 1 },
-      });
+      const timestampWrites = { querySet, beginningOfPassWriteIndex: 0, endOfPassWriteIndex: 1 };
+      this.#pass = { encoder: this.#commands().beginComputePass({ timestampWrites }) };
     });
   }
 
@@ -189,6 +216,34 @@ export class Backend {
     return Number(end - start) / 1000;
   }
 
+  async #compile(
+    label: string,
+    code: string,
+    layout: GPUBindGroupLayout,
+  ): Promise<GPUComputePipeline> {
+    const { device } = this;
+    const what = `cannot create shader ${label}`;
+    const descriptor = await this.#attempt('validation', 'shader', what, () => ({
+      label,
+      layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
+      compute: { module: device.createShaderModule({ code }), entryPoint: 'main' },
+    }));
+    if (this.mayBlock) {
+      return this.#attempt('validation', 'shader', what, () =>
+        device.createComputePipeline(descriptor),
+      );
+    }
+    return device.createComputePipelineAsync(descriptor).catch((error: unknown) => {
+      throw this.#failure ?? new WgkError('shader', `${what}: ${messageOf(error)}`);
+    });
+  }
+
+  #usable(handle: Handle, usage: 'COPY_SRC' | 'COPY_DST'): GPUBuffer {
+    const buffer = this.buffer(handle);
+    if (buffer.usage & Usage[usage]) return buffer;
+    throw new WgkError('invalid_argument', `the wrapped buffer lacks GPUBufferUsage.${usage}`);
+  }
+
   #timestamps(): { querySet: GPUQuerySet; ticks: GPUBuffer } {
     return (this.#timer ??= {
       querySet: this.device.createQuerySet({ type: 'timestamp', count: 2 }),
@@ -196,7 +251,11 @@ export class Backend {
     });
   }
 
-  async #fetch(source: GPUBuffer, offset: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
+  async #fetch(
+    source: GPUBuffer,
+    offset: number,
+    length: number,
+  ): Promise<Uint8Array<ArrayBuffer>> {
     const size = roundedUp(length);
     const staging = this.device.createBuffer({ size, usage: Usage.MAP_READ | Usage.COPY_DST });
     try {
@@ -215,7 +274,7 @@ export class Backend {
 
   /** The encoder, outside any pass. */
   #commands(): GPUCommandEncoder {
-    this.#pass?.end();
+    this.#pass?.encoder.end();
     this.#pass = undefined;
     return (this.#encoder ??= this.device.createCommandEncoder());
   }
@@ -232,12 +291,13 @@ export class Backend {
   }
 
   /** Error scopes, rather than an event, keep wgk's errors apart from those of the device's owner. */
-  #attempt(filter: GPUErrorFilter, kind: ErrorKind, what: string, work: () => void): Promise<void> {
+  #attempt<T>(filter: GPUErrorFilter, kind: ErrorKind, what: string, work: () => T): Promise<T> {
     this.check();
     this.device.pushErrorScope(filter);
-    work();
+    const result = work();
     return this.device.popErrorScope().then((error) => {
       if (error) throw new WgkError(kind, `${what}: ${error.message.trim()}`);
+      return result;
     });
   }
 

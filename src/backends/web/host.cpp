@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <string>
 #include <string_view>
 
@@ -16,6 +15,10 @@ constexpr std::array<std::string_view, 7> kKinds{"invalid_argument", "unsupporte
 
 val error_class() { return val::module_property("WgkError"); }
 
+val js_error(ErrorKind kind, const std::string& message) {
+  return error_class().new_(std::string(kKinds.at(static_cast<std::size_t>(kind))), message);
+}
+
 }  // namespace
 
 val Host::checked(val result) {
@@ -25,13 +28,20 @@ val Host::checked(val result) {
 }
 
 val view_of(std::span<const std::byte> bytes) {
-  return val(emscripten::typed_memory_view(bytes.size(),
-                                           std::bit_cast<const std::uint8_t*>(bytes.data())));
+  const void* start = bytes.data();
+  return val(emscripten::typed_memory_view(bytes.size(), static_cast<const std::uint8_t*>(start)));
 }
 
-val to_js(const Error& error) {
-  return error_class().new_(std::string(kKinds.at(static_cast<std::size_t>(error.kind()))),
-                            std::string(error.what()));
+val returning_errors(const std::function<val()>& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    return js_error(error.kind(), error.what());
+  } catch (const std::bad_alloc&) {
+    return js_error(ErrorKind::out_of_memory, "WebAssembly has no memory left");
+  } catch (const std::exception& error) {
+    return js_error(ErrorKind::internal, error.what());
+  }
 }
 
 }  // namespace wgk::web

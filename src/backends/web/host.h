@@ -2,7 +2,9 @@
 
 #include <emscripten/val.h>
 
+#include <functional>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "core/numbers.h"
@@ -40,7 +42,25 @@ inline Int integer_of(const val& number) { return static_cast<Int>(number.as<dou
 /// A Uint8Array over `bytes`. It holds only until the next allocation.
 val view_of(std::span<const std::byte> bytes);
 
-/// The WgkError that stands for `error`.
-val to_js(const Error& error);
+/// The result of `work`, or the WgkError that stands for what it throws.
+val returning_errors(const std::function<val()>& work);
+
+/// `Exported<&Class::method>::call` is the method as JavaScript calls it: errors are returned.
+template <auto Method>
+struct Exported;
+
+template <class Class, class Result, class... Args, Result (Class::*Method)(Args...)>
+struct Exported<Method> {
+  static val call(Class& self, Args... arguments) {
+    return returning_errors([&] {
+      if constexpr (std::is_void_v<Result>) {
+        (self.*Method)(arguments...);
+        return val::undefined();
+      } else {
+        return val((self.*Method)(arguments...));
+      }
+    });
+  }
+};
 
 }  // namespace wgk::web

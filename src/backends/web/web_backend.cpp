@@ -90,10 +90,8 @@ Handle WebBackend::create_bind_group(Handle pipeline, std::span<const BufferRang
   return last_handle_;
 }
 
-// NOLINTBEGIN(bugprone-exception-escape): these two commands never fail
 void WebBackend::destroy_buffer(Handle buffer) noexcept { host_("destroyBuffer", buffer); }
 void WebBackend::release_bind_group(Handle group) noexcept { host_("releaseBindGroup", group); }
-// NOLINTEND(bugprone-exception-escape)
 
 void WebBackend::write(Handle buffer, Int offset, std::span<const std::byte> bytes) {
   host_("write", buffer, offset, view_of(bytes));

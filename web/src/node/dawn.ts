@@ -19,5 +19,9 @@ async function start(toggles: string[]): Promise<GPU> {
 /** Keep it for as long as its devices: Dawn crashes once its GPU object is collected. */
 export function dawn(...moreToggles: string[]): Implementation {
   let gpu: Promise<GPU> | undefined;
-  return { name: 'Dawn', gpu: () => (gpu ??= start([...TOGGLES, ...moreToggles])) };
+  return {
+    name: 'Dawn',
+    noAdapter: "Install the GPU's driver (on Linux, its Vulkan driver and libvulkan1)",
+    gpu: () => (gpu ??= start([...TOGGLES, ...moreToggles])),
+  };
 }

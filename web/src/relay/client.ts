@@ -4,7 +4,14 @@ import { PIECE_BYTES, type Command, type Letter, type Mailbox } from './mailbox.
 export type Post = (letter: Letter, transfer: ArrayBuffer[]) => void;
 
 /** Commands whose outcome the C++ needs before it goes on. */
-const AWAITED = new Set(['adapters', 'open', 'createBuffer', 'createPipeline', 'wait', 'stopTimer']);
+const AWAITED = new Set([
+  'adapters',
+  'open',
+  'createBuffer',
+  'createPipeline',
+  'wait',
+  'stopTimer',
+]);
 
 function* pieces(offset: number, bytes: Uint8Array): Generator<[number, Uint8Array]> {
   for (let done = 0; done < bytes.length; done += PIECE_BYTES) {

@@ -10,7 +10,10 @@ export class RelayServer {
   readonly mailbox = new Mailbox();
   readonly #backends: Backend[] = [];
 
-  constructor(readonly implementation: Implementation) {}
+  constructor(
+    readonly implementation: Implementation,
+    readonly mayBlock = false,
+  ) {}
 
   async receive({ commands, waiting }: Letter): Promise<void> {
     const awaited = waiting ? commands.pop() : undefined;
@@ -38,7 +41,8 @@ export class RelayServer {
   async open(index: number, features: string[], ceilings: Partial<Limits>): Promise<number> {
     const adapter = (await findAdapters(this.implementation))[index];
     if (!adapter) throw new WgkError('no_device', `adapter ${index} has gone`);
-    return this.#backends.push(new Backend(await requestDevice(adapter, features, ceilings)));
+    const device = await requestDevice(adapter, features, ceilings);
+    return this.#backends.push(new Backend(device, this.mayBlock));
   }
 
   close(): void {

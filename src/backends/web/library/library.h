@@ -1,0 +1,67 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "backends/web/web_backend.h"
+#include "onnx/session.h"
+#include "runtime/gpu_engine.h"
+
+namespace wgk::web {
+
+/// Each module defines it.
+PlanSource platform_plans();
+
+/// One device of the npm package: the `Library` of web/src/native.ts. Nothing here waits.
+class Library {
+ public:
+  /// JavaScript's name for a tensor or a model.
+  using Id = std::uint32_t;
+
+  /// `matrices_compile` is what became of the shader of matrix_trial.
+  Library(const val& host, const val& description, bool matrices_compile);
+
+  val features();
+
+  val upload(const val& array);
+  /// A handle for one of the caller's buffers.
+  Handle adopt();
+  val wrap(const val& type, Handle buffer);
+  /// 0 for an empty tensor. With `exposed`, the caller may write it.
+  Handle buffer_of(Id tensor, bool exposed);
+  void release(Id tensor);
+
+  /// `inputs` and `outputs` are lists of Ids, with 0 for an input that is left out.
+  val call(const std::string& op, const val& inputs, const val& attributes, const val& outputs);
+  /// Likewise, with types or nulls for `inputs`, and only to compile.
+  void prepare(const std::string& op, const val& inputs, const val& attributes);
+
+  /// `data` is a list of [name, bytes]. Gives the model's id, inputs and outputs.
+  val load_model(const val& bytes, const val& data);
+  /// `inputs` is a list of [name, Id].
+  val run_model(Id model, const val& inputs);
+  void release_model(Id model);
+
+  void submit();
+  /// Submits, and gives the fault record's buffer to `read` if a kernel may have written it.
+  void hand_over_faults(const val& read);
+  void raise_faults(const val& bytes);
+
+  val memory();
+  void trim();
+
+ private:
+  [[nodiscard]] std::vector<Value> values_of(const val& ids) const;
+  /// Gives the tensor's id, dtype and shape.
+  val keep(Value value);
+
+  Host host_;
+  /// The engine owns it.
+  WebBackend* backend_;
+  std::shared_ptr<GpuEngine> engine_;
+  std::unordered_map<Id, Value> tensors_;
+  std::unordered_map<Id, std::unique_ptr<onnx::Session>> models_;
+  Id last_id_ = 0;
+  Id last_model_ = 0;
+};
+
+}  // namespace wgk::web

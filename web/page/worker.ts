@@ -1,0 +1,33 @@
+import { asWgkError, WgkError } from '../src/error.js';
+import { checked, perform } from '../src/host.js';
+import { relayedHost } from '../src/relay/client.js';
+import { Mailbox } from '../src/relay/mailbox.js';
+import type { FromWorker, ToWorker } from './commands.js';
+import start from './wasm/runner.js';
+
+function post(message: FromWorker, transfer: Transferable[] = []): void {
+  postMessage(message, { transfer });
+}
+
+async function startRunner(memory: SharedArrayBuffer): Promise<object> {
+  const host = relayedHost((letter, transfer) => post({ letter }, transfer), new Mailbox(memory));
+  const { PageRunner } = await start({ WgkError, host, printErr: (warning) => post({ warning }) });
+  return new PageRunner();
+}
+
+let runner: Promise<object>;
+
+async function answer(command: string, parameters: unknown[]): Promise<void> {
+  try {
+    const json = checked(perform(await runner, command, parameters));
+    post({ answer: JSON.parse(json as string) });
+  } catch (error) {
+    const { kind, message } = asWgkError(error);
+    post({ kind, message });
+  }
+}
+
+addEventListener('message', ({ data }: MessageEvent<ToWorker>) => {
+  if (Array.isArray(data)) void answer(data[0], data.slice(1));
+  else runner = startRunner(data);
+});

@@ -1,0 +1,57 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+/// <reference types="@webgpu/types" preserve="true" />
+
+import { implementation, loadNative } from '#platform';
+
+import { describe, noAdapter, requestDevice } from './adapters.js';
+import { DeviceCore, type Device } from './device.js';
+import { Engine } from './engine.js';
+import { messageOf, refuse, shown, WgkError } from './error.js';
+import type { Native } from './native.js';
+
+export type { Attribute, Options } from './arguments.js';
+export type { Device } from './device.js';
+export { WgkError, type ErrorKind } from './error.js';
+export type { Model, ModelOptions } from './model.js';
+export type { MemoryUse, Port } from './native.js';
+export { Tensor } from './tensor.js';
+export type { DType, Shape, TensorType, Values } from './values.js';
+
+export interface OpenOptions {
+  /** Your own device. wgk uses the features and limits that it has. */
+  device?: GPUDevice;
+}
+
+let loading: Promise<Native> | undefined;
+
+async function load(): Promise<Native> {
+  try {
+    const native = await loadNative();
+    for (const op of native.operators()) DeviceCore.addMethod(op);
+    return native;
+  } catch (error) {
+    loading = undefined;
+    throw new WgkError('internal', `cannot load wgk's WebAssembly: ${messageOf(error)}`);
+  }
+}
+
+async function bestDevice(): Promise<[GPUDevice, GPUAdapterInfo]> {
+  const gpu = await implementation.gpu();
+  const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
+  if (!adapter) throw noAdapter(implementation);
+  return [await requestDevice(adapter), adapter.info];
+}
+
+/** Opens the best GPU, or takes your `device`. */
+export async function open({ device: given }: OpenOptions = {}): Promise<Device> {
+  if (given !== undefined && !(Object(given) as Partial<GPUDevice>).queue) {
+    refuse(`open: device is ${shown(given)}; expected a GPUDevice`);
+  }
+  const [native, [device, info]] = await Promise.all([
+    (loading ??= load()),
+    given ? ([given, given.adapterInfo] as const) : bestDevice(),
+  ]);
+  const description = describe(device, info, implementation);
+  const engine = await Engine.open(native, device, description);
+  return new DeviceCore(engine, description.name, !given) as Device;
+}

@@ -1,0 +1,3 @@
+import { square } from './square.ts';
+
+square().then((text) => postMessage(text));
