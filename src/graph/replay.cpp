@@ -1,6 +1,7 @@
 #include "graph/replay.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/text.h"
@@ -56,10 +57,10 @@ void Replay::place_tensors() {
   const std::size_t end = trace_.steps.size();
   // A view keeps its input's memory in use.
   std::vector<std::size_t> needed_until = last_use_;
-  for (auto step = trace_.steps.rbegin(); step != trace_.steps.rend(); ++step) {
-    if (!step->is_view()) continue;
-    std::size_t& until = needed_until[step->inputs[0]];
-    until = std::max(until, needed_until[step->outputs[0]]);
+  for (const Step& step : trace_.steps | std::views::reverse) {
+    if (!step.is_view()) continue;
+    std::size_t& until = needed_until[step.inputs[0]];
+    until = std::max(until, needed_until[step.outputs[0]]);
   }
   places_.resize(end);
   for (std::size_t i = 0; i < end; ++i) {

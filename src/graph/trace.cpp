@@ -56,7 +56,7 @@ std::vector<Wire> Trace::add_step(Step step) {
   std::optional<std::vector<Array>> results = folded(step, wires);
   for (std::size_t i = 0; i < step.call.outputs.size(); ++i) {
     step.outputs.push_back(add_wire({.type = step.call.outputs[i]}));
-    if (results) wires.back().known = std::move((*results)[i]);
+    if (results) wires.back().known.emplace(std::move(results->at(i)));
   }
   return results ? step.outputs : steps.emplace_back(std::move(step)).outputs;
 }

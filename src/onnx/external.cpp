@@ -35,8 +35,9 @@ Array read_beside(const Path& model, std::string_view location, Int offset,
   check_extent(fs::file_size(file), offset, type);
   Array array(type);
   std::ifstream in(file, std::ios::binary);
-  if (!in.seekg(offset).read(static_cast<char*>(static_cast<void*>(array.bytes().data())),
-                             static_cast<std::streamsize>(type.bytes()))) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): streams take chars
+  char* const target = reinterpret_cast<char*>(array.bytes().data());
+  if (!in.seekg(offset).read(target, static_cast<std::streamsize>(type.bytes()))) {
     refuse("cannot read it: {}", std::generic_category().message(errno));
   }
   return array;

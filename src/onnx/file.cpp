@@ -177,8 +177,10 @@ Array listed_tensor(const TensorType& type, const std::vector<double>& reals,
 }  // namespace
 
 Outline read_outline(std::span<const std::byte> file) {
-  if (std::ssize(file) > kMaxModelBytes) refuse("it is over 2 GiB, which is ONNX's limit");
-  const Message model(static_cast<const char*>(static_cast<const void*>(file.data())), file.size());
+  if (std::cmp_greater(file.size(), kMaxModelBytes))
+    refuse("it is over 2 GiB, which is ONNX's limit");
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): protozero takes chars
+  const Message model(reinterpret_cast<const char*>(file.data()), file.size());
   if (model.starts_with("version https://git-lfs")) {
     refuse("this is a Git LFS pointer, not the model; get the model with `git lfs pull`");
   }

@@ -1,6 +1,7 @@
 #include "onnx/network.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -96,15 +97,15 @@ class Loader {
 
 std::vector<bool> tensors_deciding_shapes(const Network& network) {
   std::vector<bool> decides(network.weights.size());
-  for (auto each = network.operations.rbegin(); each != network.operations.rend(); ++each) {
-    const std::vector<InputSpec>& specs = each->op->inputs;
-    const bool passes_on = each->op->origin != Origin::host &&
-                           std::ranges::any_of(each->outputs, [&](const auto& output) {
+  for (const Network::Operation& each : network.operations | std::views::reverse) {
+    const std::vector<InputSpec>& specs = each.op->inputs;
+    const bool passes_on = each.op->origin != Origin::host &&
+                           std::ranges::any_of(each.outputs, [&](const auto& output) {
                              return output && decides[*output];
                            });
-    for (std::size_t i = 0; i < each->inputs.size(); ++i) {
+    for (std::size_t i = 0; i < each.inputs.size(); ++i) {
       const bool attribute = i < specs.size() && specs[i].kind == InputKind::attribute;
-      if (each->inputs[i] && (attribute || passes_on)) decides[*each->inputs[i]] = true;
+      if (each.inputs[i] && (attribute || passes_on)) decides[*each.inputs[i]] = true;
     }
   }
   return decides;

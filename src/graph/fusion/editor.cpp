@@ -75,11 +75,13 @@ bool Editor::replace(Step& step, Step with) {
   return true;
 }
 
-void Editor::release(const std::vector<Wire>& wires) {
-  for (const Wire wire : wires) {
-    if (--uses_[wire] == 0 && makers_[wire] != nullptr && !is_live(*makers_[wire])) {
-      release(makers_[wire]->inputs);
-    }
+void Editor::release(std::vector<Wire> wires) {
+  while (!wires.empty()) {
+    const Wire wire = wires.back();
+    wires.pop_back();
+    const Step* step = makers_[wire];
+    if (--uses_[wire] > 0 || step == nullptr || is_live(*step)) continue;
+    wires.insert(wires.end(), step->inputs.begin(), step->inputs.end());
   }
 }
 

@@ -43,7 +43,8 @@ class Editor {
   bool replace(Step& step, Step with);
 
  private:
-  void release(const std::vector<Wire>& wires);
+  /// Takes one use from each, and from the inputs of every step that this leaves unused.
+  void release(std::vector<Wire> wires);
 
   Trace* trace_;
   Engine* engine_;
