@@ -4,6 +4,7 @@
 
 #include "core/dice.h"
 #include "core/dtype.h"
+#include "core/magnitudes.h"
 #include "core/text.h"
 #include "ops/reduce/reduce.h"
 
@@ -53,14 +54,6 @@ std::vector<TensorType> infer(const Call& call) {
            call.integer("axis"));
   }
   return {{.dtype = DType::int64, .shape = shape}};
-}
-
-double largest_finite(const Array& x) {
-  double largest = 0;
-  for (Int i = 0; i < x.size(); ++i) {
-    if (std::isfinite(x.real(i))) largest = std::max(largest, std::fabs(x.real(i)));
-  }
-  return largest;
 }
 
 // One rounding for each element, in random directions.

@@ -1,8 +1,7 @@
-// WGSL may assume that there is no NaN or infinity, so these are told and made on the bits.
+// What a logarithm or a mean gives where WGSL leaves it open.
+{% include "elementwise/real.wgsl" %}
 const NAN = 0x7fc00000u;
 const MINUS_INFINITY = 0xff800000u;
-
-fn is_finite(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffffu) < 0x7f800000u; }
 
 fn log_of_any(x: f32) -> f32 {
   let bits = bitcast<u32>(x);

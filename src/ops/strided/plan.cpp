@@ -9,6 +9,8 @@
 namespace wgk::strided {
 namespace {
 
+/// Nearly every view has at most this many axes beside those of its runs or its matrices.
+constexpr Int kUsualAxes = 4;
 constexpr Int kTileThreads = 256;
 /// A tile's workgroup memory, less its padding. Twice this would pass WebGPU's default limit.
 constexpr Int kTileBytes = 8 * kKiB;
@@ -50,6 +52,19 @@ Units in_units(View view, DType dtype, Int widest) {
   view.sizes[last] /= unit;
   view.offset /= unit;
   return {.view = simplified(view), .dtype = bits_dtype(static_cast<std::size_t>(unit))};
+}
+
+/// The uniforms of axes.wgsl.
+void set_axes(Dispatch& dispatch, Shape sizes, Shape x_strides, Shape y_strides) {
+  const Int room = std::ssize(sizes) <= kUsualAxes ? kUsualAxes : 2 * kMaxRank;
+  dispatch.set("AXES", room).uniform("rank", std::ssize(sizes));
+  for (Shape* axes : {&sizes, &x_strides, &y_strides}) {
+    std::ranges::reverse(*axes);
+    axes->resize(static_cast<std::size_t>(room));
+  }
+  dispatch.uniforms_for("size", sizes)
+      .uniforms_for("x_stride", x_strides)
+      .uniforms_for("y_stride", y_strides);
 }
 
 /// A batch of matrices whose rows are contiguous in the input, and whose columns are in the output.
@@ -113,16 +128,13 @@ void plan_tiles(Planner& planner) {
       .set("WIDTH", width)
       .set("HEIGHT", height)
       .set("WRITES_QUADS", quads)
-      .set("RANK", std::ssize(batch.sizes))
       .uniform("rows", matrices.rows())
       .uniform("columns", matrices.columns())
       .uniform("row_stride", row_stride)
       .uniform("column_stride", column_stride)
       .uniform("tiles_down", down)
-      .uniform("tiles_across", across)
-      .uniforms_for("size", batch.sizes)
-      .uniforms_for("x_stride", batch.strides)
-      .uniforms_for("y_stride", y_strides);
+      .uniform("tiles_across", across);
+  set_axes(dispatch, batch.sizes, batch.strides, y_strides);
 }
 
 }  // namespace
@@ -154,12 +166,9 @@ void plan_views(Planner& planner) {
                     .aligned = alignment(view, view.sizes.size() - 1, 4) == 4};
     view.sizes.pop_back();
     view.strides.pop_back();
-    dispatch_runs(planner, "strided/view.wgsl", planner.input(0).as(bits),
-                  planner.output(i).as(bits), runs)
-        .set("RANK", std::ssize(view.sizes))
-        .uniform("offset", view.offset)
-        .uniforms_for("size", view.sizes)
-        .uniforms_for("stride", view.strides);
+    Dispatch& dispatch = dispatch_runs(planner, "strided/view.wgsl", planner.input(0).as(bits),
+                                       planner.output(i).as(bits), runs);
+    set_axes(dispatch.uniform("offset", view.offset), view.sizes, view.strides, {});
   }
 }
 

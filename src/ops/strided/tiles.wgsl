@@ -1,5 +1,7 @@
 // A workgroup transposes one tile of one matrix of the batch. It reads along the tile's rows and
 // writes along its columns, so neighbouring threads touch neighbouring memory both times.
+{% include "strided/axes.wgsl" %}
+
 const WIDTH = {{ WIDTH }}u;
 const HEIGHT = {{ HEIGHT }}u;
 var<workgroup> tile: array<Element_x, WIDTH * HEIGHT / 32u * 33u>;
@@ -13,16 +15,11 @@ fn cell(row: u32, column: u32) -> u32 {
 fn kernel(group: u32, local: u32) {
   let band = group / u.tiles_across;
   let left = (group - band * u.tiles_across) * WIDTH;
-  var batch = band / u.tiles_down;
+  let batch = band / u.tiles_down;
   let top = (band - batch * u.tiles_down) * HEIGHT;
-  var x_corner = top * u.row_stride + left;
-  var y_corner = left * u.column_stride + top;
-  {% for j in range(RANK) %}
-  {% set axis = RANK - 1 - j %}
-  x_corner += batch % u.size{{ axis }} * u.x_stride{{ axis }};
-  y_corner += batch % u.size{{ axis }} * u.y_stride{{ axis }};
-  batch /= u.size{{ axis }};
-  {% endfor %}
+  let matrix = offsets_of(batch);
+  let x_corner = matrix.x + top * u.row_stride + left;
+  let y_corner = matrix.y + left * u.column_stride + top;
 
   // What is loaded from past the matrix's edges is never stored.
   {% set TURNS = WIDTH * HEIGHT // (4 * THREADS) %}
