@@ -40,3 +40,14 @@ if(NOT WGK_SANITIZE AND NOT MSVC)
   set_tests_properties(Threads PROPERTIES ENVIRONMENT
     "WGK_TUNING=off;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/threads/driver_races.txt")
 endif()
+
+# An application with a WebGPU library of its own: here, a second copy of wgpu-native.
+if(NOT WIN32 AND NOT WGK_SANITIZE)
+  configure_file(${WGK_DEPS}/wgpu/library libwgpu_native${CMAKE_SHARED_LIBRARY_SUFFIX} COPYONLY)
+  add_executable(own_device ../examples/own_device.cpp)
+  target_include_directories(own_device SYSTEM PRIVATE ${WGK_DEPS}/include)
+  target_link_directories(own_device PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(own_device PRIVATE wgk::wgk wgpu_native)
+  add_test(NAME OwnDeviceExample COMMAND own_device)
+  set_tests_properties(OwnDeviceExample PROPERTIES PASS_REGULAR_EXPRESSION "^Row sums: 6 and 15\n$")
+endif()

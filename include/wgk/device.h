@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "wgk/tensor.h"
@@ -56,6 +57,7 @@ class Device {
 
  private:
   friend struct DeviceAccess;
+  explicit Device(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
   std::shared_ptr<Engine> engine_;
 };

@@ -15,6 +15,7 @@ struct TensorAccess {
 };
 
 struct DeviceAccess {
+  static Device wrap(std::shared_ptr<Engine> engine) { return Device(std::move(engine)); }
   /// Refuses a Device that was moved from.
   static const std::shared_ptr<Engine>& engine(const Device& device);
 };

@@ -87,6 +87,17 @@ Value GpuEngine::allocate(const TensorType& type, bool guarded, Fit fit) {
   return value;
 }
 
+Value GpuEngine::adopt(const TensorType& type, const std::function<BufferRange(Backend&)>& take) {
+  const std::scoped_lock lock(mutex_);
+  const BufferRange range = take(recorder_.backend());
+  const auto give_back = [this, range](void*) {
+    const std::scoped_lock releasing(mutex_);
+    recorder_.destroy_buffer(range.buffer);
+  };
+  return std::make_shared<TensorData>(TensorData{
+      .engine = shared_from_this(), .type = type, .range = range, .lease = {nullptr, give_back}});
+}
+
 Value GpuEngine::upload(const TensorType& type, std::span<const std::byte> bytes) {
   const std::scoped_lock lock(mutex_);
   Value value = allocate(type);

@@ -41,6 +41,9 @@ class GpuEngine final : public Engine {
   /// For a host that cannot wait, and so reads buffers itself.
   FaultLog& faults() { return faults_; }
 
+  /// A tensor in the range that `take` gets from the backend, which destroy_buffer gives back.
+  Value adopt(const TensorType& type, const std::function<BufferRange(Backend&)>& take);
+
   [[nodiscard]] std::size_t pipeline_count() const { return programs_.pipeline_count(); }
 
  private:

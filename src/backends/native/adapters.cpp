@@ -94,9 +94,9 @@ AdapterKind kind_of(WGPUAdapterType type) {
   return type == WGPUAdapterType_CPU ? AdapterKind::software : AdapterKind::unknown;
 }
 
-Limits limits_of(const Library& api, WGPUAdapter adapter) {
+Limits limits_of(const Library& api, WGPUAdapter adapter, WGPUDevice opened) {
   WGPULimits limits{};
-  api.AdapterGetLimits(adapter, &limits);
+  opened != nullptr ? api.DeviceGetLimits(opened, &limits) : api.AdapterGetLimits(adapter, &limits);
   // Some report the largest integer to mean no limit.
   const auto bytes = [](std::uint64_t n) { return Int(std::min(n, std::uint64_t{1} << 40U)); };
   return {.binding_bytes = bytes(limits.maxStorageBufferBindingSize),
@@ -110,8 +110,12 @@ Limits limits_of(const Library& api, WGPUAdapter adapter) {
 }
 
 /// Nothing for Dawn's null backend, which takes every command and computes nothing.
-std::optional<Capabilities> describe(const Library& api, WGPUAdapter adapter) {
-  const auto has = [&](WGPUFeatureName name) { return api.AdapterHasFeature(adapter, name) != 0; };
+std::optional<Capabilities> describe(const Library& api, WGPUAdapter adapter,
+                                     WGPUDevice opened = nullptr) {
+  const auto has = [&](WGPUFeatureName name) {
+    return (opened != nullptr ? api.DeviceHasFeature(opened, name)
+                              : api.AdapterHasFeature(adapter, name)) != 0;
+  };
   const bool matrices = !api.is_wgpu_native() && has(dawn::kSubgroupMatrixFeature);
   dawn::MatrixConfigs configs;
   WGPUAdapterInfo info{};
@@ -123,7 +127,7 @@ std::optional<Capabilities> describe(const Library& api, WGPUAdapter adapter) {
       .driver = to_string(info.description),
       .implementation = api.is_wgpu_native() ? "wgpu-native" : "Dawn",
       .kind = kind_of(info.adapterType),
-      .limits = limits_of(api, adapter),
+      .limits = limits_of(api, adapter, opened),
       .f16 = has(WGPUFeatureName_ShaderF16),
       .timestamps = has(WGPUFeatureName_TimestampQuery),
       .subgroups = has(subgroups_feature(api)),
@@ -158,6 +162,20 @@ std::vector<Adapter> find_adapters() {
                     {.api = api, .instance = instance, .handle = handle, .capabilities = *device});
   }
   return adapters;
+}
+
+Adapter adapter_of(const Library& api, WGPUInstance instance, WGPUAdapter adapter,
+                   WGPUDevice device) {
+  const std::optional<Capabilities> capabilities = describe(api, adapter, device);
+  if (!capabilities)
+    fail(ErrorKind::no_device, "the device is on a null backend, which computes nothing");
+  api.InstanceAddRef(instance);
+  api.AdapterAddRef(adapter);
+  return {.api = api,
+          .instance = {instance, api.InstanceRelease},
+          .handle = {adapter, api.AdapterRelease},
+          .capabilities = *capabilities,
+          .adopted = device};
 }
 
 Owned<WGPUDevice> request_device(const Adapter& adapter, const Capabilities& wanted,

@@ -18,10 +18,16 @@ struct Adapter {
   std::shared_ptr<WGPUInstanceImpl> instance;
   std::shared_ptr<WGPUAdapterImpl> handle;
   Capabilities capabilities;
+  /// The application's device, to use rather than to request one.
+  WGPUDevice adopted = nullptr;
 };
 
 /// Best first.
 std::vector<Adapter> find_adapters();
+
+/// The application's adapter, with only the features and limits that its `device` has.
+Adapter adapter_of(const Library& api, WGPUInstance instance, WGPUAdapter adapter,
+                   WGPUDevice device);
 
 /// Asks for just the features and limits of `wanted`, so that the library checks plans against
 /// them too. `descriptor` brings the callbacks.

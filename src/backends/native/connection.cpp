@@ -42,7 +42,12 @@ Connection::Connection(Adapter adapter, const Capabilities& wanted)
                                            text("the GPU device failed ({})", to_string(message)));
           },
       .userdata1 = failure_.get()};
-  device_ = request_device(adapter_, wanted, descriptor);
+  if (is_adopted()) {
+    api().DeviceAddRef(adapter_.adopted);
+    device_.reset(adapter_.adopted);
+  } else {
+    device_ = request_device(adapter_, wanted, descriptor);
+  }
   queue_.reset(api().DeviceGetQueue(device()));
 }
 
@@ -64,6 +69,16 @@ void Connection::attempt(ErrorKind kind, const std::string& what,
   check();
   if (no_memory) fail(ErrorKind::out_of_memory, "the GPU has no memory left for {}", what);
   if (invalid) fail(kind, "cannot create {}: {}", what, *invalid);
+}
+
+void Connection::watch(const std::function<void()>& commands) {
+  check();
+  try {
+    is_adopted() ? attempt(ErrorKind::internal, "wgk's commands", commands) : commands();
+  } catch (const Error& error) {
+    failure_->set(error.kind(), error.what());
+  }
+  check();
 }
 
 std::optional<std::string> Connection::pop_scope() {

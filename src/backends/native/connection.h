@@ -19,6 +19,7 @@ class Connection {
   [[nodiscard]] const Library& api() const { return adapter_.api; }
   [[nodiscard]] WGPUDevice device() const { return device_.get(); }
   [[nodiscard]] WGPUQueue queue() const { return queue_.get(); }
+  [[nodiscard]] bool is_adopted() const { return adapter_.adopted != nullptr; }
 
   /// Throws once the device is lost or has met an unexpected error; from then on, always.
   void check() const;
@@ -26,6 +27,10 @@ class Connection {
   /// Runs `create`, and throws what went wrong in it: out of memory, or else `kind`.
   /// The device stays usable.
   void attempt(ErrorKind kind, const std::string& what, const std::function<void()>& create);
+
+  /// Runs commands that should not fail. If they do, `check` throws from then on. On an adopted
+  /// device that takes error scopes, since its callbacks are the application's.
+  void watch(const std::function<void()>& commands);
 
   /// Lets callbacks run until `done`. With `block`, it may sleep until the device is idle.
   void wait_until(const std::function<bool()>& done, bool block);

@@ -24,6 +24,7 @@ std::string open_error() { return std::system_category().message(int(GetLastErro
 void* symbol(void* module, const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(module), name));
 }
+void* linked_symbol(const char* name) { return symbol(GetModuleHandleW(nullptr), name); }
 fs::path own_path() {
   HMODULE module = nullptr;
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, reinterpret_cast<LPCWSTR>(&own_path),
@@ -36,6 +37,7 @@ fs::path own_path() {
 void* open_module(const fs::path& path) { return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); }
 std::string open_error() { return dlerror(); }
 void* symbol(void* module, const char* name) { return dlsym(module, name); }
+void* linked_symbol(const char* name) { return symbol(RTLD_DEFAULT, name); }
 fs::path own_path() {
   Dl_info info{};
   dladdr(reinterpret_cast<void*>(&own_path), &info);
@@ -56,14 +58,35 @@ fs::path library_path() {
 }
 
 template <class Function>
-bool find(void* module, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(symbol(module, name));
+bool find(const FindFunction& functions, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(functions(name));
   return function != nullptr;
 }
 // NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast,concurrency-mt-unsafe)
 
 /// Older releases lay out webgpu.h's structs differently.
 constexpr std::uint32_t kOldestWgpuNative = 29;
+
+/// `unusable` throws.
+Library library_from(const FindFunction& functions,
+                     const std::function<void(const std::string&)>& unusable) {
+  Library library;
+  const auto need = [&](const char* name, auto& function) {
+    if (!find(functions, name, function)) unusable(text("it lacks {}", name));
+  };
+  // NOLINTBEGIN(cppcoreguidelines-macro-usage)
+#define WGK_NEED(name) need("wgpu" #name, library.name);
+#define WGK_FIND(name) find(functions, "wgpu" #name, library.name);
+  // NOLINTEND(cppcoreguidelines-macro-usage)
+  WGK_WEBGPU_FUNCTIONS(WGK_NEED)
+  WGK_WGPU_NATIVE_FUNCTIONS(WGK_FIND)
+  if (library.GetVersion != nullptr) {
+    // A build from source reports 0.
+    const std::uint32_t major = library.GetVersion() >> 24U;
+    if (major != 0 && major < kOldestWgpuNative) unusable(text("it is wgpu-native {}", major));
+  }
+  return library;
+}
 
 }  // namespace
 
@@ -77,23 +100,16 @@ Library load_library() {
   };
   void* module = open_module(path);
   if (module == nullptr) unusable(open_error());
+  return library_from([&](const char* name) { return symbol(module, name); }, unusable);
+}
 
-  Library library;
-  const auto need = [&](const char* name, auto& function) {
-    if (!find(module, name, function)) unusable(text("it lacks {}", name));
-  };
-  // NOLINTBEGIN(cppcoreguidelines-macro-usage)
-#define WGK_NEED(name) need("wgpu" #name, library.name);
-#define WGK_FIND(name) find(module, "wgpu" #name, library.name);
-  // NOLINTEND(cppcoreguidelines-macro-usage)
-  WGK_WEBGPU_FUNCTIONS(WGK_NEED)
-  WGK_WGPU_NATIVE_FUNCTIONS(WGK_FIND)
-  if (library.GetVersion != nullptr) {
-    // A build from source reports 0.
-    const std::uint32_t major = library.GetVersion() >> 24U;
-    if (major != 0 && major < kOldestWgpuNative) unusable(text("it is wgpu-native {}", major));
-  }
-  return library;
+Library application_library(const FindFunction& find) {
+  return library_from(find ? find : linked_symbol, [](const std::string& why) {
+    fail(ErrorKind::no_device,
+         "cannot use the application's WebGPU library: {}. Expected Dawn or wgpu-native {}, as a "
+         "shared library of the program or through find_function",
+         why, kOldestWgpuNative);
+  });
 }
 
 std::string to_string(WGPUStringView view) {

@@ -5,6 +5,7 @@
 #include <webgpu.h>
 #include <wgpu.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@ namespace wgk::native {
 
 // NOLINTBEGIN(cppcoreguidelines-macro-usage,bugprone-macro-parentheses)
 #define WGK_WEBGPU_FUNCTIONS(X)           \
+  X(AdapterAddRef)                        \
   X(AdapterGetInfo)                       \
   X(AdapterGetLimits)                     \
   X(AdapterHasFeature)                    \
@@ -20,8 +22,11 @@ namespace wgk::native {
   X(AdapterRequestDevice)                 \
   X(BindGroupLayoutRelease)               \
   X(BindGroupRelease)                     \
+  X(BufferAddRef)                         \
   X(BufferDestroy)                        \
   X(BufferGetConstMappedRange)            \
+  X(BufferGetSize)                        \
+  X(BufferGetUsage)                       \
   X(BufferMapAsync)                       \
   X(BufferRelease)                        \
   X(BufferUnmap)                          \
@@ -38,6 +43,7 @@ namespace wgk::native {
   X(ComputePassEncoderSetPipeline)        \
   X(ComputePipelineRelease)               \
   X(CreateInstance)                       \
+  X(DeviceAddRef)                         \
   X(DeviceCreateBindGroup)                \
   X(DeviceCreateBindGroupLayout)          \
   X(DeviceCreateBuffer)                   \
@@ -47,10 +53,13 @@ namespace wgk::native {
   X(DeviceCreateQuerySet)                 \
   X(DeviceCreateShaderModule)             \
   X(DeviceDestroy)                        \
+  X(DeviceGetLimits)                      \
   X(DeviceGetQueue)                       \
+  X(DeviceHasFeature)                     \
   X(DevicePopErrorScope)                  \
   X(DevicePushErrorScope)                 \
   X(DeviceRelease)                        \
+  X(InstanceAddRef)                       \
   X(InstanceProcessEvents)                \
   X(InstanceRelease)                      \
   X(InstanceRequestAdapter)               \
@@ -83,6 +92,12 @@ struct Library {
 /// The one that WGK_WEBGPU_LIBRARY names, else the wgpu-native that came with wgk.
 /// It is never unloaded: drivers leave threads behind.
 Library load_library();
+
+/// Gives a function by its name, or null.
+using FindFunction = std::function<void*(const char*)>;
+
+/// The application's own. Without `find`, the one that the program is linked to.
+Library application_library(const FindFunction& find);
 
 std::string to_string(WGPUStringView view);
 inline WGPUStringView view_of(std::string_view words) { return {words.data(), words.size()}; }

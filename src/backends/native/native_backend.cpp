@@ -70,7 +70,10 @@ bool NativeBackend::compiles(const std::string& wgsl) {
 NativeBackend::~NativeBackend() {
   try {
     NativeBackend::wait();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed device has nothing to finish
+  } catch (const Error&) {
+    // A failed device has nothing to finish, but the application's may yet fire our callbacks.
+    if (connection_.is_adopted() && progress_->submits_running > 0)
+      std::ignore = progress_.release();
   }
 }
 
@@ -92,8 +95,33 @@ Handle NativeBackend::create_buffer(Int bytes, BufferUse use) {
   return std::bit_cast<Handle>(make_buffer(bytes, usage | WGPUBufferUsage_CopyDst).release());
 }
 
+BufferRange NativeBackend::adopt_buffer(WGPUBuffer buffer, std::uint64_t offset, Int bytes) {
+  const auto handle = std::bit_cast<Handle>(buffer);
+  expect_usage(handle, WGPUBufferUsage_Storage, "Storage");
+  if (offset % 256 != 0) refuse("offset is {}; expected a multiple of 256", offset);
+  const std::uint64_t size = api().BufferGetSize(buffer);
+  if (offset > size || std::cmp_greater(bytes, size - offset)) {
+    refuse("the buffer has {} bytes, but the tensor needs {} from offset {}", size, bytes, offset);
+  }
+  adopted_buffers_.insert(handle);
+  api().BufferAddRef(buffer);
+  return {.buffer = handle, .offset = static_cast<Int>(offset), .bytes = bytes};
+}
+
+void NativeBackend::expect_usage(Handle buffer, WGPUBufferUsage usage,
+                                 std::string_view name) const {
+  if (connection_.is_adopted() &&
+      (api().BufferGetUsage(object_of<WGPUBuffer>(buffer)) & usage) == 0) {
+    refuse("the application's buffer lacks the usage {}, which this needs", name);
+  }
+}
+
 void NativeBackend::destroy_buffer(Handle buffer) noexcept {
-  api().BufferDestroy(object_of<WGPUBuffer>(buffer));
+  if (const auto adopted = adopted_buffers_.find(buffer); adopted != adopted_buffers_.end()) {
+    adopted_buffers_.erase(adopted);
+  } else {
+    api().BufferDestroy(object_of<WGPUBuffer>(buffer));
+  }
   api().BufferRelease(object_of<WGPUBuffer>(buffer));
 }
 
@@ -140,7 +168,6 @@ Handle NativeBackend::create_pipeline(const std::string& label, const std::strin
 }
 
 Handle NativeBackend::create_bind_group(Handle pipeline, std::span<const BufferRange> ranges) {
-  connection_.check();
   std::vector<WGPUBindGroupEntry> entries;
   entries.reserve(ranges.size());
   for (const BufferRange& range : ranges) {
@@ -152,7 +179,10 @@ Handle NativeBackend::create_bind_group(Handle pipeline, std::span<const BufferR
   const WGPUBindGroupDescriptor descriptor{.layout = object_of<Pipeline*>(pipeline)->layout.get(),
                                            .entryCount = entries.size(),
                                            .entries = entries.data()};
-  return std::bit_cast<Handle>(api().DeviceCreateBindGroup(connection_.device(), &descriptor));
+  Owned<WGPUBindGroup> group(nullptr, api().BindGroupRelease);
+  connection_.watch(
+      [&] { group.reset(api().DeviceCreateBindGroup(connection_.device(), &descriptor)); });
+  return std::bit_cast<Handle>(group.release());
 }
 
 void NativeBackend::release_bind_group(Handle group) noexcept {
@@ -160,11 +190,13 @@ void NativeBackend::release_bind_group(Handle group) noexcept {
 }
 
 void NativeBackend::write(Handle buffer, Int offset, std::span<const std::byte> bytes) {
+  expect_usage(buffer, WGPUBufferUsage_CopyDst, "CopyDst");
   for (std::size_t done = 0; done < bytes.size(); done += kTransferBytes) {
-    connection_.check();
     const std::size_t length = std::min(kTransferBytes, bytes.size() - done);
-    api().QueueWriteBuffer(connection_.queue(), object_of<WGPUBuffer>(buffer),
-                           static_cast<std::uint64_t>(offset) + done, &bytes[done], length);
+    connection_.watch([&] {
+      api().QueueWriteBuffer(connection_.queue(), object_of<WGPUBuffer>(buffer),
+                             static_cast<std::uint64_t>(offset) + done, &bytes[done], length);
+    });
     unsubmitted_bytes_ += static_cast<Int>(length);
     if (std::cmp_greater_equal(unsubmitted_bytes_, kTransferBytes)) submit();
   }
@@ -199,28 +231,30 @@ void NativeBackend::dispatch(Handle pipeline, Handle bind_group, std::uint32_t x
 void NativeBackend::submit() {
   connection_.check();
   if (!encoder_ && unsubmitted_bytes_ == 0) return;
-  end_pass();
-  const Owned<WGPUCommandBuffer> commands(api().CommandEncoderFinish(encoder(), nullptr),
-                                          api().CommandBufferRelease);
+  WGPUCommandEncoder recorded = encoder();
+  Owned<WGPUCommandBuffer> commands(nullptr, api().CommandBufferRelease);
+  connection_.watch([&] {
+    end_pass();
+    commands.reset(api().CommandEncoderFinish(recorded, nullptr));
+  });
   encoder_.reset();
   unsubmitted_bytes_ = 0;
-  connection_.check();
   WGPUCommandBuffer raw = commands.get();
-  api().QueueSubmit(connection_.queue(), 1, &raw);
+  connection_.watch([&] { api().QueueSubmit(connection_.queue(), 1, &raw); });
 
-  ++progress_.submits_running;
+  ++progress_->submits_running;
   api().QueueOnSubmittedWorkDone(
       connection_.queue(),
       {.mode = WGPUCallbackMode_AllowProcessEvents,
        .callback = [](WGPUQueueWorkDoneStatus, WGPUStringView, void* progress,
                       void*) { --static_cast<Progress*>(progress)->submits_running; },
-       .userdata1 = &progress_});
-  connection_.wait_until([&] { return progress_.submits_running <= kMostSubmitsRunning; }, false);
+       .userdata1 = progress_.get()});
+  connection_.wait_until([&] { return progress_->submits_running <= kMostSubmitsRunning; }, false);
 }
 
 void NativeBackend::wait() {
   submit();
-  connection_.wait_until([&] { return progress_.submits_running == 0; }, true);
+  connection_.wait_until([&] { return progress_->submits_running == 0; }, true);
 }
 
 void NativeBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
@@ -235,7 +269,10 @@ void NativeBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
 void NativeBackend::read_all(std::span<const Readback> reads) {
   const auto staged = [](const Readback& each) { return round_up(std::ssize(each.out), 4); };
   Int bytes = 0;
-  for (const Readback& each : reads) bytes += staged(each);
+  for (const Readback& each : reads) {
+    expect_usage(each.buffer, WGPUBufferUsage_CopySrc, "CopySrc");
+    bytes += staged(each);
+  }
   if (std::cmp_greater(bytes, kTransferBytes)) {
     Backend::read_all(reads);
     return;
@@ -254,15 +291,15 @@ void NativeBackend::read_all(std::span<const Readback> reads) {
     at += size;
   }
   submit();
-  progress_.map_status = {};
+  progress_->map_status = WGPUMapAsyncStatus{};
   api().BufferMapAsync(
       staging_.get(), WGPUMapMode_Read, 0, length,
       {.mode = WGPUCallbackMode_AllowProcessEvents,
        .callback = [](WGPUMapAsyncStatus status, WGPUStringView, void* progress,
                       void*) { static_cast<Progress*>(progress)->map_status = status; },
-       .userdata1 = &progress_});
-  connection_.wait_until([&] { return progress_.map_status != WGPUMapAsyncStatus{}; }, true);
-  if (progress_.map_status != WGPUMapAsyncStatus_Success) {
+       .userdata1 = progress_.get()});
+  connection_.wait_until([&] { return progress_->map_status != WGPUMapAsyncStatus{}; }, true);
+  if (progress_->map_status != WGPUMapAsyncStatus_Success) {
     fail(ErrorKind::device_lost, "the GPU device gave no result back. Open a new Device");
   }
   const auto* mapped =

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
+#include <set>
 
 #include "backends/native/connection.h"
 #include "runtime/backend.h"
@@ -33,6 +35,9 @@ class NativeBackend final : public Backend {
   void wait() override;
   double stop_timer() override;
 
+  /// Takes a reference to the application's buffer, which destroy_buffer gives back.
+  BufferRange adopt_buffer(WGPUBuffer buffer, std::uint64_t offset, Int bytes);
+
   [[nodiscard]] const Connection& connection() const { return connection_; }
 
  private:
@@ -43,22 +48,25 @@ class NativeBackend final : public Backend {
 
   /// What callbacks write. It outlives the device, whose end may still fire them.
   struct Progress {
-    Int submits_running = 0;
-    WGPUMapAsyncStatus map_status{};
+    std::atomic<Int> submits_running = 0;
+    std::atomic<WGPUMapAsyncStatus> map_status{};
   };
 
   [[nodiscard]] const Library& api() const { return connection_.api(); }
   bool compiles(const std::string& wgsl);
   Owned<WGPUBuffer> make_buffer(Int bytes, WGPUBufferUsage usage);
+  /// Only an adopted buffer can lack one.
+  void expect_usage(Handle buffer, WGPUBufferUsage usage, std::string_view name) const;
   WGPUShaderModule make_module(const std::string& wgsl);
   WGPUCommandEncoder encoder();
   void begin_pass(const WGPUPassTimestampWrites* timestamps);
   void end_pass();
 
   Capabilities capabilities_;
-  Progress progress_;
+  std::unique_ptr<Progress> progress_ = std::make_unique<Progress>();
   Connection connection_;
   std::deque<Pipeline> pipelines_;
+  std::multiset<Handle> adopted_buffers_;
   Owned<WGPUBuffer> staging_;
   Int staging_bytes_ = 0;
   Owned<WGPUQuerySet> timestamps_;
