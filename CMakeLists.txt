@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(wgk VERSION 0.1.0 DESCRIPTION "ONNX operators as WebGPU kernels" LANGUAGES CXX)
 
 option(WGK_BUILD_TESTS "Build the tests" OFF)
+option(WGK_BUILD_PYTHON "Build the Python module; pip sets this" OFF)
 set(WGK_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -37,6 +38,10 @@ if(EMSCRIPTEN)
   include(cmake/web.cmake)
 else()
   include(cmake/native.cmake)
+endif()
+
+if(WGK_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(WGK_BUILD_TESTS)

@@ -38,7 +38,7 @@ adapter: all
 test: test-library test-command test-sanitized
 
 test-programs: all
-	$(CONFIGURE) -B $(BUILD) -DWGK_BUILD_TESTS=ON
+	$(CONFIGURE) -B $(BUILD) -DWGK_BUILD_TESTS=ON $(PYTHON_OPTIONS)
 	cmake --build $(BUILD) --parallel $(JOBS)
 
 test-library: test-programs adapter

@@ -1,0 +1,30 @@
+# The Python package and its tests. So that nothing compiles twice, the module is one of the test
+# programs, and pip makes the rest of the package around it.
+SITE = $(abspath $(BUILD))/site
+PACKAGES = $(CURDIR)/.deps/python/package
+WITH_PACKAGE = env PYTHONPATH=$(SITE):$(PACKAGES) WGK_BUILD=$(abspath $(BUILD))
+HAS_PYTHON_HEADERS = $(PYTHON) -c 'import sysconfig as s; open(s.get_path("include") + "/Python.h")'
+PYTHON_OPTIONS = -DWGK_BUILD_PYTHON=$$($(HAS_PYTHON_HEADERS) 2>/dev/null && echo ON || echo OFF) \
+  -DPython_EXECUTABLE=$$(command -v $(PYTHON)) -Dnanobind_DIR=$(PACKAGES)/nanobind/cmake
+
+.PHONY: package test-python lint-python support-table
+
+test: test-python
+lint: lint-python
+test-programs: .deps/python/package
+
+package: test-programs
+	@$(HAS_PYTHON_HEADERS) || { echo "wgk: install Python's headers (python3-dev)"; exit 1; }
+	rm -rf $(SITE)
+	$(WITH_PACKAGE) $(PYTHON) -m pip install --quiet --disable-pip-version-check --no-deps \
+	  --no-build-isolation --config-settings wheel.cmake=false --target $(SITE) .
+	cmake --install $(BUILD) --component python --prefix $(SITE)
+
+test-python: package adapter
+	WGK_TUNING=off $(ON_ADAPTER) $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs python/tests
+
+lint-python: package .deps/python/lint
+	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py
+
+support-table: package
+	$(WITH_PACKAGE) $(PYTHON) python/tests/conformance.py > docs/support.md

@@ -1,0 +1,89 @@
+import enum
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Bytes: TypeAlias = NDArray[np.uint8]
+Attribute: TypeAlias = int | float | str | list[int] | list[float] | TensorAttribute
+
+version: str
+
+class TensorAttribute:
+    def __init__(self, data: _Bytes, dtype: str, shape: Sequence[int], /) -> None: ...
+
+class Tensor:
+    dtype: str
+    shape: list[int]
+    def read_into(self, out: _Bytes, /) -> None: ...
+
+class Device:
+    name: str
+    is_gpu: bool
+    def __init__(self, which: str, /) -> None: ...
+    def submit(self) -> None: ...
+    def wait(self) -> None: ...
+    def trim(self) -> None: ...
+    def memory(self) -> list[int]: ...
+    def upload(self, data: _Bytes, dtype: str, shape: Sequence[int], /) -> Tensor: ...
+    def call(
+        self, op: str, inputs: list[Tensor | None], attributes: Mapping[str, Attribute], /
+    ) -> list[Tensor]: ...
+
+class Port:
+    name: str
+    dtype: str
+    shape: list[int] | None
+
+class NodeTime:
+    name: str
+    op: str
+    microseconds: float
+
+class Model:
+    inputs: list[Port]
+    outputs: list[Port]
+    @staticmethod
+    def from_file(device: Device, path: str, /) -> Model: ...
+    @staticmethod
+    def from_bytes(device: Device, data: _Bytes, /) -> Model: ...
+    def run(self, inputs: dict[str, Tensor], /) -> dict[str, Tensor]: ...
+    def profile(self, inputs: dict[str, Tensor], /) -> list[NodeTime]: ...
+
+class InputKind(enum.Enum):
+    required = 0
+    optional = 1
+    variadic = 2
+    attribute = 3
+
+class AttributeKind(enum.Enum):
+    integer = 0
+    flag = 1
+    real = 2
+    integers = 3
+    string = 4
+    reals = 5
+    tensor = 6
+    dtype = 7
+
+class InputSpec:
+    name: str
+    kind: InputKind
+
+class AttributeSpec:
+    name: str
+    kind: AttributeKind
+    fallback: Attribute | None
+    required: bool
+
+class Op:
+    name: str
+    family: str
+    inputs: list[InputSpec]
+    attributes: list[AttributeSpec]
+    dtypes: list[str]
+    gives_list: bool
+
+def all_ops() -> list[Op]: ...
+def op_named(name: str, /) -> Op: ...
