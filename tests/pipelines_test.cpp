@@ -27,7 +27,8 @@ std::string kind_of_sample(const Op& op, const Sample& sample) {
   std::string kind = join(sample.inputs, &TensorType::dtype) + join(sample.left_out);
   for (const auto& [name, value] : sample.attributes) {
     const AttributeKind held = op.attribute(name)->kind;
-    if (held == AttributeKind::flag || held == AttributeKind::string || name == "to") {
+    if (held == AttributeKind::flag || held == AttributeKind::string || name == "to" ||
+        name == kOutputCount || name == "bits") {
       kind += name + to_string(value);
     }
   }

@@ -84,6 +84,8 @@ inline Tensor round(const Tensor& x) { return call("Round", {x})[0]; }
 
 inline Tensor exp(const Tensor& x) { return call("Exp", {x})[0]; }
 inline Tensor log(const Tensor& x) { return call("Log", {x})[0]; }
+inline Tensor expm1(const Tensor& x) { return call("Expm1", {x})[0]; }
+inline Tensor log1p(const Tensor& x) { return call("Log1p", {x})[0]; }
 inline Tensor erf(const Tensor& x) { return call("Erf", {x})[0]; }
 inline Tensor sin(const Tensor& x) { return call("Sin", {x})[0]; }
 inline Tensor cos(const Tensor& x) { return call("Cos", {x})[0]; }

@@ -153,6 +153,8 @@ constexpr Function kFunctions[]{
   // Transcendental functions
   {"Exp", &kInput, floats, {"real_exp($a)", [](R x) { return std::exp(x.a); }}, {}, kRounded},
   {"Log", &kInput, floats, {"real_log($a)", [](R x) { return std::log(x.a); }}, {}, kRounded},
+  {"Expm1", &kInput, floats, {"exp_minus_one($a)", [](R x) { return std::expm1(x.a); }}, {}, kRounded},
+  {"Log1p", &kInput, floats, {"log_one_plus($a)", [](R x) { return std::log1p(x.a); }}, {}, kRounded},
   {"Erf", &kInput, floats, {"real_erf($a)", [](R x) { return std::erf(x.a); }}, {}, kRounded},
   {"Sin", &kInput, floats, {"real_sin($a)", [](R x) { return std::sin(x.a); }}, {}, kRounded},
   {"Cos", &kInput, floats, {"real_cos($a)", [](R x) { return std::cos(x.a); }}, {}, kRounded},

@@ -84,14 +84,26 @@ fn kernel(group: u32, local: u32) {
   {% endif %}
 
   var sums = vec4f();
+  {% if LOG %}
+  var peaks = 0.0;
+  {% endif %}
   {{ EACH_TURN }}
     {% for q in range(QUADS) %}
     let place{{ q }} = place_of(line, member, turn + {{ q }}u);
     x{{ q }} = held({% if STREAMS %}values_at(place{{ q }}){% else %}x{{ q }}{% endif %} - origin - centre);
     sums += select(vec4f(), spread_terms(x{{ q }}), place{{ q }}.inside);
+    {% if LOG %}
+    peaks += dot(vec4f(peaks_in(x{{ q }})), vec4f(place{{ q }}.inside));
+    {% endif %}
     {% endfor %}
   }
-  let spread = spread_of(team_total((sums.x + sums.y) + (sums.z + sums.w), true, local, member, stride));
+  var total = team_total((sums.x + sums.y) + (sums.z + sums.w), true, local, member, stride);
+  {% if LOG %}
+  // Chosen rather than added, so that no compiler moves the 1 into the sum.
+  peaks = team_total(peaks, true, local, member, stride);
+  total = select(total + (peaks - 1.0), total, peaks == 1.0);
+  {% endif %}
+  let spread = spread_of(total);
   if (!busy) { return; }
 
   {% if WRITES_y %}

@@ -11,6 +11,8 @@ namespace {
 /// Quads for each thread that pay for its part in the two folds, and the most its registers hold.
 constexpr Int kBestQuads = 4;
 constexpr Int kMostQuads = 8;
+/// In a workgroup, unless one team needs more. Larger ones were slower on an H100.
+constexpr Int kThreads = 256;
 /// Threads for each core that keep its memory requests flowing.
 constexpr Int kThreadsToFill = 512;
 /// Neighbouring lines of a middle axis that fill a memory sector, and a whole request.
@@ -31,14 +33,14 @@ Teams teams_by_rule(const AroundAxis& lines, const Capabilities& device) {
   const Int most_threads = std::min<Int>(floor_pow2(device.limits.workgroup_size), 1024);
   const Int lanes = std::min(ceil_pow2(lines.inner), kFewestLanes);
   const Int quads = quads_in_line(lines);
-  const Int by_work = std::max(std::min(ceil_pow2(ceil_div(quads, kBestQuads)), 256 / lanes),
+  const Int by_work = std::max(std::min(ceil_pow2(ceil_div(quads, kBestQuads)), kThreads / lanes),
                                ceil_pow2(ceil_div(quads, kMostQuads)));
   const Int to_fill = floor_pow2(device.cores() * kThreadsToFill / (lines.outer * lines.inner));
   const Int to_merge_reads = lines.inner == 1 ? 4 : 1;
-  const Int members = std::min(
-      {std::max({by_work, to_fill, to_merge_reads}), ceil_pow2(quads), most_threads / lanes});
-  const bool wide = members * std::min(ceil_pow2(lines.inner), kBestLanes) > 256;
-  return {.threads = wide ? most_threads : 256, .members = members};
+  const Int members = std::min({std::max({by_work, std::min(to_fill, kThreads), to_merge_reads}),
+                                ceil_pow2(quads), most_threads / lanes});
+  const bool wide = members * std::min(ceil_pow2(lines.inner), kBestLanes) > kThreads;
+  return {.threads = wide ? most_threads : kThreads, .members = members};
 }
 
 /// Whether the input has the shape of the first one's last axes, and covers whole lines.

@@ -50,11 +50,15 @@ class Lines {
 };
 
 void softmax(std::vector<double>& x, bool logarithm) {
-  const double most = std::ranges::max(x);
-  double sum = 0;
-  for (const double value : x) sum += std::exp(value - most);
-  for (double& value : x)
-    value = logarithm ? value - most - std::log(sum) : std::exp(value - most) / sum;
+  const double* peak = &*std::ranges::max_element(x);
+  const double most = *peak;
+  // The sum less the maximum's own 1, beside which the others could vanish.
+  double others = 0;
+  for (const double& value : x)
+    others += &value == peak ? std::expm1(value - most) : std::exp(value - most);
+  for (double& value : x) {
+    value = logarithm ? value - most - std::log1p(others) : std::exp(value - most) / (1 + others);
+  }
 }
 
 struct Statistics {
@@ -107,9 +111,8 @@ Tolerance rounding(const Call& call, Arrays inputs) {
   const Normalization n = describe(call);
   const double sum = 0x1p-21 + 0x1p-27 * std::sqrt(static_cast<double>(n.lines.size));
   double largest = largest_finite(*inputs[0]);
-  if (n.method == Method::log_softmax) return {.absolute = sum};
   // Rounding x - max, which counts down to -88, changes its exponential by as much.
-  if (n.method == Method::softmax) return {.relative = sum + 0x1p-22 * std::min(2 * largest, 88.0)};
+  if (n.is_softmax()) return {.relative = sum + 0x1p-22 * std::min(2 * largest, 88.0)};
   if (n.method == Method::root_mean_square) return {.relative = sum};
 
   // Deviations are rounded at the size of their line's largest, and sums at that of their terms.
