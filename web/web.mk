@@ -16,7 +16,7 @@ WEB_CPP = $(filter-out %/plans_by_rule.cpp %/plans_tuned.cpp,$(shell find src/ba
 	$(PYTHON) scripts/web_tools.py .deps chromium
 
 web/node_modules: web/package-lock.json | .deps/emscripten/ready
-	$(IN_WEB) npm ci --ignore-scripts --no-audit --no-fund
+	$(IN_WEB) npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	touch $@
 
 $(WEB_BUILD)/CMakeCache.txt: | .deps/emscripten/ready
@@ -26,6 +26,7 @@ $(WEB_BUILD)/CMakeCache.txt: | .deps/emscripten/ready
 npm-package: $(WEB_BUILD)/CMakeCache.txt web/node_modules
 	cmake --build $(WEB_BUILD) --parallel $(JOBS)
 	$(IN_WEB) npm run --silent build
+	cp LICENSE web/dist
 
 web-site: npm-package
 	$(IN_WEB) npx vite build page --logLevel warn

@@ -93,6 +93,14 @@ export async function findAdapters(implementation: Implementation): Promise<GPUA
   return [...found.values()];
 }
 
+/** Dawn in Node lists its matrix shapes on an adapter, but not on the adapter's devices. */
+export async function infoOf(device: GPUDevice, from: Implementation): Promise<GPUAdapterInfo> {
+  const own = device.adapterInfo;
+  const adapters = device.features.has(MATRIX_FEATURE) ? await findAdapters(from) : [];
+  const keys = ['vendor', 'architecture', 'device', 'description'] as const;
+  return adapters.find(({ info }) => keys.every((key) => info[key] === own[key]))?.info ?? own;
+}
+
 export function noAdapter(implementation: Implementation): WgkError {
   return new WgkError('no_device', `WebGPU found no adapter. ${implementation.noAdapter}`);
 }

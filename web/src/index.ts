@@ -3,7 +3,7 @@
 
 import { implementation, loadNative } from '#platform';
 
-import { describe, noAdapter, requestDevice } from './adapters.js';
+import { describe, infoOf, noAdapter, requestDevice } from './adapters.js';
 import { DeviceCore, type Device } from './device.js';
 import { Engine } from './engine.js';
 import { messageOf, refuse, shown, WgkError } from './error.js';
@@ -35,7 +35,8 @@ async function load(): Promise<Native> {
   }
 }
 
-async function bestDevice(): Promise<[GPUDevice, GPUAdapterInfo]> {
+async function deviceAndInfo(given?: GPUDevice): Promise<[GPUDevice, GPUAdapterInfo]> {
+  if (given) return [given, await infoOf(given, implementation)];
   const gpu = await implementation.gpu();
   const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
   if (!adapter) throw noAdapter(implementation);
@@ -47,10 +48,7 @@ export async function open({ device: given }: OpenOptions = {}): Promise<Device>
   if (given !== undefined && !(Object(given) as Partial<GPUDevice>).queue) {
     refuse(`open: device is ${shown(given)}; expected a GPUDevice`);
   }
-  const [native, [device, info]] = await Promise.all([
-    (loading ??= load()),
-    given ? ([given, given.adapterInfo] as const) : bestDevice(),
-  ]);
+  const [native, [device, info]] = await Promise.all([(loading ??= load()), deviceAndInfo(given)]);
   const description = describe(device, info, implementation);
   const engine = await Engine.open(native, device, description);
   return new DeviceCore(engine, description.name, !given) as Device;

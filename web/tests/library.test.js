@@ -66,6 +66,10 @@ test('an index out of range rejects the next read, once', async () => {
   assert.deepEqual(await listOf(gpu.gatherElements(data, gpu.upload(Int32Array.of(-1)))), [7]);
 });
 
+test('a given device keeps all its features', async () => {
+  assert.deepEqual((await open({ device: gpu.device })).features, gpu.features);
+});
+
 test('disposing gives the memory back', async () => {
   const { liveBytes } = gpu.memory();
   const tensor = gpu.upload(new Float32Array(1 << 16));

@@ -15,7 +15,9 @@ const root = scratchFolder();
 const inProject = (program, ...words) => run(program, words, { cwd: root });
 cpSync(join(import.meta.dirname, 'consumer'), root, { recursive: true });
 writeFileSync(join(root, 'package.json'), '{ "private": true, "type": "module" }');
-const [{ filename }] = JSON.parse(inProject('npm', 'pack', WEB, '--json', '--silent'));
+const [{ filename, version }] = JSON.parse(
+  inProject('npm', 'pack', WEB, '--json', '--silent', '--ignore-scripts'),
+);
 inProject('npm', 'install', filename, '--prefer-offline', '--ignore-scripts', '--no-audit');
 
 const vite = { root, logLevel: 'error' };
@@ -71,7 +73,9 @@ test('its types accept a program, and catch its mistakes', () => {
 });
 
 test('it installs the wgk command', () => {
-  assert.match(inProject(join(root, 'node_modules/.bin/wgk'), 'devices'), /^0: .*\n +Dawn/m);
+  const command = join(root, 'node_modules/.bin/wgk');
+  assert.match(inProject(command, 'devices'), /^0: .*\n +Dawn/m);
+  assert.equal(inProject(command, '--version'), `wgk ${version}\n`);
 });
 
 test('it runs in a worker thread of Node', () => {

@@ -166,7 +166,8 @@ constexpr Function kFunctions[]{
   {"Cosh", &kInput, floats, {"real_cosh($a)", [](R x) { return std::cosh(x.a); }}, {}, kRounded},
   {"Tanh", &kInput, floats, {"real_tanh($a)", [](R x) { return std::tanh(x.a); }}, {}, kRounded},
   {"Asinh", &kInput, floats, {"real_asinh($a)", [](R x) { return std::asinh(x.a); }}, {}, kRounded},
-  {"Acosh", &kInput, floats, {"real_acosh($a)", [](R x) { return std::acosh(x.a); }}, {}, kRounded},
+  // musl's acosh gives a number for some x below -2, but NaN for 0.
+  {"Acosh", &kInput, floats, {"real_acosh($a)", [](R x) { return std::acosh(std::max(x.a, 0.0)); }}, {}, kRounded},
   {"Atanh", &kInput, floats, {"real_atanh($a)", [](R x) { return std::atanh(x.a); }}, {}, kRounded},
 
   // Activations
