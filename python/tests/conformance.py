@@ -22,7 +22,6 @@ MISSES = {
         "more precision than their own nodes have (ONNX's reference misses them too)"
     ),
     "test_attention_4d_causal_fp16_expanded": "NumPy's float16 roundings inside Softmax and MatMul",
-    r"test_logsoftmax_small_log_probability_float32_axis_-?\d": "LogSoftmax within 1e-7 of 0",
 }
 
 
