@@ -53,7 +53,7 @@ test-sanitized: export VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING = 1
 test-sanitized: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/driver_leaks.txt:print_suppressions=0
 test-sanitized: adapter .deps/python/test
 	$(CONFIGURE) -B $(SANITIZED) -DWGK_BUILD_TESTS=ON -DWGK_SANITIZE=address,undefined \
-	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1 -D_GLIBCXX_ASSERTIONS"
+	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1 -D_GLIBCXX_ASSERTIONS"
 	cmake --build $(SANITIZED) --parallel $(JOBS) --target wgk_cli wgk_tests
 	$(ON_ADAPTER) $(CTEST) $(SANITIZED) --exclude-regex ^Slow
 	WGK_BUILD=$(SANITIZED) $(ON_ADAPTER) $(PYTEST) -m "not release_only"

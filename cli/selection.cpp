@@ -96,8 +96,9 @@ Selection select_cases(const Arguments& arguments) {
       if (file == path || op == nullptr || own.empty() || own == op->name) add(file);
     }
   }
-  if (selection.cases.empty()) refuse("there is no case to run in {}", join(arguments.paths));
-  return selection;
+  if (!selection.cases.empty()) return selection;
+  if (selection.bad_file) refuse("nothing was run, because of the fault above");
+  refuse("there is no case to run in {}", join(arguments.paths));
 }
 
 RunnerOptions runner_options(const Arguments& arguments, std::span<const Op* const> ops) {

@@ -49,11 +49,11 @@ def run(*command: str | Path, cwd: Path | None = None) -> bool:
 
 def apt_command(deps: Path) -> list[str] | None:
     """With package lists of our own: the system's may be missing or out of date."""
-    lists = deps / "apt"
-    apt = ["apt-get", "-qq", f"-oDir::State::Lists={lists}", f"-oDir::Cache={lists}"]
+    lists, cache = deps / "apt/lists", deps / "apt/cache"
+    apt = ["apt-get", "-qq", f"-oDir::State::Lists={lists}", f"-oDir::Cache={cache}"]
     apt += ["-oAPT::Sandbox::User=root", "-oDebug::NoLocking=1"]
-    for folder in ("partial", "archives/partial"):
-        (lists / folder).mkdir(parents=True, exist_ok=True)
+    for folder in (lists, cache / "archives"):
+        (folder / "partial").mkdir(parents=True, exist_ok=True)
     return apt if any(lists.glob("*Packages*")) or run(*apt, "update") else None
 
 
