@@ -42,11 +42,10 @@ TEST(SlowFuzz, EveryOperatorWorksInWindowsAndOnFoldedGrids) {
   const Limits small{.binding_bytes = kSmallBinding, .groups_per_dimension = 3};
   const std::shared_ptr<Engine> gpu = open_engine("gpu", {.limits = small});
   for (const Op& op : all_ops()) {
-    if (op.variants.empty()) continue;
+    if (op.origin != Origin::kernels) continue;
     // More where there are variants to reach.
     std::size_t calls_left = op.variants.size();
-    for (std::uint64_t seed = 0; calls_left > 0; ++seed) {
-      ASSERT_LT(seed, 1000) << op.name << " has no random call that runs in windows";
+    for (std::uint64_t seed = 0; seed < 1000 && calls_left > 0; ++seed) {
       const Case source = random_case(op, seed);
       if (!runs_in_windows(call_of(source), *gpu->gpu())) continue;
       --calls_left;
@@ -54,6 +53,7 @@ TEST(SlowFuzz, EveryOperatorWorksInWindowsAndOnFoldedGrids) {
         EXPECT_EQ(result.status, Status::pass) << to_json(result) << *source.json;
       }
     }
+    EXPECT_EQ(calls_left, 0) << op.name << " has too few random calls that run in windows";
   }
 }
 

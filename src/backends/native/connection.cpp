@@ -8,9 +8,12 @@
 namespace wgk::native {
 namespace {
 
-/// wgpu-native reports some uses of a lost device as mere validation errors.
+// wgpu-native reports a lost device and a lack of memory as mere validation errors, at times.
 bool tells_of_loss(std::string_view message) {
   return message.find("device is lost") != std::string_view::npos;
+}
+bool tells_of_no_memory(std::string_view message) {
+  return message.find("Not enough memory") != std::string_view::npos;
 }
 
 }  // namespace
@@ -36,10 +39,11 @@ Connection::Connection(Adapter adapter, const Capabilities& wanted)
   descriptor.uncapturedErrorCallbackInfo = {
       .callback =
           [](const WGPUDevice*, WGPUErrorType type, WGPUStringView message, void* to, void*) {
-            const bool lost =
-                type == WGPUErrorType_OutOfMemory || tells_of_loss(to_string(message));
+            const std::string words = to_string(message);
+            const bool lost = type == WGPUErrorType_OutOfMemory || tells_of_no_memory(words) ||
+                              tells_of_loss(words);
             static_cast<Failure*>(to)->set(lost ? ErrorKind::device_lost : ErrorKind::internal,
-                                           text("the GPU device failed ({})", to_string(message)));
+                                           text("the GPU device failed ({})", words));
           },
       .userdata1 = failure_.get()};
   if (is_adopted()) {
@@ -64,10 +68,13 @@ void Connection::attempt(ErrorKind kind, const std::string& what,
   create();
   const std::optional<std::string> no_memory = pop_scope();
   const std::optional<std::string> invalid = pop_scope();
-  if (invalid && tells_of_loss(*invalid))
+  if (invalid && tells_of_loss(*invalid)) {
     failure_->set(ErrorKind::device_lost, "the GPU device was lost");
+  }
   check();
-  if (no_memory) fail(ErrorKind::out_of_memory, "the GPU has no memory left for {}", what);
+  if (no_memory || (invalid && tells_of_no_memory(*invalid))) {
+    fail(ErrorKind::out_of_memory, "the GPU has no memory left for {}", what);
+  }
   if (invalid) fail(kind, "cannot create {}: {}", what, *invalid);
 }
 
