@@ -133,6 +133,7 @@ def test_numbers_follow_the_tensor():
     assert_array_equal(small + 1, np.array([2, 3], np.uint8), strict=True)
     assert (wgk.upload(A.astype("f2")) * 0.5).dtype == np.float16
     assert_array_equal(wgk.gather(A, 1), A[1])
+    assert [np.signbit(wgk.mul(A, zero)).all() for zero in (0.0, -0.0, 0)] == [False, True, False]
     for wrong in (lambda: small + 256, lambda: small * 0.5, lambda: small / 2):
         with pytest.raises(wgk.ArgumentError):
             wrong()

@@ -11,6 +11,7 @@ from wgk import _core
 from wgk._errors import ArgumentError, UnsupportedError
 
 FLOAT64_ADVICE = "WebGPU has no float64 arithmetic: convert first, as in x.astype(numpy.float32)"
+_ONLY_INT = frozenset([int])
 
 
 def dense_array(value: Any) -> NDArray[Any]:
@@ -60,8 +61,8 @@ def scalar_array(op: str, number: float, others: list[np.dtype[Any]]) -> NDArray
 
 def attribute(op: str, name: str, value: Any) -> _core.Attribute:
     """For any value but a plain number or string."""
-    if type(value) in (list, tuple) and all(type(item) is int for item in value):
-        return list(value)
+    if type(value) in (list, tuple) and _ONLY_INT.issuperset(map(type, value)):
+        return value  # type: ignore[no-any-return]
     kinds = {spec.name: spec.kind for spec in _core.op_named(op).attributes}
     if kinds.get(name) == _core.AttributeKind.dtype:
         return str(np.dtype(value).name)

@@ -17,6 +17,7 @@ Input: TypeAlias = Union["Tensor", ArrayLike]
 
 _PLAIN = frozenset((bool, int, float, str))
 _NUMBERS = (bool, int, float)
+_MOST_NUMBERS_KEPT = 256
 
 
 class MemoryUse(NamedTuple):
@@ -36,6 +37,7 @@ class Device:
 
     def __init__(self, which: str | int = "auto") -> None:
         self._core = _core.Device(str(which))
+        self._numbers: dict[tuple[str, ...], _core.Tensor] = {}
 
     @property
     def name(self) -> str:
@@ -71,6 +73,17 @@ class Device:
     def trim(self) -> None:
         """Gives pooled memory back to the driver."""
         self._core.trim()
+
+    def _number(self, op: str, number: float, others: list[str]) -> Tensor:
+        """Kept for the next call, because an upload ends a batch of calls."""
+        key = (op, repr(number), *others)
+        core = self._numbers.get(key)
+        if core is None:
+            if len(self._numbers) >= _MOST_NUMBERS_KEPT:
+                self._numbers = {}
+            array = _arrays.scalar_array(op, number, [_arrays.numpy_dtype(name) for name in others])
+            core = self._numbers[key] = self.upload(array)._core
+        return Tensor(core, self)
 
     def __repr__(self) -> str:
         return f"<wgk.Device {self.name}>"
@@ -201,11 +214,8 @@ def _uploaded(op: str, inputs: Sequence[Input | None], device: Device) -> list[A
         x if x is None or type(x) is Tensor or type(x) in _NUMBERS else device.upload(x)
         for x in inputs
     ]
-    dtypes = [x.dtype for x in tensors if isinstance(x, Tensor)]
-    return [
-        device.upload(_arrays.scalar_array(op, x, dtypes)) if isinstance(x, _NUMBERS) else x
-        for x in tensors
-    ]
+    dtypes = [x._core.dtype for x in tensors if isinstance(x, Tensor)]
+    return [device._number(op, x, dtypes) if isinstance(x, _NUMBERS) else x for x in tensors]
 
 
 def enqueue(
