@@ -29,14 +29,21 @@ struct Teams {
 
 Int quads_in_line(const AroundAxis& lines) { return ceil_div(lines.size, 4); }
 
-Teams teams_by_rule(const AroundAxis& lines, const Capabilities& device) {
+/// So that one load of a team covers whole cache lines.
+Int members_to_merge_reads(const AroundAxis& lines, DType dtype) {
+  if (lines.inner > 1) return 1;
+  if (lines.size % 4 != 0) return 32;
+  return dtype == DType::float32 ? 16 : 8;
+}
+
+Teams teams_by_rule(const AroundAxis& lines, DType dtype, const Capabilities& device) {
   const Int most_threads = std::min<Int>(floor_pow2(device.limits.workgroup_size), 1024);
   const Int lanes = std::min(ceil_pow2(lines.inner), kFewestLanes);
   const Int quads = quads_in_line(lines);
   const Int by_work = std::max(std::min(ceil_pow2(ceil_div(quads, kBestQuads)), kThreads / lanes),
                                ceil_pow2(ceil_div(quads, kMostQuads)));
   const Int to_fill = floor_pow2(device.cores() * kThreadsToFill / (lines.outer * lines.inner));
-  const Int to_merge_reads = lines.inner == 1 ? 4 : 1;
+  const Int to_merge_reads = members_to_merge_reads(lines, dtype);
   const Int members = std::min({std::max({by_work, std::min(to_fill, kThreads), to_merge_reads}),
                                 ceil_pow2(quads), most_threads / lanes});
   const bool wide = members * std::min(ceil_pow2(lines.inner), kBestLanes) > kThreads;
@@ -60,7 +67,8 @@ bool all_repeat_by_lines(const Call& call, Int line_size) {
 
 Verdict judge_registers(const Call& call, const Capabilities& device) {
   const AroundAxis lines = describe(call).lines;
-  if (quads_in_line(lines) > kMostQuads * teams_by_rule(lines, device).members) {
+  if (quads_in_line(lines) >
+      kMostQuads * teams_by_rule(lines, call.inputs[0].dtype, device).members) {
     return Verdict::cannot("lines are too long");
   }
   return all_repeat_by_lines(call, lines.size)
@@ -79,7 +87,7 @@ class Pass {
  public:
   Pass(Planner& planner, const Normalization& n, bool streams)
       : planner_(&planner), n_(&n), step_(quads_if(n.lines.inner == 1 && n.lines.size % 4 == 0)) {
-    const Teams rule = teams_by_rule(n.lines, planner.device());
+    const Teams rule = teams_by_rule(n.lines, planner.input(0).dtype, planner.device());
     const Int threads = planner.tunable("WORKGROUP_SIZE", rule.threads);
     const Int members = planner.tunable("MEMBERS", std::min(rule.members, threads));
     require(members <= threads, "MEMBERS exceeds WORKGROUP_SIZE");

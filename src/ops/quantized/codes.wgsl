@@ -13,7 +13,7 @@ fn zero_point_of(row: u32, block: u32) -> f32 {
   return {{ (MASK + 1) // 2 }}.0;
   {% elif PACKED %}
   let byte = load_zero_points(row * u.zero_points_in_row + block / {{ 8 // BITS }}u);
-  return f32((byte >> (block * {{ BITS }}u % 8u)) & {{ MASK }}u);
+  return f32((byte >> ((block * {{ BITS }}u) & 7u)) & {{ MASK }}u);
   {% else %}
   return finite_or_nan(load_zero_points(row * u.blocks + block));
   {% endif %}

@@ -30,8 +30,8 @@ fn emit(sums: vec4f, row: u32, first_column: u32) {
 }
 
 fn kernel(group: u32, local: u32) {
-  let team = local / LANES % u.teams;
-  let member = local / (LANES * u.teams) * LANES + local % LANES;
+  let team = (local / LANES) & (u.teams - 1u);
+  let member = local / (LANES * u.teams) * LANES + (local & (LANES - 1u));
   let row = group % u.bands * {{ ROWS }}u;
   let column = (group / u.bands * u.teams + team) * {{ COLUMNS }}u;
 
@@ -39,27 +39,17 @@ fn kernel(group: u32, local: u32) {
   {% for r in range(ROWS) %}
   var sum{{ r }}_{{ c }} = 0.0;
   {% endfor %}
-  {% if PREFETCH %}
-  var next{{ c }} = chunk_of(column + {{ c }}u, member);
-  {% endif %}
   {% endfor %}
   for (var chunk = member; chunk < u.chunks; chunk += u.members) {
     let block = chunk >> u.chunks_in_block_log2;
     {% for c in range(COLUMNS) %}
-    let words{{ c }} = {% if PREFETCH %}next{{ c }}{% else %}chunk_of(column + {{ c }}u, chunk){% endif %};
+    let words{{ c }} = chunk_of(column + {{ c }}u, chunk);
     let scale{{ c }} = scale_of(column + {{ c }}u, block);
     let zero_point{{ c }} = zero_point_of(column + {{ c }}u, block);
     {% for r in range(ROWS) %}
     var part{{ r }}_{{ c }} = 0.0;
     {% endfor %}
     {% endfor %}
-    {% if PREFETCH %}
-    if (chunk + u.members < u.chunks) {
-      {% for c in range(COLUMNS) %}
-      next{{ c }} = chunk_of(column + {{ c }}u, chunk + u.members);
-      {% endfor %}
-    }
-    {% endif %}
     {% for q in range(WORDS * QUADS_IN_WORD) %}
     {
       {% for r in range(ROWS) %}

@@ -43,16 +43,17 @@ void plan_few_rows(Planner& planner) {
   const Int chunks = ceil_div(p.k, chunk_size);
 
   const Int rows = planner.tunable("ROWS", std::min<Int>(ceil_pow2(p.m), 4));
-  const Int columns = planner.tunable("COLUMNS", 4);
+  // Float32 values of A take twice the cache's time. On an H100, sharing them more widely pays.
+  const bool shares_more = rows == 1 && planner.output().dtype == DType::float32;
+  const Int columns = planner.tunable("COLUMNS", shares_more ? 8 : 4);
   const Int threads = planner.tunable("WORKGROUP_SIZE", 128);
   const Int bands = ceil_div(p.m, rows);
   const Int to_fill =
       floor_pow2(planner.device().cores() * kThreadsToFill / (bands * ceil_div(p.n, columns)));
   const Int members =
       planner.tunable("MEMBERS", std::clamp<Int>(std::min(to_fill, ceil_pow2(chunks)), 8, threads));
-  const Int lanes = planner.tunable("LANES", 8);
+  const Int lanes = planner.tunable("LANES", shares_more ? 4 : 8);
   require(lanes <= members && members <= threads, "LANES, MEMBERS and WORKGROUP_SIZE must ascend");
-  const Int prefetch = planner.tunable("PREFETCH", 1);
 
   Dispatch& dispatch = planner.dispatch("quantized/few_rows.wgsl", threads,
                                         bands * ceil_div(p.n, threads / members * columns));
@@ -64,7 +65,6 @@ void plan_few_rows(Planner& planner) {
       .set("ROWS", rows)
       .set("COLUMNS", columns)
       .set("LANES", lanes)
-      .set("PREFETCH", prefetch)
       .set("WORDS", words)
       .set("RAGGED", p.k % chunk_size != 0)
       .set("BIAS", p.bias.has_value())
@@ -162,8 +162,7 @@ std::vector<Variant> variants() {
                     {.name = "COLUMNS", .values = {4, 8}},
                     {.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512}},
                     {.name = "MEMBERS", .values = {8, 16, 32, 64, 128, 256}},
-                    {.name = "LANES", .values = {2, 4, 8, 16, 32}},
-                    {.name = "PREFETCH", .values = {0, 1}}},
+                    {.name = "LANES", .values = {2, 4, 8, 16, 32}}},
        .judge =
            [](const Call& call, const Capabilities&) {
              const Int m = describe(call).m;
