@@ -20,7 +20,8 @@ def dense_array(value: Any) -> NDArray[Any]:
         raise ArgumentError("wgk has no masked arrays; give x.filled(value)")
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         try:
-            value = np.from_dlpack(value)
+            # PyTorch may owe a view its negation, and DLPack would lose that.
+            value = np.from_dlpack(value.resolve_neg() if hasattr(value, "resolve_neg") else value)
         except (BufferError, RuntimeError) as error:
             raise ArgumentError(
                 f"cannot take this {type(value).__name__} by DLPack ({error}); "
