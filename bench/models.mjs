@@ -35,7 +35,7 @@ async function inWgk() {
 
 async function medianMicroseconds(run) {
   const times = [];
-  for (const end = performance.now() + 1000; performance.now() < end && times.length < MOST_RUNS; ) {
+  for (const end = performance.now() + 1000; performance.now() < end && times.length < MOST_RUNS;) {
     const start = performance.now();
     await run();
     times.push(1000 * (performance.now() - start));

@@ -58,7 +58,9 @@ std::vector<Wire> Trace::add_step(Step step) {
     step.outputs.push_back(add_wire({.type = step.call.outputs[i]}));
     if (results) wires.back().known.emplace(std::move(results->at(i)));
   }
-  return results ? step.outputs : steps.emplace_back(std::move(step)).outputs;
+  if (results) return step.outputs;
+  steps.push_back(std::move(step));
+  return steps.back().outputs;
 }
 
 }  // namespace wgk::graph
