@@ -24,7 +24,8 @@ test-python: package adapter
 	WGK_TUNING=off $(ON_ADAPTER) $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs python/tests
 
 lint-python: package .deps/python/lint
-	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py
+	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py \
+	  examples/sentence_search.py bench/models.py
 
 support-table: package
 	$(WITH_PACKAGE) $(PYTHON) python/tests/conformance.py > docs/support.md
