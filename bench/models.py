@@ -73,7 +73,8 @@ def wall_time(report: str) -> float:
 def compare(arguments: argparse.Namespace, folder: Path, size: str) -> None:
     inputs = write_inputs(folder, tuple(map(int, size.split("x"))))
     model = folder / "model.onnx"
-    command = [arguments.wgk, "run", model, "--device=gpu", "--profile", f"--out={folder}/out"]
+    wgk = arguments.wgk.resolve()
+    command = [wgk, "run", model, "--device=gpu", "--profile", f"--out={folder}/out"]
     report = output_of(*command, *inputs)
     print(report)
     times = {"wgk native": wall_time(report)}
