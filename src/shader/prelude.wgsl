@@ -37,6 +37,17 @@ fn main(
 }
 
 // WGSL leaves open what a value too large for float16 becomes. Infinity always converts to itself.
-fn overflow_half(value: vec4f) -> vec4f {
-  return select(value, value * 3.0e38, abs(value) >= vec4f(65520.0));
+fn overflow_half(value: f32) -> f32 {
+  return select(value, value * 3.0e38, abs(value) >= 65520.0);
+}
+
+// Packing is defined only within float16's range: SwiftShader turns infinity into NaN, and lets a
+// NaN spill into its neighbour. So both are set on the bits.
+fn pack_halves(pair: vec2f) -> u32 {
+  let bits = bitcast<vec2u>(pair);
+  let size = bits & vec2u(0x7fffffffu);
+  let beyond = size >= vec2u(0x477ff000u);  // 65520, which rounds to infinity
+  let special = select(vec2u(0x7c00u), vec2u(0x7e00u), size > vec2u(0x7f800000u));
+  let halves = select(vec2u(), special | ((bits ^ size) >> vec2u(16u)), beyond);
+  return pack2x16float(select(pair, vec2f(), beyond)) | halves.x | (halves.y << 16u);
 }

@@ -27,8 +27,7 @@ fn store4_{{ X }}(i: u32, quad: Quad_{{ X }}) {
   {% elif SIZE == 4 %}
   let words = bitcast<vec4u>(quad);
   {% elif HALF %}
-  let halves = overflow_half(quad);
-  let words = vec2u(pack2x16float(halves.xy), pack2x16float(halves.zw));
+  let words = vec2u(pack_halves(quad.xy), pack_halves(quad.zw));
   {% elif SIZE == 2 %}
   let bits = bitcast<vec4u>(quad);
   let words = (bits.xz & vec2u(0xffffu)) | (bits.yw << vec2u(16u));
@@ -52,10 +51,10 @@ fn store_{{ X }}(i: u32, value: {{ TYPE }}) {
   {% elif SIZE == 4 %}
   put_{{ X }}(i, bitcast<u32>(value));
   {% elif CELL == "f16" %}
-  put_{{ X }}(i, f16(overflow_half(vec4f(value)).x));
+  put_{{ X }}(i, f16(overflow_half(value)));
   {% else %}
   {% if HALF %}
-  let bits = pack2x16float(overflow_half(vec4f(value)).xy);
+  let bits = pack_halves(vec2f(value));
   {% else %}
   let bits = bitcast<u32>(value);
   {% endif %}
