@@ -14,9 +14,13 @@ namespace {
 /// One core reads about this much in the 2 us that another pass costs.
 constexpr Int kBytesWorthASplit = 256 * kKiB;
 /// Threads for each core that keep its memory requests flowing.
-constexpr Int kThreadsToFill = 1024;
-/// Loads for each thread that pay for its start and its part in the fold.
-constexpr Int kLoadsPerThread = 8;
+constexpr Int kThreadsToFill = 512;
+/// What a thread reads to pay for its start and its part in the fold.
+constexpr Int kBytesPerThread = 192;
+/// A larger workgroup folds more slowly, so it is used only where threads would read more.
+constexpr Int kThreads = 256;
+/// The bias of multiplying this many factors plainly stays within ReduceProd's error bound.
+constexpr Int kHarmlessFactors = 512;
 /// Below this a team's fold has too few rounds for subgroups to save any.
 constexpr Int kMembersForSubgroups = 256;
 
@@ -78,7 +82,7 @@ Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, Int partial_bytes
   const Int cores = device.cores();
   const Int most_threads = floor_pow2(
       std::min<Int>({device.limits.workgroup_size,
-                     device.limits.workgroup_bytes / (load.across * partial_bytes), 1024}));
+                     device.limits.workgroup_bytes / (load.across * partial_bytes), 2 * kThreads}));
   const auto jobs = [&](Int lanes) { return pass.outer * ceil_div(columns, lanes); };
 
   // Narrower teams make more of them, down to two memory sectors wide. Past that, split the axis.
@@ -88,17 +92,22 @@ Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, Int partial_bytes
   teams.lanes = std::clamp(floor_pow2(pass.outer * columns / cores), narrowest, widest);
   if (jobs(teams.lanes) * 2 <= cores && loads * teams.lanes * load_bytes > kBytesWorthASplit) {
     teams.lanes = widest;
-    teams.splits = std::max<Int>(2 * cores / jobs(widest), 1);
+    teams.splits = std::max<Int>(4 * cores / jobs(widest), 1);
+  } else if (jobs(teams.lanes) * 2 <= cores) {
+    // So little data comes from the cache, where wasting part of a sector costs less than waiting.
+    teams.lanes = std::clamp(floor_pow2(pass.outer * columns / cores),
+                             std::min<Int>(widest, load.across == 4 ? 2 : 4), widest);
   }
 
   const Int share = ceil_div(loads, teams.splits);
   const Int to_fill =
       floor_pow2(cores * kThreadsToFill / (jobs(teams.lanes) * teams.splits * teams.lanes));
-  const Int to_merge_reads = ceil_pow2(128 / (teams.lanes * load_bytes));
-  const Int by_work = std::min(floor_pow2(share / kLoadsPerThread), 256 / teams.lanes);
-  teams.members = std::min(
-      {std::max({to_fill, to_merge_reads, by_work}), ceil_pow2(share), most_threads / teams.lanes});
-  teams.threads = teams.members * teams.lanes > 256 ? most_threads : 256;
+  const Int to_merge_reads = std::min<Int>(ceil_pow2(128 / (teams.lanes * load_bytes)), 8);
+  const Int by_work = floor_pow2(share * load_bytes / kBytesPerThread);
+  const Int usual = floor_pow2(kThreads / teams.lanes);
+  const Int most = by_work > usual && to_fill > usual ? most_threads / teams.lanes : usual;
+  teams.members = std::min({std::max({to_fill, to_merge_reads, by_work}), ceil_pow2(share), most});
+  teams.threads = teams.members * teams.lanes > kThreads ? most_threads : kThreads;
   return teams;
 }
 
@@ -164,6 +173,10 @@ class Passes {
     const Slot target =
         finishes ? planner_->output().as(formula_.output)
                  : planner_->scratch(formula_.scratch, pass.outer * splits * pass.inner * cells);
+    const auto biased = [&](Int along_axis) {
+      return formula_.drifts && pass.outer * along_axis * pass.inner >
+                                    kHarmlessFactors * planner_->call().outputs[0].size();
+    };
     const bool reads_quads = load.along_axis * load.across == 4 || element_bytes() == 16;
     const bool writes_quads = load.across == 4 || (!finishes && cells == 4);
 
@@ -177,7 +190,8 @@ class Passes {
     dispatch.writes("y", target, quads_if(writes_quads))
         .set("FIRST", reads_input() && pass.size > 0)
         .set("LAST", finishes)
-        .set("DRIFTS", formula_.drifts && pass.size > 0)
+        .set("DRIFTS", biased(pass.size))
+        .set("UNBIASED_FOLD", biased(std::min(splits * teams.members, pass.size)))
         .set("EMPTY", pass.size == 0)
         .set("ROWS", pass.inner == 1)
         .set("ALONG", load.along_axis)

@@ -10,22 +10,30 @@
 {% if ACROSS == 4 %}
 alias Total = {% if WORDS == 1 %}vec4<Partial>{% else %}array<Partial, 4>{% endif %};
 const NOTHING = Total(IDENTITY, IDENTITY, IDENTITY, IDENTITY);
-fn combine(a: Total, b: Total) -> Total {
+fn accumulate(a: Total, b: Total) -> Total {
   return Total(merge(a[0], b[0]), merge(a[1], b[1]), merge(a[2], b[2]), merge(a[3], b[3]));
 }
 {% else %}
 alias Total = Partial;
 const NOTHING = IDENTITY;
-fn combine(a: Total, b: Total) -> Total { return merge(a, b); }
+fn accumulate(a: Total, b: Total) -> Total { return merge(a, b); }
 {% endif %}
 
+// How the totals of different threads meet.
+fn combine(a: Total, b: Total) -> Total { return {% if UNBIASED_FOLD %}unbiased_product{% else %}accumulate{% endif %}(a, b); }
+
 {% if SUBGROUPS %}
+{% if UNBIASED_FOLD %}
+{% set ACROSS_SUBGROUP = "unbiased_subgroup_product" %}
+{% else %}
+{% set ACROSS_SUBGROUP = "subgroup_merge" %}
+{% endif %}
 var<workgroup> shared_totals: array<Total, THREADS>;
 
 // Right for any size of subgroup, and any way that threads are dealt into them.
 fn fold_workgroup(mine: Total, local: u32) -> Total {
   let leader = subgroupMin(local);
-  shared_totals[local] = select(IDENTITY, subgroup_merge(mine), local == leader);
+  shared_totals[local] = select(IDENTITY, {{ ACROSS_SUBGROUP }}(mine), local == leader);
   workgroupBarrier();
   var total = IDENTITY;
   if (leader == 0u) {
@@ -37,7 +45,7 @@ fn fold_workgroup(mine: Total, local: u32) -> Total {
       {% endfor %}
     }
   }
-  return subgroup_merge(total);
+  return {{ ACROSS_SUBGROUP }}(total);
 }
 {% else %}
 {% include "shader/fold.wgsl" %}
@@ -128,7 +136,7 @@ fn kernel(group: u32, local: u32) {
       let value{{ j }} = load(first + select(i, i + {{ j }}u * turn, inside{{ j }}) * inner);
       {% endfor %}
       {% for j in range(UNROLL) %}
-      total = combine(total, total_of(value{{ j }}, i + {{ j }}u * turn, inside{{ j }}));
+      total = accumulate(total, total_of(value{{ j }}, i + {{ j }}u * turn, inside{{ j }}));
       {% if DRIFTS %}
       drift = drifted(drift, value{{ j }}, inside{{ j }});
       {% endif %}
