@@ -27,6 +27,7 @@ std::string kind_of_sample(const Op& op, const Sample& sample) {
   std::string kind = join(sample.inputs, &TensorType::dtype) + join(sample.left_out);
   for (const auto& [name, value] : sample.attributes) {
     const AttributeKind held = op.attribute(name)->kind;
+    if (held == AttributeKind::real) kind += value == Attribute(0.0) ? "0" : "x";
     if (held == AttributeKind::flag || held == AttributeKind::string || name == "to" ||
         name == kOutputCount || name == "bits") {
       kind += name + to_string(value);
@@ -58,7 +59,7 @@ std::vector<Call> calls_of_one_kind(const Op& op, std::size_t wanted) {
   return calls;
 }
 
-TEST(SlowPipelines, DISABLED_AtMost40Serve1000ShapesOfAnyOperator) {
+TEST(SlowPipelines, AtMost40Serve1000ShapesOfAnyOperator) {
   for (const Op& op : all_ops()) {
     if (op.variants.empty()) continue;
     const std::vector<Call> calls = calls_of_one_kind(op, 1000);
@@ -67,7 +68,7 @@ TEST(SlowPipelines, DISABLED_AtMost40Serve1000ShapesOfAnyOperator) {
   }
 }
 
-TEST(Pipelines, DISABLED_AtMost40Serve1000LargeProducts) {
+TEST(Pipelines, AtMost40Serve1000LargeProducts) {
   for (const DType dtype : {DType::float32, DType::float16}) {
     Dice dice(1);
     std::vector<Call> calls;

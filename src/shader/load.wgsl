@@ -10,18 +10,26 @@ fn cell_{{ X }}(i: u32) -> {{ CELL }} {
 fn load_{{ X }}(index: u32) -> {{ TYPE }} {
   let i = min(index, u.{{ X }}_last);
   {% if WIDE %}
-  return load4_{{ X }}(i & ~3u)[i % 4u];
+  return load4_{{ X }}(i & ~3u)[(i & 3u)];
   {% elif SIZE == 8 %}
   return cell_{{ X }}(i);
   {% elif SIZE == 4 %}
   return bitcast<{{ TYPE }}>(cell_{{ X }}(i));
   {% elif HALF %}
-  return unpack2x16float(cell_{{ X }}(i / 2u) >> (i % 2u * 16u)).x;
+  return unpack2x16float(cell_{{ X }}(i / 2u) >> ((i & 1u) * 16u)).x;
   {% else %}
   let word = bitcast<{{ TYPE }}>(cell_{{ X }}(i / {{ PER_WORD }}u));
   return extractBits(word, i % {{ PER_WORD }}u * {{ SIZE * 8 }}u, {{ SIZE * 8 }}u);
   {% endif %}
 }
+
+{% if TYPE == "f32" and not WIDE %}
+// load_{{ X }} in two steps.
+fn word_{{ X }}(i: u32) -> u32 { return cell_{{ X }}(min(i, u.{{ X }}_last) / {{ PER_WORD }}u); }
+fn from_word_{{ X }}(word: u32, i: u32) -> f32 {
+  return {% if HALF %}unpack2x16float(word >> ((i & 1u) * 16u)).x{% else %}bitcast<f32>(word){% endif %};
+}
+{% endif %}
 
 // Elements i to i + 3, in two steps: work placed between them hides the wait for memory.
 fn load4_{{ X }}(i: u32) -> Quad_{{ X }} {

@@ -51,3 +51,11 @@ fn pack_halves(pair: vec2f) -> u32 {
   let halves = select(vec2u(), special | ((bits ^ size) >> vec2u(16u)), beyond);
   return pack2x16float(select(pair, vec2f(), beyond)) | halves.x | (halves.y << 16u);
 }
+
+fn pack_four_halves(quad: vec4f) -> vec2u {
+  let sizes = bitcast<vec4u>(quad) & vec4u(0x7fffffffu);
+  if (max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)) < 0x477ff000u) {
+    return vec2u(pack2x16float(quad.xy), pack2x16float(quad.zw));
+  }
+  return vec2u(pack_halves(quad.xy), pack_halves(quad.zw));
+}

@@ -27,7 +27,7 @@ fn store4_{{ X }}(i: u32, quad: Quad_{{ X }}) {
   {% elif SIZE == 4 %}
   let words = bitcast<vec4u>(quad);
   {% elif HALF %}
-  let words = vec2u(pack_halves(quad.xy), pack_halves(quad.zw));
+  let words = pack_four_halves(quad);
   {% elif SIZE == 2 %}
   let bits = bitcast<vec4u>(quad);
   let words = (bits.xz & vec2u(0xffffu)) | (bits.yw << vec2u(16u));

@@ -64,10 +64,16 @@ fn kernel(group: u32, local: u32) {
   var x{{ q }} = {% if STREAMS %}vec4f(){% else %}values_at(place_of(line, member, {{ q }}u)){% endif %};
   {% endfor %}
 
+  // A streamed Softmax sums as it looks for the maximum, which saves reading the line once more.
+  {% set RUNNING = STREAMS and SOFTMAX and not LOG %}
+  var sums = vec4f();
   var centre = 0.0;
   {% if CENTRED %}
   var part = NO_CENTRE;
   {{ EACH_TURN }}
+    {% if RUNNING %}
+    let before = part;
+    {% endif %}
     {% for q in range(QUADS) %}
     let place{{ q }} = place_of(line, member, turn + {{ q }}u);
     {% if STREAMS %}
@@ -76,6 +82,12 @@ fn kernel(group: u32, local: u32) {
     let terms{{ q }} = select(vec4f(NO_CENTRE), x{{ q }} - origin, place{{ q }}.inside);
     part = meet(part, meet(meet(terms{{ q }}.x, terms{{ q }}.y), meet(terms{{ q }}.z, terms{{ q }}.w)));
     {% endfor %}
+    {% if RUNNING %}
+    sums *= decay(before - part);
+    {% for q in range(QUADS) %}
+    sums += select(vec4f(), decay4(x{{ q }} - part), place{{ q }}.inside);
+    {% endfor %}
+    {% endif %}
     {% for q in range(QUADS * WRITES_sum) %}
     if (busy) { write_sum(place{{ q }}, x{{ q }}); }
     {% endfor %}
@@ -83,10 +95,12 @@ fn kernel(group: u32, local: u32) {
   centre = centre_of(team_total(part, false, local, member, stride));
   {% endif %}
 
-  var sums = vec4f();
   {% if LOG %}
   var peaks = 0.0;
   {% endif %}
+  {% if RUNNING %}
+  sums *= decay(part - centre);
+  {% else %}
   {{ EACH_TURN }}
     {% for q in range(QUADS) %}
     let place{{ q }} = place_of(line, member, turn + {{ q }}u);
@@ -97,6 +111,7 @@ fn kernel(group: u32, local: u32) {
     {% endif %}
     {% endfor %}
   }
+  {% endif %}
   var total = team_total((sums.x + sums.y) + (sums.z + sums.w), true, local, member, stride);
   {% if LOG %}
   // Chosen rather than added, so that no compiler moves the 1 into the sum.

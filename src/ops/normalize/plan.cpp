@@ -32,7 +32,7 @@ Int quads_in_line(const AroundAxis& lines) { return ceil_div(lines.size, 4); }
 /// So that one load of a team covers whole cache lines.
 Int members_to_merge_reads(const AroundAxis& lines, DType dtype) {
   if (lines.inner > 1) return 1;
-  if (lines.size % 4 != 0) return 32;
+  if (lines.size % 4 != 0) return 16;
   return dtype == DType::float32 ? 16 : 8;
 }
 
@@ -175,16 +175,17 @@ void plan(Planner& planner, bool streams) {
 std::vector<Variant> variants() {
   const Tunable threads{.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512, 1024}};
   const Tunable members{.name = "MEMBERS", .values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}};
-  return {{.name = "registers",
-           .summary = "a team of threads holds each line in registers, so memory is read once",
-           .tunables = {threads, members},
-           .judge = judge_registers,
-           .plan = [](Planner& planner) { plan(planner, false); }},
-          {.name = "stream",
-           .summary = "a team of threads reads each line three times, so it may have any length",
-           .tunables = {threads, members, {.name = "QUADS", .values = {1, 2, 4}}},
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-           .plan = [](Planner& planner) { plan(planner, true); }}};
+  return {
+      {.name = "registers",
+       .summary = "a team of threads holds each line in registers, so memory is read once",
+       .tunables = {threads, members},
+       .judge = judge_registers,
+       .plan = [](Planner& planner) { plan(planner, false); }},
+      {.name = "stream",
+       .summary = "a team of threads reads each line two or three times, so it may have any length",
+       .tunables = {threads, members, {.name = "QUADS", .values = {1, 2, 4}}},
+       .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+       .plan = [](Planner& planner) { plan(planner, true); }}};
 }
 
 }  // namespace wgk::normalize

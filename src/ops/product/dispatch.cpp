@@ -1,6 +1,7 @@
 #include "ops/product/dispatch.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "ops/product/epilogue.h"
@@ -9,15 +10,24 @@ namespace wgk::product {
 namespace {
 
 constexpr Int kSumThreads = 256;
+constexpr Int kBatchAxes = kMaxRank - 2;
+
+/// Filled up, so that one shader serves every rank.
+Shape innermost_first(const Shape& values) {
+  Shape reversed(values.rbegin(), values.rend());
+  reversed.resize(kBatchAxes);
+  return reversed;
+}
 
 /// Sums the matrices in `parts`, or with none, leaves the bias.
 void add_sum(Planner& planner, const Product& p, const std::optional<Slot>& parts) {
   const Int size = planner.output().size();
-  const Int items = result_step(p) == Step::quad ? size / 4 : size;
+  const Step step = parts ? result_step(p) : Step::element;
+  const Int items = step == Step::quad ? size / 4 : size;
   Dispatch& sum = planner.dispatch("product/sum.wgsl", kSumThreads, ceil_div(items, kSumThreads));
   sum.set("PARTS", parts.has_value()).uniform("size", size);
-  if (parts) sum.reads("parts", *parts, result_step(p)).uniform("splits", parts->size() / size);
-  add_epilogue(sum, planner, p, planner.output());
+  if (parts) sum.reads("parts", *parts, step).uniform("splits", parts->size() / size);
+  add_epilogue(sum, planner, p, planner.output(), step);
 }
 
 }  // namespace
@@ -32,8 +42,6 @@ Product simplified(const Call& call) {
     batch.sizes.back() = 1;
     batch = simplify(batch);
   }
-  // No batch is a batch of one, which saves a pipeline.
-  if (batch.sizes.empty()) batch = {.sizes = {1}, .strides = {{0}, {0}}};
   p.batch = batch.sizes;
   p.a.batch_strides = batch.strides[0];
   p.b.batch_strides = batch.strides[1];
@@ -59,30 +67,34 @@ void add_product(Planner& planner, const Product& p, std::string shader, Int thr
   require(tiling.splits <= most_splits(p, planner.device()), "SPLIT_K needs too much scratch");
   const Int k_share = round_up(ceil_div(p.k, tiling.splits), tiling.k);
   const Int splits = ceil_div(p.k, k_share);
-  const Int down = ceil_div(p.m, tiling.m);
-  const Int across = ceil_div(p.n, tiling.n);
+  const Int down = ceil_div(tiling.rows, tiling.m);
+  const Int across = ceil_div(tiling.columns, tiling.n);
 
   Dispatch& dispatch =
       planner.dispatch(std::move(shader), threads, splits * count(p.batch) * down * across);
-  dispatch.set("BATCH_RANK", std::ssize(p.batch))
+  dispatch.set("BATCH_AXES", kBatchAxes)
       .set("A_ALONG_K", p.a.along_k)
       .set("B_ALONG_K", p.b.along_k)
+      .uniform("batch_rank", std::ssize(p.batch))
       .uniform("k", p.k)
       .uniform("k_share", k_share)
+      .uniform("first_row", tiling.first_row)
+      .uniform("band_log2",
+               std::countr_zero(static_cast<std::uint64_t>(std::gcd(tiling.band, down))))
       .uniform("tiles_down", down)
       .uniform("tiles_across", across)
       .uniform("a_stride", p.a.stride)
       .uniform("b_stride", p.b.stride)
-      .uniforms_for("batch", p.batch)
-      .uniforms_for("a_batch", p.a.batch_strides)
-      .uniforms_for("b_batch", p.b.batch_strides);
+      .uniforms_for("batch", innermost_first(p.batch))
+      .uniforms_for("a_batch", innermost_first(p.a.batch_strides))
+      .uniforms_for("b_batch", innermost_first(p.b.batch_strides));
   complete(dispatch);
   if (splits == 1) {
-    add_epilogue(dispatch, planner, p, planner.output());
+    add_epilogue(dispatch, planner, p, planner.output(), tiling.stores);
     return;
   }
   const Slot parts = planner.scratch(DType::float32, splits * planner.output().size());
-  add_epilogue(dispatch, planner, without_epilogue(p), parts);
+  add_epilogue(dispatch, planner, without_epilogue(p), parts, tiling.stores);
   add_sum(planner, p, parts);
 }
 

@@ -21,7 +21,14 @@ struct Tiling {
   Int n = 0;
   /// Each split's share of K is a multiple of this.
   Int k = 0;
+  /// The part of each matrix that the grid covers.
+  Int first_row = 0;
+  Int rows = 0;
+  Int columns = 0;
   Int splits = 1;
+  /// Rows of tiles that are walked together, column by column, where it divides their number.
+  Int band = 1;
+  Step stores = Step::element;
 };
 
 Tunable split_k_tunable();
@@ -33,5 +40,14 @@ Int most_splits(const Product& p, const Capabilities& device);
 /// sums the parts. `complete` binds the factors and sets what is particular to the shader.
 void add_product(Planner& planner, const Product& p, std::string shader, Int threads,
                  const Tiling& tiling, const std::function<void(Dispatch&)>& complete);
+
+/// Up to here few_rows.wgsl beats the smallest tile.
+constexpr Int kBestRows = 4;
+
+/// The transpose of Y is the product of B's transpose and A's.
+Product transposed(Product p);
+
+/// Computes the last few rows of each matrix with few_rows.wgsl.
+void add_last_rows(Planner& planner, const Product& p, Int rows);
 
 }  // namespace wgk::product

@@ -17,9 +17,7 @@ fn bias_row(matrix: u32, row: u32) -> u32 {
 fn emit4(sums: vec4f, matrix: u32, row: u32, column: u32) {
   if (row < u.m && column < u.n) {
     var values = u.alpha * sums;
-    {% if BIAS_QUADS %}
-    values += u.beta * load4_c(bias_row(matrix, row) + column);
-    {% elif BIAS %}
+    {% if BIAS %}
     let at = bias_row(matrix, row) + (column + vec4u(0u, 1u, 2u, 3u)) * u.c_column;
     values += u.beta * vec4f(load_c(at.x), load_c(at.y), load_c(at.z), load_c(at.w));
     {% endif %}

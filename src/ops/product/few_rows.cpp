@@ -9,21 +9,10 @@
 namespace wgk::product {
 namespace {
 
-/// Up to here this kernel beats the smallest tile.
-constexpr Int kBestRows = 4;
-/// Past here it reads B so many times that no device would want it.
+/// Past here this kernel reads B so many times that no device would want it.
 constexpr Int kMostRows = 32;
 /// One core reads about this much in the 2 us that a summing pass costs.
 constexpr Int kBytesWorthASplit = 256 * kKiB;
-
-/// The transpose of Y is the product of B's transpose and A's.
-Product transposed(Product p) {
-  std::swap(p.m, p.n);
-  std::swap(p.a, p.b);
-  std::swap(p.y.row, p.y.column);
-  if (p.bias) std::swap(p.bias->row, p.bias->column);
-  return p;
-}
 
 Verdict judge(const Product& p, std::string_view side) {
   if (p.k == 0) return Verdict::cannot("there is nothing to multiply");
@@ -33,43 +22,67 @@ Verdict judge(const Product& p, std::string_view side) {
   return Verdict::should();
 }
 
+/// A workgroup holds `teams` teams, each with `rows` x 4 results.
+struct Teams {
+  Int threads = 0;
+  Int teams = 0;
+  Int rows = 0;
+  Int splits = 1;
+  Int unroll = 2;
+};
+
+Int threads_by_rule(const Product& p, const Limits& limits) {
+  return std::min<Int>(p.b.along_k ? 256 : 512, floor_pow2(limits.workgroup_size));
+}
+
 /// As many as keep reads whole and every core busy.
 Int teams_by_rule(const Product& p, const Capabilities& device, Int threads) {
   const Int quads = ceil_div(p.n, 4);
   const Int members_for_all_of_k = ceil_pow2(ceil_div(p.k, 4));
-  const Int least = std::max<Int>(threads / members_for_all_of_k, p.b.along_k ? 1 : 4);
+  const Int least = std::max<Int>(threads / members_for_all_of_k, p.b.along_k ? 1 : 2);
   const Int to_fill = floor_pow2(count(p.batch) * quads / device.cores());
   return std::min(std::max(std::min<Int>(to_fill, threads / 32), least), threads);
 }
 
-void plan(Planner& planner, const Product& p) {
-  const Capabilities& device = planner.device();
-  const Slot b = planner.input(p.b.input);
-  const Int rows = planner.tunable("ROWS", p.m == 1 ? 1 : 4);
-  const Int threads =
-      planner.tunable("WORKGROUP_SIZE", std::min<Int>(p.b.along_k ? 256 : 1024 / ceil_div(rows, 2),
-                                                      floor_pow2(device.limits.workgroup_size)));
-  const Int teams = planner.tunable("TEAMS", teams_by_rule(p, device, threads));
-  require(teams <= threads, "TEAMS exceeds WORKGROUP_SIZE");
+Int splits_by_rule(const Planner& planner, const Product& p, Int teams) {
+  const Int groups = count(p.batch) * ceil_div(p.m, kBestRows) * ceil_div(p.n, teams * 4);
+  const auto element_bytes = static_cast<Int>(size_of(planner.input(p.b.input).dtype));
+  if (p.k * std::min(teams * 4, p.n) * element_bytes <= kBytesWorthASplit) return 1;
+  return std::clamp<Int>(planner.device().cores() / groups, 1, most_splits(p, planner.device()));
+}
 
-  const Int groups = count(p.batch) * ceil_div(p.m, rows) * ceil_div(p.n, teams * 4);
-  const Int bytes_each = p.k * std::min(teams * 4, p.n) * static_cast<Int>(size_of(b.dtype));
-  const Int splits = planner.tunable(
-      "SPLIT_K", bytes_each <= kBytesWorthASplit
-                     ? 1
-                     : std::clamp<Int>(device.cores() / groups, 1, most_splits(p, device)));
-  const Int unroll = planner.tunable("UNROLL", 2);
-
-  const Tiling tiling{.m = rows, .n = teams * 4, .k = 4, .splits = splits};
-  add_product(planner, p, "product/few_rows.wgsl", threads, tiling, [&](Dispatch& dispatch) {
-    dispatch.workgroup_bytes = threads * 16;
-    dispatch.reads("a", planner.input(p.a.input), quads_if(p.a.along_k && lines_align(p.a, 4)))
-        .reads("b", b, quads_if(lines_align(p.b, 4)))
-        .set("ROWS", rows)
-        .set("UNROLL", unroll)
-        .uniform("teams", teams)
-        .uniform("members", threads / teams);
+void add(Planner& planner, const Product& p, Int last_rows, const Teams& shape) {
+  const bool b_quads = lines_align(p.b, 4);
+  const bool a_quads =
+      b_quads && p.a.along_k && lines_align(p.a, 4) && (shape.rows == 1 || p.b.along_k);
+  const Tiling tiling{.m = shape.rows,
+                      .n = shape.teams * 4,
+                      .k = 4,
+                      .first_row = p.m - last_rows,
+                      .rows = last_rows,
+                      .columns = p.n,
+                      .splits = shape.splits};
+  add_product(planner, p, "product/few_rows.wgsl", shape.threads, tiling, [&](Dispatch& dispatch) {
+    dispatch.workgroup_bytes = shape.threads * 16;
+    dispatch.reads("a", planner.input(p.a.input), quads_if(a_quads))
+        .reads("b", planner.input(p.b.input), quads_if(b_quads))
+        .set("ROWS", shape.rows)
+        .set("UNROLL", shape.unroll)
+        .uniform("teams", shape.teams)
+        .uniform("members", shape.threads / shape.teams);
   });
+}
+
+void plan(Planner& planner, const Product& p) {
+  Teams shape;
+  shape.threads = planner.tunable("WORKGROUP_SIZE", threads_by_rule(p, planner.device().limits));
+  shape.teams = planner.tunable("TEAMS", teams_by_rule(p, planner.device(), shape.threads));
+  require(shape.teams <= shape.threads, "TEAMS exceeds WORKGROUP_SIZE");
+  shape.splits = planner.tunable("SPLIT_K", splits_by_rule(planner, p, shape.teams));
+  // Splits are rare, so one shader serves them for any number of rows.
+  shape.rows = planner.tunable("ROWS", p.m == 1 && shape.splits == 1 ? 1 : kBestRows);
+  shape.unroll = planner.tunable("UNROLL", shape.unroll);
+  add(planner, p, p.m, shape);
 }
 
 std::vector<Tunable> tunables() {
@@ -81,6 +94,22 @@ std::vector<Tunable> tunables() {
 }
 
 }  // namespace
+
+Product transposed(Product p) {
+  std::swap(p.m, p.n);
+  std::swap(p.a, p.b);
+  std::swap(p.y.row, p.y.column);
+  if (p.bias) std::swap(p.bias->row, p.bias->column);
+  return p;
+}
+
+void add_last_rows(Planner& planner, const Product& p, Int rows) {
+  const Int threads = threads_by_rule(p, planner.device().limits);
+  add(planner, p, rows,
+      {.threads = threads,
+       .teams = teams_by_rule(p, planner.device(), threads),
+       .rows = rows == 1 ? 1 : kBestRows});
+}
 
 Variant few_rows_variant() {
   return {

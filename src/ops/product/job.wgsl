@@ -11,21 +11,23 @@ struct Job {
 
 fn job_of(group: u32, tile_m: u32, tile_n: u32) -> Job {
   var job: Job;
-  let band = group / u.tiles_across;
-  job.column = (group - band * u.tiles_across) * tile_n;
-  job.matrix = band / u.tiles_down;
-  job.row = (band - job.matrix * u.tiles_down) * tile_m;
+  let stack = group >> u.band_log2;
+  let band = stack / u.tiles_across;
+  let line = ((band - stack) << u.band_log2) + group;
+  job.column = (stack - band * u.tiles_across) * tile_n;
+  job.matrix = line / u.tiles_down;
+  job.row = u.first_row + (line - job.matrix * u.tiles_down) * tile_m;
   var rest = job.matrix;
-  {% for i in range(BATCH_RANK) %}
-  {% set axis = BATCH_RANK - 1 - i %}
-  {
+  // Innermost axis first. What is left over after the last is the split.
+  {% for axis in range(BATCH_AXES) %}
+  if (u.batch_rank > {{ axis }}u) {
     let outer = rest / u.batch{{ axis }};
     let index = rest - outer * u.batch{{ axis }};
     job.a += index * u.a_batch{{ axis }};
     job.b += index * u.b_batch{{ axis }};
     rest = outer;
-  }
   {% endfor %}
+  {% for axis in range(BATCH_AXES) %}}{% endfor %}
   job.k_begin = rest * u.k_share;
   job.k_end = min(job.k_begin + u.k_share, u.k);
   return job;

@@ -1,35 +1,64 @@
 // A workgroup computes a TILE_M x TILE_N tile, and each thread keeps THREAD_M x THREAD_N of it in
-// registers, so a value read from workgroup memory feeds many multiplies. The factors pass through
-// workgroup memory TILE_K at a time, in the layout that they have in storage: no transposition
-// costs anything. While one step is multiplied, the next is already on its way into registers.
+// registers, so a value read from workgroup memory feeds many multiplies. A factor is staged in
+// the layout that it has in storage, or turned so that its runs lie across K.
+//
+// Workgroup memory is nested arrays, because WebGPU clamps every index that is not a constant:
+// this way a few clamps serve all reads, where a flat array would spend an eighth of the loop on them.
 {% include "product/job.wgsl" %}
 {% include "product/epilogue.wgsl" %}
 
 {% set ACROSS = TILE_N // THREAD_N %}
 {% set DOWN = TILE_M // THREAD_M %}
-// Where Y takes single stores, neighbouring threads own neighbouring columns, to merge them.
-{% set SPREAD = B_ALONG_K and not Y_QUADS %}
+{% set A_ROWS = A_ALONG_K and not A_TURNED %}
+{% set B_ROWS = B_ALONG_K and not B_TURNED %}
+{% set FETCH_FIRST = 0 %}
+{% set EAGER = 0 %}
+{% set MULTIPLY = "product/tiled_step.wgsl" %}
+
+alias Run = vec4f;
 
 {% for factor in range(2) %}
 {% include "product/factor.wgsl" %}
-var<workgroup> tile_{{ X }}: array<vec4f, {{ BUFFERS * LINES * PITCH }}>;
-
-// Where run `run` of line `line` goes.
-fn place_{{ X }}(line: u32, run: u32) -> u32 {
-  {% if factor == 1 and ALONG_K and not SPREAD %}
-  // Every fourth line together, so that threads which own four columns each read without conflict.
-  return (line % 4u * {{ LINES // 4 }}u + line / 4u) * {{ PITCH }}u + run;
+{% if ALONG_K and not TURNED %}
+{% set OWNERS = (1 - factor) * DOWN + factor * ACROSS %}
+// By page, then which of a thread's lines, which thread, and which run.
+var<workgroup> tile_{{ X }}: array<array<array<array<Run, {{ PITCH }}>, {{ OWNERS }}>, {{ SIDE // OWNERS }}>, {{ BUFFERS }}>;
+fn stage_{{ X }}(page: u32, line: u32, run: u32, value: Run) {
+  {% if factor == 1 and not SPREAD %}
+  tile_b[page][line / {{ OWNERS * 4 }}u * 4u + (line & 3u)][(line / 4u) & {{ OWNERS - 1 }}u][run] = value;
   {% else %}
-  return line * {{ PITCH }}u + run;
+  tile_{{ X }}[page][line / {{ OWNERS }}u][line & {{ OWNERS - 1 }}u][run] = value;
   {% endif %}
 }
+{% else %}
+var<workgroup> tile_{{ X }}: array<array<array<Run, {{ PITCH }}>, {{ TILE_K }}>, {{ BUFFERS }}>;
+fn stage_{{ X }}(page: u32, line: u32, run: u32, value: Run) { tile_{{ X }}[page][line][run] = value; }
+{% endif %}
+
+{% if RUN_STEP == 1 %}
+// Words that hold four elements a quarter of the tile apart.
+alias Raw_{{ X }} = vec4u;
+fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} {
+  return Raw_{{ X }}({% for c in range(4) %}word_{{ X }}(i + {{ c * RUNS }}u), {% endfor %});
+}
+fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run { return Run({% for c in range(4) %}from_word_{{ X }}(raw[{{ c }}], i), {% endfor %}); }
+{% else %}
+alias Raw_{{ X }} = Fetched_{{ X }};
+fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return fetch4_{{ X }}(i); }
+fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run { return decode4_{{ X }}(raw); }
+{% endif %}
 {% endfor %}
+
+// Zeroes the values of a run that starts at `k` from `left` on.
+fn masked(run: Run, k: u32, left: u32) -> Run {
+  return select(Run(), run, k + vec4u(0u, 1u, 2u, 3u) < vec4u(left));
+}
 
 fn kernel(group: u32, local: u32) {
   let job = job_of(group, {{ TILE_M }}u, {{ TILE_N }}u);
   // Threads in squares of four share their reads in pairs, which doubles the rate of wide reads.
-  let tx = local / 4u % {{ ACROSS // 2 }}u * 2u + local % 2u;
-  let ty = local / {{ ACROSS * 2 }}u * 2u + local / 2u % 2u;
+  let tx = ((local / 4u * 2u) & {{ ACROSS - 1 }}u) + (local & 1u);
+  let ty = ((local / {{ ACROSS * 2 }}u * 2u) & {{ DOWN - 1 }}u) + ((local / 2u) & 1u);
 
   {% for i in range(THREAD_M) %}
   {% for j in range(THREAD_N // 4) %}
@@ -37,105 +66,20 @@ fn kernel(group: u32, local: u32) {
   {% endfor %}
   {% endfor %}
 
-  {% for factor in range(2) %}
-  {% include "product/factor.wgsl" %}
-  {% include "product/cursor.wgsl" %}
-  {% for l in range(LOADS) %}
-  var next_{{ X }}{{ l }} = fetch4_{{ X }}(at_{{ X }} + {{ l * LINES_PER_LOAD }}u * u.{{ X }}_stride);
-  {% endfor %}
-  {% endfor %}
-
-  var page = 0u;
-  for (var k = job.k_begin; k < job.k_end; k += {{ TILE_K }}u) {
-    let left = job.k_end - k;
-    {% for factor in range(2) %}
-    {% include "product/factor.wgsl" %}
-    let page_{{ X }} = page * {{ LINES * PITCH }}u;
-    {% for l in range(LOADS) %}
-    var {{ X }}{{ l }} = decode4_{{ X }}(next_{{ X }}{{ l }});
-    {% endfor %}
-    if (left < {{ TILE_K }}u) {
-      {% for l in range(LOADS) %}
-      {% if ALONG_K %}
-      {{ X }}{{ l }} = select(vec4f(), {{ X }}{{ l }}, run_{{ X }} * 4u + vec4u(0u, 1u, 2u, 3u) < vec4u(left));
-      {% else %}
-      {{ X }}{{ l }} = select(vec4f(), {{ X }}{{ l }}, line_{{ X }} + {{ l * LINES_PER_LOAD }}u < left);
-      {% endif %}
-      {% endfor %}
-    }
-    {% if LINES_PER_LOAD > LINES %}if (line_{{ X }} < {{ LINES }}u) {% endif %}{
-      {% for l in range(LOADS) %}
-      tile_{{ X }}[page_{{ X }} + place_{{ X }}(line_{{ X }} + {{ l * LINES_PER_LOAD }}u, run_{{ X }})] = {{ X }}{{ l }};
-      {% endfor %}
-    }
-    {% endfor %}
-    workgroupBarrier();
-
-    if (left > {{ TILE_K }}u) {
-      {% for factor in range(2) %}
-      {% include "product/factor.wgsl" %}
-      at_{{ X }} += {{ TILE_K }}u{% if not ALONG_K %} * u.{{ X }}_stride{% endif %};
-      {% for l in range(LOADS) %}
-      next_{{ X }}{{ l }} = fetch4_{{ X }}(at_{{ X }} + {{ l * LINES_PER_LOAD }}u * u.{{ X }}_stride);
-      {% endfor %}
-      {% endfor %}
-    }
-
-    // Four values of K at a time: y[s] is four columns of B, and x[s] one row's value of A.
-    {% for q in range(TILE_K // 4) %}
-    {
-      {% for j in range(THREAD_N // 4) %}
-      let y{{ j }} = {% if B_ALONG_K %}transpose{% endif %}(mat4x4f(
-        {% for s in range(4) %}
-        {% if SPREAD %}
-        tile_b[page_b + tx * {{ B_PITCH }}u + {{ (j * 4 + s) * ACROSS * B_PITCH + q }}u],
-        {% elif B_ALONG_K %}
-        tile_b[page_b + tx * {{ B_PITCH }}u + {{ (s * TILE_N // 4 + j * ACROSS) * B_PITCH + q }}u],
-        {% else %}
-        tile_b[page_b + tx + {{ (q * 4 + s) * B_PITCH + j * ACROSS }}u],
-        {% endif %}
-        {% endfor %}
-      ));
-      {% endfor %}
-      {% for i in range(THREAD_M) %}
-      {% if A_ALONG_K %}
-      let x{{ i }} = tile_a[page_a + ty * {{ A_PITCH }}u + {{ i * DOWN * A_PITCH + q }}u];
-      {% else %}
-      {% if i % 4 == 0 %}
-      let rows{{ i // 4 }} = transpose(mat4x4f(
-        {% for s in range(4) %}
-        tile_a[page_a + ty + {{ (q * 4 + s) * A_PITCH + i // 4 * DOWN }}u],
-        {% endfor %}
-      ));
-      {% endif %}
-      let x{{ i }} = rows{{ i // 4 }}[{{ i % 4 }}];
-      {% endif %}
-      {% for s in range(4) %}
-      {% for j in range(THREAD_N // 4) %}
-      sum{{ i }}_{{ j }} = fma(vec4f(x{{ i }}[{{ s }}]), y{{ j }}[{{ s }}], sum{{ i }}_{{ j }});
-      {% endfor %}
-      {% endfor %}
-      {% endfor %}
-    }
-    {% endfor %}
-
-    {% if BUFFERS == 2 %}
-    page ^= 1u;
-    {% else %}
-    workgroupBarrier();
-    {% endif %}
-  }
+  {% include "product/steps.wgsl" %}
 
   {% for i in range(THREAD_M) %}
-  {% if A_ALONG_K %}
+  {% if A_ROWS %}
   let row{{ i }} = job.row + ty + {{ i * DOWN }}u;
   {% else %}
   let row{{ i }} = job.row + (ty + {{ i // 4 * DOWN }}u) * 4u + {{ i % 4 }}u;
   {% endif %}
   {% for j in range(THREAD_N // 4) %}
   {% if SPREAD %}
-  {% for s in range(4) %}
-  emit(sum{{ i }}_{{ j }}[{{ s }}], job.matrix, row{{ i }}, job.column + tx + {{ (j * 4 + s) * ACROSS }}u);
+  // Y takes single stores, so neighbouring threads own neighbouring columns, to merge them.
+  {% for c in range(4) %}
+  emit(sum{{ i }}_{{ j }}[{{ c }}], job.matrix, row{{ i }},
+       job.column + tx + {% if B_ROWS %}{{ (j * 4 + c) * ACROSS }}{% else %}{{ j * ACROSS + c * TILE_N // 4 }}{% endif %}u);
   {% endfor %}
   {% else %}
   emit4(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, job.column + (tx + {{ j * ACROSS }}u) * 4u);

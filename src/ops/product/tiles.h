@@ -15,7 +15,14 @@ struct Tile {
   /// What one thread, or one subgroup, keeps of it.
   Int part_m = 0;
   Int part_n = 0;
+  /// Steps that workgroup memory holds.
+  Int buffers = 1;
+  /// Which factors that run along K are transposed as they are staged: 1 for A, 2 for both.
+  Int turn = 0;
 };
+
+/// Whether the rules take a tile for all of K, or for splits of it. Each takes its own pipelines.
+enum class Use : std::uint8_t { whole, split, either };
 
 /// A tile with its costs on one core, in microseconds, fitted to timings (see docs/speed.md).
 struct RatedTile {
@@ -26,25 +33,53 @@ struct RatedTile {
   /// To start, and to write the results: likewise.
   double busy_ends = 0;
   double lone_ends = 0;
+  Use use = Use::either;
 };
 
-/// The tile and the splits that the costs favour. `tiles` must not be empty.
-std::pair<Tile, Int> cheapest(std::span<const RatedTile> tiles, const Product& p,
-                              const Capabilities& device);
+struct Cover {
+  Tile tile;
+  Int splits = 1;
+  /// 1 leaves the last few rows to a pass of their own, where they would start another row of
+  /// tiles; 2 does so for columns, and 3 for both.
+  Int edges = 0;
+};
+
+/// What the costs favour. `tiles` must not be empty.
+Cover cheapest(std::span<const RatedTile> tiles, const Product& p, const Capabilities& device);
+
+/// Whether runs are loaded whole. One answer for both factors, and no where Y takes single stores:
+/// each further mix would be another pipeline for every tile, and gain a few percent.
+bool runs_align(const Product& p, Int run);
 
 /// One step of a factor in workgroup memory, in runs of 16 bytes.
 struct Staging {
-  Int lines = 0;
+  /// In one line as it lies in storage.
   Int runs = 0;
+  bool turned = false;
   /// From line to line. An odd pitch spreads a column of runs over all memory banks.
   Int pitch = 0;
-
-  [[nodiscard]] Int size() const { return lines * pitch; }
+  Int size = 0;
 };
 
-Staging staging_of(const Factor& factor, Int side, Int tile_k, Int run, bool padded);
+struct Layout {
+  Int run = 0;
+  Staging a;
+  Staging b;
+  Int threads = 0;
+  /// All of the workgroup's memory.
+  Int runs = 0;
 
-/// What factor.wgsl needs.
-void set_staging(Dispatch& dispatch, const Tile& tile, Int run, const Staging& a, const Staging& b);
+  [[nodiscard]] Int bytes() const { return runs * 16; }
+  [[nodiscard]] bool fits(const Limits& limits) const;
+};
+
+Staging staging_of(const Factor& factor, Int side, Int tile_k, Int run, bool padded, bool turned);
+
+/// A kernel's own tunables, and those that add_tiles reads.
+std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own);
+
+/// add_product for a shader that includes steps.wgsl, and the passes for the edges.
+void add_tiles(Planner& planner, const Product& p, std::string shader, const Cover& by_rule,
+               const Layout& layout, const std::function<void(Dispatch&)>& complete);
 
 }  // namespace wgk::product

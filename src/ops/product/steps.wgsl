@@ -1,0 +1,71 @@
+  // The loop over K of both tile kernels. Each step passes through workgroup memory in runs of 16
+  // bytes, and while it is multiplied, the next is on its way into registers. The includer defines
+  // `Run`, `masked` and MULTIPLY, and for each factor `Raw_`, `fetch_`, `decode_` and `stage_`.
+  {% for factor in range(2) %}
+  {% include "product/factor.wgsl" %}
+  // A step of {{ X }} is {{ LINES }} lines of {{ RUNS }} runs. This thread copies one run of {{ LOADS }} of the lines.
+  let line_{{ X }} = (local / {{ RUNS }}u * {{ STACK }}u) & {{ min(LINES, LINES_PER_LOAD) - 1 }}u;
+  let run_{{ X }} = local & {{ RUNS - 1 }}u;
+  {% if ALONG_K %}
+  let first_{{ X }} = job.{{ X }} + (job.{{ ORIGIN }} + line_{{ X }}) * u.{{ X }}_stride + job.k_begin + run_{{ X }} * {{ RUN }}u;
+  {% else %}
+  let first_{{ X }} = job.{{ X }} + (job.k_begin + line_{{ X }}) * u.{{ X }}_stride + job.{{ ORIGIN }} + run_{{ X }} * {{ RUN_STEP }}u;
+  {% endif %}
+  var at_{{ X }} = first_{{ X }};
+  {% for l in range(LOADS) %}
+  var next_{{ X }}{{ l }}: Raw_{{ X }};
+  {% endfor %}
+  {% endfor %}
+  {% include "product/fetch.wgsl" %}
+
+  for (var k = job.k_begin; k < job.k_end; k += {{ TILE_K }}u) {
+    let left = job.k_end - k;
+    let page = {% if BUFFERS == 2 %}min((k / {{ TILE_K }}u) & 1u, 1u){% else %}0u{% endif %};
+    {% for factor in range(2) %}
+    {% include "product/factor.wgsl" %}
+    {% for l in range(LOADS) %}
+    var {{ X }}{{ l }} = decode_{{ X }}(next_{{ X }}{{ l }}, first_{{ X }} + {{ l // STACK * LINES_PER_LOAD + l % STACK }}u * u.{{ X }}_stride);
+    {% endfor %}
+    {% endfor %}
+    // Past K, both factors become zero: either may hold a NaN there.
+    if (left < {{ TILE_K }}u) {
+      {% for factor in range(2) %}
+      {% include "product/factor.wgsl" %}
+      {% for l in range(LOADS) %}
+      {% if ALONG_K %}
+      {{ X }}{{ l }} = masked({{ X }}{{ l }}, run_{{ X }} * {{ RUN }}u, left);
+      {% else %}
+      {{ X }}{{ l }} = select(Run(), {{ X }}{{ l }}, line_{{ X }} + {{ l * LINES_PER_LOAD }}u < left);
+      {% endif %}
+      {% endfor %}
+      {% endfor %}
+    }
+    {% for factor in range(2) %}
+    {% include "product/factor.wgsl" %}
+    {% if LINES_PER_LOAD > LINES %}if (local < {{ LINES * RUNS // STACK }}u) {% endif %}{
+      {% for l in range(LOADS) %}
+      {% set LINE = l // STACK * LINES_PER_LOAD %}
+      {% if TURNED %}
+      stage_{{ X }}(page, run_{{ X }} * 4u + {{ l % 4 }}u, line_{{ X }} / 4u + {{ LINE // 4 }}u,
+              Run({% for i in range(4) %}{{ X }}{{ l // 4 * 4 + i }}[{{ l % 4 }}], {% endfor %}));
+      {% else %}
+      stage_{{ X }}(page, line_{{ X }} + {{ LINE }}u, run_{{ X }}, {{ X }}{{ l }});
+      {% endif %}
+      {% endfor %}
+    }
+    {% endfor %}
+
+    {% if not FETCH_FIRST %}
+    workgroupBarrier();
+    {% endif %}
+    {% if not EAGER %}if (left > {{ TILE_K }}u) {% endif %}{
+      {% include "product/fetch.wgsl" %}
+    }
+    {% if FETCH_FIRST %}
+    workgroupBarrier();
+    {% endif %}
+    {% include MULTIPLY %}
+    {% if BUFFERS == 1 %}
+    workgroupBarrier();
+    {% endif %}
+  }
