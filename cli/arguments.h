@@ -24,6 +24,7 @@ struct Arguments {
   bool all_variants = false;
   std::int64_t repeats = 0;
   bool cold = false;
+  bool all_clocks = false;
   bool wgsl = false;
   double budget = 60;
 

@@ -62,7 +62,7 @@ Exit bench(const Arguments& arguments) {
   RunnerOptions options = runner_options(arguments, selection.ops());
   const std::shared_ptr<Engine> engine = open_device(arguments);
   Scoreboard scoreboard(arguments, *engine);
-  Benchmark benchmark(*engine, arguments.cold);
+  Benchmark benchmark(*engine, arguments.cold, arguments.all_clocks);
   scoreboard.report().peaks = benchmark.peaks();
   describe_method(*engine, scoreboard.report());
   options.measure = std::bind_front(&Benchmark::measure, &benchmark);

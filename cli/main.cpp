@@ -101,6 +101,10 @@ class CommandLine {
     testing.add_option("--repeat", given_.repeats, "Check that N more runs give the same bits")
         ->check(CLI::NonNegativeNumber);
     timing.add_flag("--cold", given_.cold, "Time with nothing in the GPU's caches");
+    timing
+        .add_flag("--all-clocks", given_.all_clocks,
+                  "Also time by the wall clock, and with one call to a pass")
+        ->excludes("--cold");
     explaining.add_flag("--wgsl", given_.wgsl, "Print the shaders too");
     case_command("tune", tune, "Search for faster plans, and keep them for the library")
         .add_option("--budget", given_.budget, "For all cases together (60)")

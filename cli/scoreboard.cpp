@@ -18,6 +18,9 @@ std::string exact_pattern(std::string_view name) {
 
 std::string figures(const Result& result, const Timing& timing) {
   std::string line = text("{:>11} +-{:.1f}%", duration_text(timing.median), 50 * timing.spread);
+  if (const std::optional<OtherClocks>& clocks = result.other_clocks) {
+    line += text("  (wall {}, lone {})", duration_text(clocks->wall), duration_text(clocks->lone));
+  }
   for (const Metric& metric : result.metrics) {
     line += text("  {:.{}f} {}", metric.amount, metric.amount < 100 ? 2 : 0,
                  metric.type == "gflops" ? "GFLOP/s" : "GB/s");

@@ -33,6 +33,9 @@ add_executable(wgk_cli)
 target_link_libraries(wgk_cli PRIVATE wgk_commands)
 set_target_properties(wgk_cli PROPERTIES OUTPUT_NAME wgk PDB_NAME wgk_cli ARCHIVE_OUTPUT_NAME wgk_cli)
 
+add_executable(wgk_host_cost bench/host_cost.cpp)
+target_link_libraries(wgk_host_cost PRIVATE wgk_static)
+
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/wgk)
 write_basic_package_version_file(wgkConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

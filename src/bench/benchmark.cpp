@@ -5,7 +5,7 @@
 namespace wgk {
 namespace {
 
-/// The calls of one cold sample each have their own tensors: this many, or this much in all.
+/// The calls of one cold sample each have their own inputs: this many, or this much in all.
 constexpr Int kMostColdCalls = 64;
 constexpr Int kColdBytes = 512 * kMiB;
 
@@ -27,7 +27,8 @@ Share share_of(const Peaks& peaks, const Call& call, const Plan& plan, double mi
 
 }  // namespace
 
-Benchmark::Benchmark(Engine& engine, bool cold) : engine_(&engine), stopwatch_(engine) {
+Benchmark::Benchmark(Engine& engine, bool cold, bool all_clocks)
+    : engine_(&engine), all_clocks_(all_clocks), stopwatch_(engine) {
   if (engine.gpu() == nullptr) return;
   peaks_ = {.copy_bytes_per_us = rate_of(Probe::Kind::copy),
             .fma_flops_per_us = rate_of(Probe::Kind::fma),
@@ -46,6 +47,7 @@ void Benchmark::measure(const Case& source, Workbench& workbench, const Choice& 
   const Timing timing =
       flush_ ? time_cold(workbench, choice) : time_warm(stopwatch_, workbench, choice);
   result.timing = timing;
+  if (all_clocks_) result.other_clocks = time_other_clocks(workbench, choice, timing);
   if (timing.median <= 0) return;
   for (const Metric& metric : source.metrics) {
     result.metrics.push_back({.type = metric.type, .amount = metric.amount / timing.median / 1000});
@@ -56,6 +58,21 @@ void Benchmark::measure(const Case& source, Workbench& workbench, const Choice& 
   }
 }
 
+OtherClocks Benchmark::time_other_clocks(Workbench& workbench, const Choice& choice,
+                                         const Timing& warm) {
+  // Enough that the one wait at the end hardly counts.
+  const Int calls = std::min<Int>(4 * warm.calls_per_sample, 1000);
+  const auto as_users_call = [&](Int) {
+    engine_->run(workbench.call(), workbench.inputs(), {.choice = choice});
+  };
+  const Stopwatch::Method wall{.most_samples = 5, .calls_per_sample = calls, .wall_clock = true};
+  return {
+      .wall = stopwatch_.measure(as_users_call, wall).median,
+      .wall_calls = calls,
+      .lone = time_warm(stopwatch_, workbench, choice, {.most_samples = 7, .calls_per_sample = 1})
+                  .median};
+}
+
 Timing Benchmark::time_cold(Workbench& workbench, const Choice& choice) {
   const Call& call = workbench.call();
   const Int calls = std::clamp<Int>(kColdBytes / (bytes_of(call) + 1), 1, kMostColdCalls);
@@ -64,12 +81,12 @@ Timing Benchmark::time_cold(Workbench& workbench, const Choice& choice) {
     const Array values = engine_->download(*input);
     for (std::vector<Value>& copies : inputs) copies.push_back(engine_->upload(values));
   }
-  std::vector<RunOptions> options(inputs.size(), {.choice = choice});
+  // One output for all: calls that shared nothing would overlap, and seem faster than they are.
+  RunOptions options{.choice = choice};
+  options.outputs = engine_->run(call, inputs.front(), options);
   const auto run = [&](Int turn) {
-    const auto i = static_cast<std::size_t>(turn);
-    options[i].outputs = engine_->run(call, inputs[i], options[i]);
+    engine_->run(call, inputs[static_cast<std::size_t>(turn)], options);
   };
-  for (Int turn = 0; turn < calls; ++turn) run(turn);
   const auto flush = [&] {
     if (flush_) flush_->run();
   };

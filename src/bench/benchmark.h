@@ -10,8 +10,8 @@ namespace wgk {
 /// Times checked cases on one engine.
 class Benchmark {
  public:
-  /// Measures the device's peaks. With `cold`, no call finds its tensors in a cache.
-  Benchmark(Engine& engine, bool cold);
+  /// Measures the device's peaks. With `cold`, no call finds its inputs in a cache.
+  Benchmark(Engine& engine, bool cold, bool all_clocks = false);
 
   /// Fills in the result's timing, metrics and share.
   void measure(const Case& source, Workbench& workbench, const Choice& choice, Result& result);
@@ -23,7 +23,10 @@ class Benchmark {
   double rate_of(Probe::Kind kind);
   Timing time_cold(Workbench& workbench, const Choice& choice);
 
+  OtherClocks time_other_clocks(Workbench& workbench, const Choice& choice, const Timing& warm);
+
   Engine* engine_;
+  bool all_clocks_;
   Stopwatch stopwatch_;
   std::optional<Peaks> peaks_;
   /// For cold timing: a copy that fills the caches with other data.

@@ -1,6 +1,7 @@
 #include "bench/stopwatch.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 namespace wgk {
@@ -27,6 +28,15 @@ Timing summary(std::vector<double> samples, Int calls) {
           .spread = median > 0 ? range / median : 0,
           .samples = std::ssize(samples),
           .calls_per_sample = calls};
+}
+
+double wall_time(Engine& engine, const std::function<void()>& work) {
+  engine.wait();
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  engine.wait();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 }  // namespace
@@ -64,9 +74,10 @@ Timing Stopwatch::measure(const std::function<void(Int)>& call, const Method& me
     // The device spins while the host records the calls.
     spin_for(kSample);
     if (method.prepare) method.prepare();
-    const double total = engine_->time([&] {
+    const auto all = [&] {
       for (Int i = 0; i < calls; ++i) call(i);
-    });
+    };
+    const double total = method.wall_clock ? wall_time(*engine_, all) : engine_->time(all);
     return total / static_cast<double>(calls);
   };
   const auto calls_for = [](double each) {

@@ -15,6 +15,8 @@ class Stopwatch {
     Int most_samples = 15;
     /// 0: as many as take about two milliseconds.
     Int calls_per_sample = 0;
+    /// Counts the host's time too, even where the device has timestamps.
+    bool wall_clock = false;
     /// Enqueued before each sample, and not timed.
     std::function<void()> prepare;
   };

@@ -43,6 +43,11 @@ Json to_json(const Result& result) {
     json["samples"] = timing->samples;
     json["calls_per_sample"] = timing->calls_per_sample;
   }
+  if (const std::optional<OtherClocks>& clocks = result.other_clocks) {
+    json["wall_us"] = clocks->wall;
+    json["wall_calls"] = clocks->wall_calls;
+    json["lone_us"] = clocks->lone;
+  }
   for (const Metric& metric : result.metrics) {
     json["metrics"].push_back({{"type", metric.type}, {"value", metric.amount}});
   }

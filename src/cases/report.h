@@ -18,6 +18,15 @@ struct Timing {
   Int calls_per_sample = 0;
 };
 
+/// Of one call, in microseconds, by the two clocks that other runtimes can be timed with too.
+struct OtherClocks {
+  /// From enqueueing the first of `wall_calls` calls until the last has finished.
+  double wall = 0;
+  Int wall_calls = 0;
+  /// With timestamps around that call alone.
+  double lone = 0;
+};
+
 /// A call's rate over the device's measured best, for the resource that it uses most of.
 struct Share {
   /// "copy", "fma" or "tensor".
@@ -43,6 +52,7 @@ struct Result {
   /// What else a reader should know.
   std::string note;
   std::optional<Timing> timing;
+  std::optional<OtherClocks> other_clocks;
   /// Rates: GFLOP/s or GB/s.
   std::vector<Metric> metrics;
   std::optional<Share> share;

@@ -1,0 +1,107 @@
+"""ONNX Runtime's WebGPU provider, which is published only for Node: this writes its models."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from workloads import Spec, Workload, values
+
+NEWEST_OPSET = 23
+HEATER = Workload("MatMul", "heater", {}, [{"shape": [1024, 1024], "dtype": "float32"}] * 2)
+
+
+def opset_for(op: str, attrs: Spec) -> int | None:
+    """The newest that takes these attributes. None for an operator that is not ONNX's own."""
+    for version in range(NEWEST_OPSET, 8, -1):
+        if onnx.defs.has(op, version) and set(attrs) <= set(
+            onnx.defs.get_schema(op, version).attributes
+        ):
+            return version
+    return None
+
+
+def as_matmul(attrs: Spec, arrays: list[Any]) -> list[Any]:
+    """The provider has no TransposeMatMul. It gets MatMul, transposed beforehand, without alpha."""
+    flags = (attrs.get("transA"), attrs.get("transB"))
+    return [x.swapaxes(-1, -2) if flag and x.ndim > 1 else x for x, flag in zip(arrays, flags)]
+
+
+def write_model(workload: Workload, calls: int, path: Path) -> None:
+    """The inputs are weights and the results are dropped, so nothing is transferred."""
+    op, attrs = workload.op, workload.attrs
+    arrays = [values(workload, position) for position in range(len(workload.inputs))]
+    if op in ("TransposeMatMul", "FusedMatMul"):
+        op, attrs, arrays = "MatMul", {}, as_matmul(attrs, arrays)
+    attrs = {
+        key: float(value) if key in ("alpha", "beta") else value for key, value in attrs.items()
+    }
+    opset = opset_for(op, attrs)
+    inputs = [f"x{position}" for position in range(len(arrays))]
+    parts = attrs.get("num_outputs") or len(attrs.get("split", arrays[-1])) if op == "Split" else 1
+    nodes = [
+        helper.make_node(
+            op,
+            inputs,
+            [f"y{call}_{part}" for part in range(parts)],
+            domain="" if opset else "com.microsoft",
+            **attrs,
+        )
+        for call in range(calls)
+    ]
+    # Reading this one value waits for the queue.
+    nodes.append(helper.make_node("Neg", ["one"], ["done"], name="done"))
+    weights = dict(zip(inputs, arrays), one=np.ones(1, np.float32))
+    graph = helper.make_graph(
+        nodes,
+        workload.name,
+        [],
+        [helper.make_tensor_value_info("done", onnx.TensorProto.FLOAT, [1])],
+        [numpy_helper.from_array(array, name) for name, array in weights.items()],
+    )
+    opsets = [helper.make_opsetid("", opset or 13), helper.make_opsetid("com.microsoft", 1)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), path)
+
+
+def time_all(
+    workloads: list[Workload], calls: dict[str, int], node_folder: Path
+) -> dict[str, Spec]:
+    """`wall_us` and `lone_us` of each workload, as `wgk bench --all-clocks` defines them."""
+    script = Path(__file__).resolve().with_suffix(".mjs")
+    times = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        heater, model = Path(scratch, "heater.onnx"), Path(scratch, "model.onnx")
+        write_model(HEATER, 20, heater)
+        with subprocess.Popen(
+            ["node", script, heater],
+            cwd=node_folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as node:
+            assert node.stdin and node.stdout
+            for workload in workloads:
+                write_model(workload, calls[workload.key], model)
+                print(
+                    json.dumps({"model": str(model), "calls": calls[workload.key]}),
+                    file=node.stdin,
+                    flush=True,
+                )
+                reply = next((line for line in node.stdout if line.startswith("{")), None)
+                if reply is None:
+                    print(
+                        f"ONNX Runtime ended on {workload.key}; the cases from there on lack its times"
+                    )
+                    break
+                answer = json.loads(reply)
+                if "error" in answer:
+                    print(f"ONNX Runtime cannot run {workload.key}: {answer['error']}")
+                else:
+                    times[workload.key] = answer
+    return times
