@@ -7,9 +7,7 @@ foreach(path ${paths})
   string(APPEND entries "{\"${name}\", R\"wgsl(${text})wgsl\"},\n")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"shader/sources.h\"
-std::span<const wgk::ShaderSource> wgk::shader_sources() {
-static constexpr ShaderSource kSources[] = {
+static constexpr wgk::ShaderSource kSources[] = {
 ${entries}};
-return kSources;
-}
+std::span<const wgk::ShaderSource> wgk::shader_sources() { return kSources; }
 ")

@@ -28,7 +28,8 @@ class Adopt : public testing::Test {
 
   [[nodiscard]] WebGpuObjects objects() const {
     Dl_info library{};
-    dladdr(std::bit_cast<void*>(adapter.api.CreateInstance), &library);
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): dladdr takes any address
+    dladdr(reinterpret_cast<void*>(adapter.api.CreateInstance), &library);
     void* module = dlopen(library.dli_fname, RTLD_NOW);
     return {.instance = adapter.instance.get(),
             .adapter = adapter.handle.get(),

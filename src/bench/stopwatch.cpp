@@ -59,7 +59,7 @@ void Stopwatch::warm_up() {
   if (!spin_) return;
   constexpr int kRuns = 16;
   const bool first = fastest_spin_ == 0;
-  for (double spent = 0; spent < kWarmUp; spent += 3 * kSample) {
+  for (int round = 0; round * 3 * kSample < kWarmUp; ++round) {
     spin_for(2 * kSample);
     const double spin = engine_->time([&] {
       for (int run = 0; run < kRuns; ++run) spin_->run();

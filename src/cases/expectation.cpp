@@ -37,8 +37,8 @@ std::string element_text(const Array& array, Int index) {
 }
 
 Shape index_of(Int position, Shape shape) {
-  for (auto size = shape.rbegin(); size != shape.rend(); ++size) {
-    position /= std::exchange(*size, position % *size);
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    position /= std::exchange(shape[axis], position % shape[axis]);
   }
   return shape;
 }
