@@ -84,14 +84,12 @@ def summarise(cases: list[Case]) -> None:
         for group in (f"{whole['op']} {whole['name'].split()[1]}", "all"):
             ratios[group].append(ratio)
         if ratio > CLIFF:
-            print(
-                f"{ratio:.2f} {whole['op']} {beside['name']}: {whole['gpu_us']:.1f} to {beside['gpu_us']:.1f} us"
-            )
+            times = f"{whole['gpu_us']:.1f} to {beside['gpu_us']:.1f} us"
+            print(f"{ratio:.2f} {whole['op']} {beside['name']}: {times}")
     for group, each in sorted(ratios.items()):
         over = sum(ratio > CLIFF for ratio in each)
-        print(
-            f"{group}: {over} of {len(each)} over {CLIFF}, geometric mean {geometric_mean(each):.2f}, worst {max(each):.2f}"
-        )
+        ends = f"geometric mean {geometric_mean(each):.2f}, worst {max(each):.2f}"
+        print(f"{group}: {over} of {len(each)} over {CLIFF}, {ends}")
 
 
 def main() -> None:

@@ -20,6 +20,7 @@ from summary import NATIVE, NODE, ORT, TORCH, Times
 from workloads import Spec, Workload, from_report
 
 ROOT = Path(__file__).resolve().parents[2]
+NODE_COMMAND = ROOT / "web/dist/node/cli.js"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,7 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--native", default=shlex.quote(str(ROOT / "build/wgk")), metavar="COMMAND")
     add(
         "--node",
-        default=shlex.join(["node", str(ROOT / "web/dist/node/cli.js")]),
+        default=shlex.join(["node", str(NODE_COMMAND)]),
         metavar="COMMAND",
     )
     add(
@@ -46,7 +47,7 @@ def parse_arguments() -> argparse.Namespace:
         action="append",
         default=[],
         metavar="TITLE=REGEX",
-        help='a row of the summary: the cases whose "Op/name dtype" matches (one for each operator)',
+        help='a row of the summary: the cases whose "Op/name dtype" matches (else by operator)',
     )
     return parser.parse_args()
 

@@ -85,7 +85,7 @@ def time_all(
             stdout=subprocess.PIPE,
             text=True,
         ) as node:
-            assert node.stdin and node.stdout
+            assert node.stdout
             for workload in workloads:
                 write_model(workload, calls[workload.key], model)
                 print(
@@ -95,9 +95,7 @@ def time_all(
                 )
                 reply = next((line for line in node.stdout if line.startswith("{")), None)
                 if reply is None:
-                    print(
-                        f"ONNX Runtime ended on {workload.key}; the cases from there on lack its times"
-                    )
+                    print(f"ONNX Runtime ended on {workload.key}, and times no more")
                     break
                 answer = json.loads(reply)
                 if "error" in answer:

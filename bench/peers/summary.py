@@ -99,9 +99,8 @@ def panel(ratio: Ratio, times: Times, groups: dict[str, list[str]], left: int) -
     shapes = [label(left, 48, ratio.title, 'font-weight="600" font-size="12"')]
     for y, colour, value in bars:
         length = min(value * scale, width)
-        shapes.append(
-            f'<rect x="{left}" y="{y}" width="{length:.1f}" height="{thickness}" rx="2" fill="{colour}"/>'
-        )
+        box = f'x="{left}" y="{y}" width="{length:.1f}" height="{thickness}"'
+        shapes.append(f'<rect {box} rx="2" fill="{colour}"/>')
         shapes.append(
             label(left + max(length, scale) + 5, y + 11, f"{value:.2f}", 'font-size="12"')
         )

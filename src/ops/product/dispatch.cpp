@@ -1,7 +1,6 @@
 #include "ops/product/dispatch.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "ops/product/epilogue.h"
@@ -79,8 +78,6 @@ void add_product(Planner& planner, const Product& p, std::string shader, Int thr
       .uniform("k", p.k)
       .uniform("k_share", k_share)
       .uniform("first_row", tiling.first_row)
-      .uniform("band_log2",
-               std::countr_zero(static_cast<std::uint64_t>(std::gcd(tiling.band, down))))
       .uniform("tiles_down", down)
       .uniform("tiles_across", across)
       .uniform("a_stride", p.a.stride)

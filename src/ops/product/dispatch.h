@@ -26,8 +26,6 @@ struct Tiling {
   Int rows = 0;
   Int columns = 0;
   Int splits = 1;
-  /// Rows of tiles that are walked together, column by column, where it divides their number.
-  Int band = 1;
   Step stores = Step::element;
 };
 

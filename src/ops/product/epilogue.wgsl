@@ -13,31 +13,34 @@ fn bias_row(matrix: u32, row: u32) -> u32 {
 }
 {% endif %}
 
+fn finished(sums: vec4f, matrix: u32, row: u32, columns: vec4u) -> vec4f {
+  var values = u.alpha * sums;
+  {% if BIAS %}
+  let at = bias_row(matrix, row) + columns * u.c_column;
+  values += u.beta * vec4f(load_c(at.x), load_c(at.y), load_c(at.z), load_c(at.w));
+  {% endif %}
+  return activate4(values);
+}
+
 {% if Y_QUADS %}
 fn emit4(sums: vec4f, matrix: u32, row: u32, column: u32) {
   if (row < u.m && column < u.n) {
-    var values = u.alpha * sums;
-    {% if BIAS %}
-    let at = bias_row(matrix, row) + (column + vec4u(0u, 1u, 2u, 3u)) * u.c_column;
-    values += u.beta * vec4f(load_c(at.x), load_c(at.y), load_c(at.z), load_c(at.w));
-    {% endif %}
-    store4_y((matrix * u.m + row) * u.n + column, activate4(values));
+    store4_y((matrix * u.m + row) * u.n + column, finished(sums, matrix, row, column + vec4u(0u, 1u, 2u, 3u)));
   }
 }
 {% else %}
-fn emit(sum: f32, matrix: u32, row: u32, column: u32) {
+// Four at a time, so that the four biases are waited for once.
+fn emit_apart(sums: vec4f, matrix: u32, row: u32, column: u32, apart: u32) {
   if (row < u.m && column < u.n) {
-    var value = u.alpha * sum;
-    {% if BIAS %}
-    value += u.beta * load_c(bias_row(matrix, row) + column * u.c_column);
-    {% endif %}
-    store_y(matrix * u.m * u.n + row * u.y_row + column * u.y_column, activate(value));
+    let columns = column + apart * vec4u(0u, 1u, 2u, 3u);
+    let values = finished(sums, matrix, row, columns);
+    let at = matrix * u.m * u.n + row * u.y_row + columns * u.y_column;
+    store_y(at.x, values.x);
+    {% for j in range(3) %}
+    if (columns[{{ j + 1 }}] < u.n) { store_y(at[{{ j + 1 }}], values[{{ j + 1 }}]); }
+    {% endfor %}
   }
 }
 
-fn emit4(sums: vec4f, matrix: u32, row: u32, column: u32) {
-  {% for j in range(4) %}
-  emit(sums[{{ j }}], matrix, row, column + {{ j }}u);
-  {% endfor %}
-}
+fn emit4(sums: vec4f, matrix: u32, row: u32, column: u32) { emit_apart(sums, matrix, row, column, 1u); }
 {% endif %}

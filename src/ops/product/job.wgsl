@@ -11,10 +11,8 @@ struct Job {
 
 fn job_of(group: u32, tile_m: u32, tile_n: u32) -> Job {
   var job: Job;
-  let stack = group >> u.band_log2;
-  let band = stack / u.tiles_across;
-  let line = ((band - stack) << u.band_log2) + group;
-  job.column = (stack - band * u.tiles_across) * tile_n;
+  let line = group / u.tiles_across;
+  job.column = (group - line * u.tiles_across) * tile_n;
   job.matrix = line / u.tiles_down;
   job.row = u.first_row + (line - job.matrix * u.tiles_down) * tile_m;
   var rest = job.matrix;

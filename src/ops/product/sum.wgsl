@@ -22,5 +22,9 @@ fn kernel(group: u32, local: u32) {
     {% endfor %}
   }
   {% endif %}
-  emit{% if Y_QUADS %}4{% endif %}(sum, matrix, row, column);
+  {% if Y_QUADS %}
+  emit4(sum, matrix, row, column);
+  {% else %}
+  store_y(matrix * u.m * u.n + row * u.y_row + column * u.y_column, finished(vec4f(sum), matrix, row, vec4u(column)).x);
+  {% endif %}
 }

@@ -84,18 +84,18 @@ fn kernel(group: u32, local: u32) {
 
 // Neighbouring threads store neighbouring elements, however the rows are aligned.
 fn emit_strip(job: Job, local: u32, strip: u32) {
-  {% set WIDTH = 1 + 3 * Y_QUADS %}
-  {% set ITEMS = TILE_N // WIDTH %}
-  for (var turn = 0u; turn < {{ TILE_M // PART_M * MATRIX_M * ITEMS // THREADS }}u; turn++) {
+  {% set QUADS = TILE_N // 4 %}
+  for (var turn = 0u; turn < {{ TILE_M // PART_M * MATRIX_M * QUADS // THREADS }}u; turn++) {
     let item = turn * THREADS + local;
-    let line = item / {{ ITEMS }}u;
-    let column = (item & {{ ITEMS - 1 }}u) * {{ WIDTH }}u;
-    let at = line * {{ RESULT_PITCH }}u + column / 4u;
+    let line = item / {{ QUADS }}u;
+    let quad = item & {{ QUADS - 1 }}u;
     let row = job.row + line / {{ MATRIX_M }}u * {{ PART_M }}u + strip * {{ MATRIX_M }}u + (line & {{ MATRIX_M - 1 }}u);
     {% if Y_QUADS %}
-    emit4(bitcast<vec4f>(tile[at]), job.matrix, row, job.column + column);
+    emit4(bitcast<vec4f>(tile[line * {{ RESULT_PITCH }}u + quad]), job.matrix, row, job.column + quad * 4u);
     {% else %}
-    emit(bitcast<f32>(tile[at][column & 3u]), job.matrix, row, job.column + column);
+    let at = line * {{ RESULT_PITCH }}u + quad / 4u;
+    let sums = vec4u({% for j in range(4) %}tile[at + {{ j * QUADS // 4 }}u][quad & 3u], {% endfor %});
+    emit_apart(bitcast<vec4f>(sums), job.matrix, row, job.column + quad, {{ QUADS }}u);
     {% endif %}
   }
 }

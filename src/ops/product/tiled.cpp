@@ -46,6 +46,8 @@ std::vector<RatedTile> tiles_for(const Product& p, DType dtype, const Limits& li
     if (dtype == DType::float16 && rated.tile.buffers == 1 && layout_of(p, unturned).fits(limits)) {
       rated.tile = unturned;
     }
+    // Ragged runs wait in more registers, which the largest tile cannot spare for turning.
+    if (rated.tile.buffers == 1 && !runs_align(p, kRun)) rated.tile.turn = 0;
     // Along M, a thread reads its rows four at a time.
     if (!p.a.along_k) rated.tile.part_m = std::max(rated.tile.part_m, kRun);
     if (!layout_of(p, rated.tile).fits(limits)) rated.tile.buffers = 1;

@@ -68,6 +68,7 @@ fn kernel(group: u32, local: u32) {
 
   {% include "product/steps.wgsl" %}
 
+  // Where Y takes single stores, neighbouring threads own neighbouring columns, to merge them.
   {% for i in range(THREAD_M) %}
   {% if A_ROWS %}
   let row{{ i }} = job.row + ty + {{ i * DOWN }}u;
@@ -76,11 +77,8 @@ fn kernel(group: u32, local: u32) {
   {% endif %}
   {% for j in range(THREAD_N // 4) %}
   {% if SPREAD %}
-  // Y takes single stores, so neighbouring threads own neighbouring columns, to merge them.
-  {% for c in range(4) %}
-  emit(sum{{ i }}_{{ j }}[{{ c }}], job.matrix, row{{ i }},
-       job.column + tx + {% if B_ROWS %}{{ (j * 4 + c) * ACROSS }}{% else %}{{ j * ACROSS + c * TILE_N // 4 }}{% endif %}u);
-  {% endfor %}
+  {% set APART = B_ROWS * ACROSS + (1 - B_ROWS) * TILE_N // 4 %}
+  emit_apart(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, job.column + tx + {{ j * ACROSS * (1 + 3 * B_ROWS) }}u, {{ APART }}u);
   {% else %}
   emit4(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, job.column + (tx + {{ j * ACROSS }}u) * 4u);
   {% endif %}

@@ -8,6 +8,8 @@
 namespace wgk::product {
 namespace {
 
+constexpr double kSingleStoreCost = 1.7;
+
 // What other passes cost: to start, and for each core in a microsecond.
 constexpr double kSumPassMicroseconds = 2.2;
 constexpr double kPartialSumsPerMicrosecond = 5000;
@@ -33,8 +35,9 @@ double microseconds(const RatedTile& rated, const Cover& cover, const Product& p
       count(p.batch) * ceil_div(rows, tile.m) * ceil_div(columns, tile.n) * cover.splits;
   const auto steps = static_cast<double>(ceil_div(ceil_div(p.k, cover.splits), tile.k));
   const auto more_groups = static_cast<double>(ceil_div(groups, cores) - 1);
-  double total = rated.lone_ends + steps * rated.lone_step +
-                 more_groups * (rated.busy_ends + steps * rated.busy_step);
+  const double ends = rated.lone_ends + more_groups * rated.busy_ends;
+  double total = ends * (result_step(p) == Step::quad ? 1 : kSingleStoreCost) +
+                 steps * (rated.lone_step + more_groups * rated.busy_step);
   if (cover.splits > 1) {
     const auto sums = static_cast<double>(count(p.batch) * p.m * p.n * cover.splits);
     total +=
@@ -87,7 +90,6 @@ Staging staging_of(const Factor& factor, Int side, Int tile_k, Int run, bool pad
 std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own) {
   own.push_back({.name = "BUFFERS", .values = {1, 2}});
   own.push_back({.name = "EDGES", .values = {0, 1, 2, 3}});
-  own.push_back({.name = "BAND", .values = {1, 2, 4, 8, 16}});
   own.push_back(split_k_tunable());
   return own;
 }
@@ -104,7 +106,6 @@ void add_tiles(Planner& planner, const Product& p, std::string shader, const Cov
                       .rows = p.m - edge_rows(p, edges),
                       .columns = p.n - edge_columns(p, edges),
                       .splits = planner.tunable("SPLIT_K", by_rule.splits),
-                      .band = planner.tunable("BAND", 1),
                       .stores = result_step(p)};
   add_product(planner, p, std::move(shader), layout.threads, tiling, [&](Dispatch& dispatch) {
     dispatch.workgroup_bytes = layout.bytes();
