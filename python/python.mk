@@ -25,7 +25,7 @@ test-python: package adapter
 
 lint-python: package .deps/python/lint
 	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py \
-	  examples/sentence_search.py bench/models.py
+	  examples/sentence_search.py bench/*.py bench/peers/*.py
 
 support-table: package
 	$(WITH_PACKAGE) $(PYTHON) python/tests/conformance.py > docs/support.md

@@ -44,6 +44,7 @@ test-web: web-site adapter .deps/chromium/run
 lint-web: npm-package .deps/python/lint
 	$(IN_WEB) npm run --silent lint
 	$(IN_WEB) npx eslint --stdin --stdin-filename models.js < ../bench/models.mjs
+	$(IN_WEB) npx eslint --stdin --stdin-filename peer.js < ../bench/peers/ort_webgpu.mjs
 	$(call with,lint) clang-tidy --quiet src/backends/web/plans_*.cpp -- -std=c++20 \
 	  --target=wasm32-unknown-emscripten --sysroot=$(EMSCRIPTEN)/cache/sysroot -fwasm-exceptions \
 	  -isystem $(EMSCRIPTEN)/cache/sysroot/include/compat -isystem .deps/include -Iinclude -Isrc \
