@@ -2,16 +2,15 @@
 // widths; each looks up which input its columns come from. Input j fills the columns from start j
 // to start j + 1 of this dispatch's part of every row.
 
-{% for QUAD in range(2) %}
-fn from_inputs{% if QUAD %}4{% endif %}(row: u32, column: u32) -> {% if QUAD %}Quad_y{% else %}Element_y{% endif %} {
+// Decoding waits for memory, so it stays out of the branches: their loads then overlap.
+fn fetch(row: u32, column: u32) -> Fetched_x0 {
   {% for j in range(INPUTS) %}
   {% if j + 1 < INPUTS %}if (column < u.start{{ j + 1 }}) {% endif %}{
-    return load{% if QUAD %}4{% endif %}_x{{ j }}(row * (u.start{{ j + 1 }} - u.start{{ j }}) + column - u.start{{ j }});
+    return fetch4_x{{ j }}(row * (u.start{{ j + 1 }} - u.start{{ j }}) + column - u.start{{ j }});
   }
   {% endfor %}
 }
 
-{% endfor %}
 fn kernel(group: u32, local: u32) {
   let i = (group * THREADS + local){% if WRITES_QUADS %} * 4u{% endif %};
   if (i >= u.size) { return; }
@@ -19,26 +18,31 @@ fn kernel(group: u32, local: u32) {
   var row = i / width;
   var column = i - row * width;
   let to = row * u.y_width + u.first_column + column;
+  let first = fetch(row, column);
 
   {% if READS_QUADS %}
-  store4_y(to, from_inputs4(row, column));
+  store4_y(to, decode4_x0(first));
   {% elif WRITES_QUADS %}
   var straddles = false;
   {% for j in range(INPUTS) %}
   straddles |= u.start{{ j + 1 }} - column - 1u < 3u;
   {% endfor %}
-  var quad: Quad_y;
+  var others: array<Fetched_x0, 3>;
   if (straddles) {
-    {% for j in range(4) %}
-    quad[{{ j }}] = from_inputs(row, column);
+    {% for j in range(3) %}
     column++;
     if (column == width) { row++; column = 0u; }
+    others[{{ j }}] = fetch(row, column);
     {% endfor %}
-  } else {
-    quad = from_inputs4(row, column);
+  }
+  var quad = decode4_x0(first);
+  if (straddles) {
+    {% for j in range(3) %}
+    quad[{{ j + 1 }}] = decode4_x0(others[{{ j }}])[0];
+    {% endfor %}
   }
   store4_y(to, quad);
   {% else %}
-  store_y(to, from_inputs(row, column));
+  store_y(to, decode4_x0(first)[0]);
   {% endif %}
 }
