@@ -13,9 +13,20 @@
 {% set TURNED = B_TURNED %}
 {% set PITCH = B_PITCH %}
 {% endif %}
+{% set SINGLY = TURNED and not ALIGNED %}
+{% set WIDTH = RUN - (RUN - 1) * SINGLY %}
 {% set LINES = ALONG_K * SIDE + (1 - ALONG_K) * TILE_K %}
-{% set RUNS = SIDE * TILE_K // LINES // RUN %}
-{% set RUN_STEP = RUN - (RUN - 1) * (factor == 1 and SPREAD and not ALONG_K) %}
+{% set RUNS = SIDE * TILE_K // LINES // WIDTH %}
+{% set RUN_STEP = WIDTH - (WIDTH - 1) * (factor == 1 and SPREAD and not ALONG_K) %}
 {% set STACK = 1 + 3 * TURNED %}
-{% set LINES_PER_LOAD = THREADS // RUNS * STACK %}
-{% set LOADS = max(LINES // LINES_PER_LOAD, 1) * STACK %}
+{% set STACKS = LINES // STACK %}
+{% set STACKS_PER_LOAD = THREADS // RUNS %}
+{% set LOADS = max(STACKS // STACKS_PER_LOAD, 1) * STACK %}
+{% if factor == 1 and SPREAD and TURNED %}
+{% set STACK_STEP = 1 %}
+{% set LINE_STEP = STACKS %}
+{% else %}
+{% set STACK_STEP = STACK %}
+{% set LINE_STEP = 1 %}
+{% endif %}
+{% set LOAD_STEP = STACKS_PER_LOAD * STACK_STEP %}

@@ -1,13 +1,16 @@
   // The loop over K of both tile kernels. Each step passes through workgroup memory in runs of 16
   // bytes, and while it is multiplied, the next is on its way into registers. The includer defines
   // `Run`, `masked` and MULTIPLY, and for each factor `Raw_`, `fetch_`, `decode_` and `stage_`.
+  // To turn a factor, a thread takes a stack of four lines. Where they are not aligned, it takes
+  // one element of each rather than a run, so that neighbouring threads still read neighbours.
   {% for factor in range(2) %}
   {% include "product/factor.wgsl" %}
   // A step of {{ X }} is {{ LINES }} lines of {{ RUNS }} runs. This thread copies one run of {{ LOADS }} of the lines.
-  let line_{{ X }} = (local / {{ RUNS }}u * {{ STACK }}u) & {{ min(LINES, LINES_PER_LOAD) - 1 }}u;
+  let stack_{{ X }} = (local / {{ RUNS }}u) & {{ min(STACKS, STACKS_PER_LOAD) - 1 }}u;
+  let line_{{ X }} = stack_{{ X }} * {{ STACK_STEP }}u;
   let run_{{ X }} = local & {{ RUNS - 1 }}u;
   {% if ALONG_K %}
-  let first_{{ X }} = job.{{ X }} + (job.{{ ORIGIN }} + line_{{ X }}) * u.{{ X }}_stride + job.k_begin + run_{{ X }} * {{ RUN }}u;
+  let first_{{ X }} = job.{{ X }} + (job.{{ ORIGIN }} + line_{{ X }}) * u.{{ X }}_stride + job.k_begin + run_{{ X }} * {{ WIDTH }}u;
   {% else %}
   let first_{{ X }} = job.{{ X }} + (job.k_begin + line_{{ X }}) * u.{{ X }}_stride + job.{{ ORIGIN }} + run_{{ X }} * {{ RUN_STEP }}u;
   {% endif %}
@@ -24,7 +27,7 @@
     {% for factor in range(2) %}
     {% include "product/factor.wgsl" %}
     {% for l in range(LOADS) %}
-    var {{ X }}{{ l }} = decode_{{ X }}(next_{{ X }}{{ l }}, first_{{ X }} + {{ l // STACK * LINES_PER_LOAD + l % STACK }}u * u.{{ X }}_stride);
+    var {{ X }}{{ l }} = decode_{{ X }}(next_{{ X }}{{ l }}, first_{{ X }} + {{ l // STACK * LOAD_STEP + l % STACK * LINE_STEP }}u * u.{{ X }}_stride);
     {% endfor %}
     {% endfor %}
     // Past K, both factors become zero: either may hold a NaN there.
@@ -32,24 +35,27 @@
       {% for factor in range(2) %}
       {% include "product/factor.wgsl" %}
       {% for l in range(LOADS) %}
-      {% if ALONG_K %}
+      {% if SINGLY %}
+      {{ X }}{{ l }} = select(0.0, {{ X }}{{ l }}, run_{{ X }} < left);
+      {% elif ALONG_K %}
       {{ X }}{{ l }} = masked({{ X }}{{ l }}, run_{{ X }} * {{ RUN }}u, left);
       {% else %}
-      {{ X }}{{ l }} = select(Run(), {{ X }}{{ l }}, line_{{ X }} + {{ l * LINES_PER_LOAD }}u < left);
+      {{ X }}{{ l }} = select(Run(), {{ X }}{{ l }}, line_{{ X }} + {{ l * LOAD_STEP }}u < left);
       {% endif %}
       {% endfor %}
       {% endfor %}
     }
     {% for factor in range(2) %}
     {% include "product/factor.wgsl" %}
-    {% if LINES_PER_LOAD > LINES %}if (local < {{ LINES * RUNS // STACK }}u) {% endif %}{
-      {% for l in range(LOADS) %}
-      {% set LINE = l // STACK * LINES_PER_LOAD %}
+    {% if STACKS_PER_LOAD > STACKS %}if (local < {{ STACKS * RUNS }}u) {% endif %}{
+      {% for l in range(LOADS // STACK) %}
       {% if TURNED %}
-      stage_{{ X }}(page, run_{{ X }} * 4u + {{ l % 4 }}u, line_{{ X }} / 4u + {{ LINE // 4 }}u,
-              Run({% for i in range(4) %}{{ X }}{{ l // 4 * 4 + i }}[{{ l % 4 }}], {% endfor %}));
+      {% for c in range(WIDTH) %}
+      stage_{{ X }}(page, run_{{ X }} * {{ WIDTH }}u + {{ c }}u, stack_{{ X }} + {{ l * STACKS_PER_LOAD }}u,
+              Run({% for i in range(4) %}{{ X }}{{ l * 4 + i }}{% if not SINGLY %}[{{ c }}]{% endif %}, {% endfor %}));
+      {% endfor %}
       {% else %}
-      stage_{{ X }}(page, line_{{ X }} + {{ LINE }}u, run_{{ X }}, {{ X }}{{ l }});
+      stage_{{ X }}(page, line_{{ X }} + {{ l * LOAD_STEP }}u, run_{{ X }}, {{ X }}{{ l }});
       {% endif %}
       {% endfor %}
     }

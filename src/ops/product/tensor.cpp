@@ -70,7 +70,6 @@ void plan(Planner& planner) {
     dispatch.uses_matrices = true;
     dispatch.reads("a", planner.input(0).as(DType::uint32), quads_if(runs_align(p, kRun)))
         .reads("b", planner.input(1).as(DType::uint32), quads_if(runs_align(p, kRun)))
-        .set("ALIGNED", runs_align(p, kRun))
         .set("B_START", layout.a.size)
         .set("PAGE_RUNS", layout.a.size + layout.b.size)
         .set("TILE_RUNS", layout.runs)

@@ -24,7 +24,7 @@ bool spreads(const Product& p) { return result_step(p) == Step::element; }
 
 Layout layout_of(const Product& p, const Tile& tile) {
   const bool turn_a = p.a.along_k && tile.turn >= 1;
-  const bool turn_b = p.b.along_k && tile.turn >= 2 && !spreads(p);
+  const bool turn_b = p.b.along_k && tile.turn >= 2;
   // Threads read many lines of B at once, but only two neighbouring lines of A.
   const bool pad_a = turn_a || (p.a.along_k && tile.k >= 32);
   const Staging a = staging_of(p.a, tile.m, tile.k, kRun, pad_a, turn_a);
@@ -46,8 +46,8 @@ std::vector<RatedTile> tiles_for(const Product& p, DType dtype, const Limits& li
     if (dtype == DType::float16 && rated.tile.buffers == 1 && layout_of(p, unturned).fits(limits)) {
       rated.tile = unturned;
     }
-    // Ragged runs wait in more registers, which the largest tile cannot spare for turning.
-    if (rated.tile.buffers == 1 && !runs_align(p, kRun)) rated.tile.turn = 0;
+    // Ragged lines are read fastest when they are turned.
+    if (!runs_align(p, kRun) && rated.tile.part_m >= kRun) rated.tile.turn = 2;
     // Along M, a thread reads its rows four at a time.
     if (!p.a.along_k) rated.tile.part_m = std::max(rated.tile.part_m, kRun);
     if (!layout_of(p, rated.tile).fits(limits)) rated.tile.buffers = 1;
@@ -77,8 +77,10 @@ void plan(Planner& planner) {
 
   cover.tile = tile;
   add_tiles(planner, p, "product/tiled.wgsl", cover, layout, [&](Dispatch& dispatch) {
+    // A B that runs along N is aligned whenever Y is, so that takes no further pipeline.
+    const bool b_aligns = p.b.along_k ? runs_align(p, kRun) : lines_align(p.b, kRun) && !spreads(p);
     dispatch.reads("a", planner.input(0), quads_if(runs_align(p, kRun)))
-        .reads("b", planner.input(1), quads_if(runs_align(p, kRun)))
+        .reads("b", planner.input(1), quads_if(b_aligns))
         .set("THREAD_M", tile.part_m)
         .set("THREAD_N", tile.part_n)
         .set("SPREAD", spreads(p));

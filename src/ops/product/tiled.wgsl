@@ -35,7 +35,11 @@ var<workgroup> tile_{{ X }}: array<array<array<Run, {{ PITCH }}>, {{ TILE_K }}>,
 fn stage_{{ X }}(page: u32, line: u32, run: u32, value: Run) { tile_{{ X }}[page][line][run] = value; }
 {% endif %}
 
-{% if RUN_STEP == 1 %}
+{% if SINGLY %}
+alias Raw_{{ X }} = u32;
+fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return word_{{ X }}(i); }
+fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> f32 { return from_word_{{ X }}(raw, i); }
+{% elif RUN_STEP == 1 %}
 // Words that hold four elements a quarter of the tile apart.
 alias Raw_{{ X }} = vec4u;
 fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} {

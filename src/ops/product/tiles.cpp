@@ -96,9 +96,10 @@ std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own) {
 
 void add_tiles(Planner& planner, const Product& p, std::string shader, const Cover& by_rule,
                const Layout& layout, const std::function<void(Dispatch&)>& complete) {
-  require(layout.threads >= std::max(layout.a.runs, layout.b.runs),
-          "too few threads to copy a line of a tile");
   const Tile& tile = by_rule.tile;
+  const bool singly = (layout.a.turned || layout.b.turned) && !runs_align(p, layout.run);
+  require(layout.threads >= std::max({layout.a.runs, layout.b.runs, singly ? tile.k : 0}),
+          "too few threads to copy a line of a tile");
   const Int edges = edge_of(p.m) + edge_of(p.n) > 0 ? planner.tunable("EDGES", by_rule.edges) : 0;
   const Tiling tiling{.m = tile.m,
                       .n = tile.n,
@@ -114,6 +115,7 @@ void add_tiles(Planner& planner, const Product& p, std::string shader, const Cov
         .set("TILE_K", tile.k)
         .set("BUFFERS", tile.buffers)
         .set("RUN", layout.run)
+        .set("ALIGNED", runs_align(p, layout.run))
         .set("A_TURNED", layout.a.turned)
         .set("B_TURNED", layout.b.turned)
         .set("A_PITCH", layout.a.pitch)

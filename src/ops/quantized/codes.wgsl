@@ -33,7 +33,9 @@ fn centred_codes(word: u32, quad: u32, zero_point: f32) -> vec4f {
   {% else %}
   // Converting an integer is slow. Left where it is, under the exponent that makes its lowest bit
   // worth 1, a code is a float already, plus a power of two that leaves with the zero point.
-  let powers = (vec4u(150u) - SHIFTS) << vec4u(23u);
-  return bitcast<vec4f>((halves & (vec4u({{ MASK }}u) << SHIFTS)) | powers) - (bitcast<vec4f>(powers) + zero_point);
+  // Masking and merging are one instruction only if just one operand is a constant: hence the uniform.
+  let powers = bitcast<vec4f>((vec4u(150u) - SHIFTS) << vec4u(23u));
+  let exponents = bitcast<vec4u>(powers) | vec4u(u.zero);
+  return bitcast<vec4f>((halves & (vec4u({{ MASK }}u) << SHIFTS)) | exponents) - (powers + zero_point);
   {% endif %}
 }

@@ -4,11 +4,13 @@
 // are of one team. The next ones read the same values of A, which costs the cache less.
 {% include "quantized/codes.wgsl" %}
 
-alias Total = vec4f;
+alias Total = f32;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
 {% include "shader/fold.wgsl" %}
 
 const LANES = {{ LANES }}u;
+const COLUMNS = {{ COLUMNS }}u;
+var<workgroup> shared_sums: array<array<f32, THREADS + 1u>, COLUMNS>;
 
 fn chunk_of(column: u32, chunk: u32) -> vec4u {
   let at = column * u.words_in_row + chunk * {{ WORDS }}u;
@@ -22,18 +24,25 @@ fn a_values(row: u32, k: u32) -> vec4f {
 
 fn dot_onto(sum: f32, a: vec4f, w: vec4f) -> f32 { return fma(a.w, w.w, fma(a.z, w.z, fma(a.y, w.y, fma(a.x, w.x, sum)))); }
 
-fn emit(sums: vec4f, row: u32, first_column: u32) {
-  for (var j = 0u; j < 4u; j++) {
-    let column = first_column + j;
-    if (row < u.m && column < u.n) { store_y(row * u.n + column, sums[j]{% if BIAS %} + load_bias(column){% endif %}); }
+// Each thread adds up one column for COLUMNS members, so that none idles and little is left to fold.
+fn emit(local: u32, row: u32, first_column: u32) {
+  let own = local & (COLUMNS - 1u);
+  let sum = 0.0{% for c in range(COLUMNS) %} + shared_sums[own][(local & ~(COLUMNS - 1u)) + {{ c }}u]{% endfor %};
+  let member = (local & (u.members - 1u)) / COLUMNS;
+  let total = fold(sum, local, member, u.members / COLUMNS, COLUMNS);
+  let column = first_column + (local >> firstLeadingBit(u.members)) * COLUMNS + own;
+  if (member == 0u && row < u.m && column < u.n) {
+    store_y(row * u.n + column, total{% if BIAS %} + load_bias(column){% endif %});
   }
 }
 
 fn kernel(group: u32, local: u32) {
   let team = (local / LANES) & (u.teams - 1u);
-  let member = local / (LANES * u.teams) * LANES + (local & (LANES - 1u));
-  let row = group % u.bands * {{ ROWS }}u;
-  let column = (group / u.bands * u.teams + team) * {{ COLUMNS }}u;
+  let member = (local >> firstLeadingBit(LANES * u.teams)) * LANES + (local & (LANES - 1u));
+  let across = group / u.bands;
+  let row = (group - across * u.bands) * {{ ROWS }}u;
+  let first_column = across * u.teams * COLUMNS;
+  let column = first_column + team * COLUMNS;
 
   {% for c in range(COLUMNS) %}
   {% for r in range(ROWS) %}
@@ -71,15 +80,13 @@ fn kernel(group: u32, local: u32) {
   }
 
   {% for r in range(ROWS) %}
-  {% for q in range(COLUMNS // 4) %}
-  {
-    {% if r + q > 0 %}
-    workgroupBarrier();
-    {% endif %}
-    let mine = vec4f({% for j in range(4) %}sum{{ r }}_{{ 4 * q + j }}, {% endfor %});
-    let total = fold(mine, team * u.members + member, member, u.members, 1u);
-    if (member == 0u) { emit(total, row + {{ r }}u, column + {{ 4 * q }}u); }
-  }
+  {% if r > 0 %}
+  workgroupBarrier();
+  {% endif %}
+  {% for c in range(COLUMNS) %}
+  shared_sums[{{ c }}][team * u.members + member] = sum{{ r }}_{{ c }};
   {% endfor %}
+  workgroupBarrier();
+  emit(local, row + {{ r }}u, first_column);
   {% endfor %}
 }

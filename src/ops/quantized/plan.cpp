@@ -27,6 +27,7 @@ void add_codes(Dispatch& dispatch, const Planner& planner, const Product& p, Ste
       .set("BITS", p.bits)
       .set("ZERO_POINTS", p.zero_points.has_value())
       .set("PACKED", p.packed_zero_points)
+      .uniform("zero", 0)
       .uniform("n", p.n)
       .uniform("k", p.k)
       .uniform("blocks", p.blocks)
@@ -54,10 +55,11 @@ void plan_few_rows(Planner& planner) {
       planner.tunable("MEMBERS", std::clamp<Int>(std::min(to_fill, ceil_pow2(chunks)), 8, threads));
   const Int lanes = planner.tunable("LANES", shares_more ? 4 : 8);
   require(lanes <= members && members <= threads, "LANES, MEMBERS and WORKGROUP_SIZE must ascend");
+  require(columns <= members, "COLUMNS exceeds MEMBERS");
 
   Dispatch& dispatch = planner.dispatch("quantized/few_rows.wgsl", threads,
                                         bands * ceil_div(p.n, threads / members * columns));
-  dispatch.workgroup_bytes = threads * 16;
+  dispatch.workgroup_bytes = (threads + columns * (threads + 1)) * 4;
   add_codes(dispatch, planner, p, quads_if(words == 4));
   if (p.bias) dispatch.reads("bias", planner.input(*p.bias));
   dispatch.reads("a", planner.input(0), quads_if(p.k % 4 == 0))
@@ -159,7 +161,7 @@ std::vector<Variant> variants() {
        .summary =
            "a vector or a few rows times the codes, which are read once and unpacked in registers",
        .tunables = {{.name = "ROWS", .values = {1, 2, 4, 8}},
-                    {.name = "COLUMNS", .values = {4, 8}},
+                    {.name = "COLUMNS", .values = {4, 8, 16}},
                     {.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512}},
                     {.name = "MEMBERS", .values = {8, 16, 32, 64, 128, 256}},
                     {.name = "LANES", .values = {2, 4, 8, 16, 32}}},
