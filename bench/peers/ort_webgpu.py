@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def as_matmul(attrs: Spec, arrays: list[Any]) -> list[Any]:
     return [x.swapaxes(-1, -2) if flag and x.ndim > 1 else x for x, flag in zip(arrays, flags)]
 
 
-def write_model(workload: Workload, calls: int, path: Path) -> None:
+def write_model(workload: Workload, calls: int, path: Path) -> Path:
     """The inputs are weights and the results are dropped, so nothing is transferred."""
     op, attrs = workload.op, workload.attrs
     arrays = [values(workload, position) for position in range(len(workload.inputs))]
@@ -67,6 +68,7 @@ def write_model(workload: Workload, calls: int, path: Path) -> None:
     )
     opsets = [helper.make_opsetid("", opset or 13), helper.make_opsetid("com.microsoft", 1)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), path)
+    return path
 
 
 def time_all(
@@ -75,9 +77,13 @@ def time_all(
     """`wall_us` and `lone_us` of each workload, as `wgk bench --all-clocks` defines them."""
     script = Path(__file__).resolve().with_suffix(".mjs")
     times = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        heater, model = Path(scratch, "heater.onnx"), Path(scratch, "model.onnx")
-        write_model(HEATER, 20, heater)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as writer:
+        heater = write_model(HEATER, 20, Path(scratch, "heater.onnx"))
+        # Writing a model takes about as long as timing it, and leaves the GPU alone.
+        models = [
+            writer.submit(write_model, each, calls[each.key], Path(scratch, f"{number}.onnx"))
+            for number, each in enumerate(workloads)
+        ]
         with subprocess.Popen(
             ["node", script, heater],
             cwd=node_folder,
@@ -86,14 +92,15 @@ def time_all(
             text=True,
         ) as node:
             assert node.stdout
-            for workload in workloads:
-                write_model(workload, calls[workload.key], model)
+            for workload, written in zip(workloads, models):
+                model = written.result()
                 print(
                     json.dumps({"model": str(model), "calls": calls[workload.key]}),
                     file=node.stdin,
                     flush=True,
                 )
                 reply = next((line for line in node.stdout if line.startswith("{")), None)
+                model.unlink()
                 if reply is None:
                     print(f"ONNX Runtime ended on {workload.key}, and times no more")
                     break
