@@ -46,16 +46,14 @@ def write_model(workload: Workload, calls: int, path: Path) -> Path:
     opset = opset_for(op, attrs)
     inputs = [f"x{position}" for position in range(len(arrays))]
     parts = attrs.get("num_outputs") or len(attrs.get("split", arrays[-1])) if op == "Split" else 1
-    nodes = [
-        helper.make_node(
-            op,
-            inputs,
-            [f"y{call}_{part}" for part in range(parts)],
-            domain="" if opset else "com.microsoft",
-            **attrs,
-        )
-        for call in range(calls)
-    ]
+    nodes = []
+    for call in range(calls):
+        results = [f"y{call}_{part}" for part in range(parts)]
+        domain = "" if opset else "com.microsoft"
+        nodes.append(helper.make_node(op, inputs, results, domain=domain, **attrs))
+        # A result that nothing reads is never freed, so each call would get fresh memory.
+        # Shape reads it on the host.
+        nodes += [helper.make_node("Shape", [name], [f"{name}_shape"]) for name in results]
     # Reading this one value waits for the queue.
     nodes.append(helper.make_node("Neg", ["one"], ["done"], name="done"))
     weights = dict(zip(inputs, arrays), one=np.ones(1, np.float32))
