@@ -30,6 +30,9 @@
     var {{ X }}{{ l }} = decode_{{ X }}(next_{{ X }}{{ l }}, first_{{ X }} + {{ l // STACK * LOAD_STEP + l % STACK * LINE_STEP }}u * u.{{ X }}_stride);
     {% endfor %}
     {% endfor %}
+    {% if RESTAGES %}
+    {% include "product/stage.wgsl" %}
+    {% endif %}
     // Past K, both factors become zero: either may hold a NaN there.
     if (left < {{ TILE_K }}u) {
       {% for factor in range(2) %}
@@ -44,22 +47,13 @@
       {% endif %}
       {% endfor %}
       {% endfor %}
-    }
-    {% for factor in range(2) %}
-    {% include "product/factor.wgsl" %}
-    {% if STACKS_PER_LOAD > STACKS %}if (local < {{ STACKS * RUNS }}u) {% endif %}{
-      {% for l in range(LOADS // STACK) %}
-      {% if TURNED %}
-      {% for c in range(WIDTH) %}
-      stage_{{ X }}(page, run_{{ X }} * {{ WIDTH }}u + {{ c }}u, stack_{{ X }} + {{ l * STACKS_PER_LOAD }}u,
-              Run({% for i in range(4) %}{{ X }}{{ l * 4 + i }}{% if not SINGLY %}[{{ c }}]{% endif %}, {% endfor %}));
-      {% endfor %}
-      {% else %}
-      stage_{{ X }}(page, line_{{ X }} + {{ l * LOAD_STEP }}u, run_{{ X }}, {{ X }}{{ l }});
+      {% if RESTAGES %}
+      {% include "product/stage.wgsl" %}
       {% endif %}
-      {% endfor %}
     }
-    {% endfor %}
+    {% if not RESTAGES %}
+    {% include "product/stage.wgsl" %}
+    {% endif %}
 
     {% if not FETCH_FIRST %}
     workgroupBarrier();

@@ -16,7 +16,9 @@ alias Sums = subgroup_matrix_result<f32, {{ MATRIX_N }}, {{ MATRIX_M }}>;
 {% set SPREAD = 0 %}
 {% set FETCH_FIRST = 1 %}
 // With registers nearly full, a fetch past the last step costs less than a branch around it.
+// Masking before staging keeps NVIDIA's compiler from moving such a fetch down to its use.
 {% set EAGER = DOWN * ACROSS >= 16 %}
+{% set RESTAGES = 0 %}
 {% set MULTIPLY = "product/tensor_step.wgsl" %}
 
 // Eight halves. At the end, the same memory holds a strip of results.

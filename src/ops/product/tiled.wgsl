@@ -13,6 +13,8 @@
 {% set B_ROWS = B_ALONG_K and not B_TURNED %}
 {% set FETCH_FIRST = 0 %}
 {% set EAGER = 0 %}
+// Staging a ragged step twice spares every other step a copy of its registers.
+{% set RESTAGES = 1 %}
 {% set MULTIPLY = "product/tiled_step.wgsl" %}
 
 alias Run = vec4f;

@@ -6,7 +6,7 @@
 // An infinite scale or zero point counts as NaN, so that no result depends on the order of sums.
 fn finite_or_nan(a: f32) -> f32 { return real_from(bitcast<u32>(a) | u32(is_infinite(a))); }
 
-fn scale_of(row: u32, block: u32) -> f32 { return finite_or_nan(load_scales(row * u.blocks + block)); }
+fn scale_at(i: u32) -> f32 { return finite_or_nan(load_scales(i)); }
 
 fn zero_point_of(row: u32, block: u32) -> f32 {
   {% if not ZERO_POINTS %}
@@ -33,9 +33,9 @@ fn centred_codes(word: u32, quad: u32, zero_point: f32) -> vec4f {
   {% else %}
   // Converting an integer is slow. Left where it is, under the exponent that makes its lowest bit
   // worth 1, a code is a float already, plus a power of two that leaves with the zero point.
-  // Masking and merging are one instruction only if just one operand is a constant: hence the uniform.
-  let powers = bitcast<vec4f>((vec4u(150u) - SHIFTS) << vec4u(23u));
-  let exponents = bitcast<vec4u>(powers) | vec4u(u.zero);
+  // Masking and merging are one instruction if only one operand is a constant: hence the uniform.
+  let exponents = (vec4u(u.unit_exponent) - SHIFTS) << vec4u(23u);
+  let powers = vec4f(vec4u(0x800000u) >> SHIFTS);
   return bitcast<vec4f>((halves & (vec4u({{ MASK }}u) << SHIFTS)) | exponents) - (powers + zero_point);
   {% endif %}
 }

@@ -12,8 +12,7 @@ const LANES = {{ LANES }}u;
 const COLUMNS = {{ COLUMNS }}u;
 var<workgroup> shared_sums: array<array<f32, THREADS + 1u>, COLUMNS>;
 
-fn chunk_of(column: u32, chunk: u32) -> vec4u {
-  let at = column * u.words_in_row + chunk * {{ WORDS }}u;
+fn chunk_at(at: u32) -> vec4u {
   return {% if WORDS == 4 %}load4_b(at){% else %}vec4u(load_b(at), load_b(at + 1u), 0u, 0u){% endif %};
 }
 
@@ -49,11 +48,14 @@ fn kernel(group: u32, local: u32) {
   var sum{{ r }}_{{ c }} = 0.0;
   {% endfor %}
   {% endfor %}
+  // The columns' addresses hang on this one. Given one each, they would fill the registers.
+  var at = column * u.words_in_row + member * {{ WORDS }}u;
   for (var chunk = member; chunk < u.chunks; chunk += u.members) {
     let block = chunk >> u.chunks_in_block_log2;
+    let first_scale = (at / {{ WORDS }}u) >> u.chunks_in_block_log2;
     {% for c in range(COLUMNS) %}
-    let words{{ c }} = chunk_of(column + {{ c }}u, chunk);
-    let scale{{ c }} = scale_of(column + {{ c }}u, block);
+    let words{{ c }} = chunk_at(at + {{ c }}u * u.words_in_row);
+    let scale{{ c }} = scale_at(first_scale + {{ c }}u * u.blocks);
     let zero_point{{ c }} = zero_point_of(column + {{ c }}u, block);
     {% for r in range(ROWS) %}
     var part{{ r }}_{{ c }} = 0.0;
@@ -77,6 +79,7 @@ fn kernel(group: u32, local: u32) {
     sum{{ r }}_{{ c }} = fma(part{{ r }}_{{ c }}, scale{{ c }}, sum{{ r }}_{{ c }});
     {% endfor %}
     {% endfor %}
+    at += u.members * {{ WORDS }}u;
   }
 
   {% for r in range(ROWS) %}

@@ -17,6 +17,8 @@ constexpr Int kThreadsToFill = 1024;
 /// Of expanded weights at a time. It bounds scratch memory, and fits a large card's cache.
 constexpr Int kSlabBytes = 32 * kMiB;
 constexpr Int kCopyThreads = 256;
+/// The exponent field of a float32 whose lowest bit is worth 1.
+constexpr Int kUnitExponent = 150;
 
 Int log2_of(Int power) { return std::countr_zero(static_cast<std::uint64_t>(power)); }
 
@@ -27,7 +29,7 @@ void add_codes(Dispatch& dispatch, const Planner& planner, const Product& p, Ste
       .set("BITS", p.bits)
       .set("ZERO_POINTS", p.zero_points.has_value())
       .set("PACKED", p.packed_zero_points)
-      .uniform("zero", 0)
+      .uniform("unit_exponent", kUnitExponent)
       .uniform("n", p.n)
       .uniform("k", p.k)
       .uniform("blocks", p.blocks)
@@ -44,8 +46,8 @@ void plan_few_rows(Planner& planner) {
   const Int chunks = ceil_div(p.k, chunk_size);
 
   const Int rows = planner.tunable("ROWS", std::min<Int>(ceil_pow2(p.m), 4));
-  // Float32 values of A take twice the cache's time. On an H100, sharing them more widely pays.
-  const bool shares_more = rows == 1 && planner.output().dtype == DType::float32;
+  // One row leaves registers to share each value of A more widely, which spares the cache.
+  const bool shares_more = rows == 1;
   const Int columns = planner.tunable("COLUMNS", shares_more ? 8 : 4);
   const Int threads = planner.tunable("WORKGROUP_SIZE", 128);
   const Int bands = ceil_div(p.m, rows);
@@ -55,7 +57,6 @@ void plan_few_rows(Planner& planner) {
       planner.tunable("MEMBERS", std::clamp<Int>(std::min(to_fill, ceil_pow2(chunks)), 8, threads));
   const Int lanes = planner.tunable("LANES", shares_more ? 4 : 8);
   require(lanes <= members && members <= threads, "LANES, MEMBERS and WORKGROUP_SIZE must ascend");
-  require(columns <= members, "COLUMNS exceeds MEMBERS");
 
   Dispatch& dispatch = planner.dispatch("quantized/few_rows.wgsl", threads,
                                         bands * ceil_div(p.n, threads / members * columns));
@@ -161,7 +162,7 @@ std::vector<Variant> variants() {
        .summary =
            "a vector or a few rows times the codes, which are read once and unpacked in registers",
        .tunables = {{.name = "ROWS", .values = {1, 2, 4, 8}},
-                    {.name = "COLUMNS", .values = {4, 8, 16}},
+                    {.name = "COLUMNS", .values = {4, 8}},
                     {.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512}},
                     {.name = "MEMBERS", .values = {8, 16, 32, 64, 128, 256}},
                     {.name = "LANES", .values = {2, 4, 8, 16, 32}}},

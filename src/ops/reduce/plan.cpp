@@ -100,8 +100,9 @@ Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, Int partial_bytes
   }
 
   const Int share = ceil_div(loads, teams.splits);
-  const Int to_fill =
-      floor_pow2(cores * kThreadsToFill / (jobs(teams.lanes) * teams.splits * teams.lanes));
+  // A thread that loads single words has half as many bytes in flight.
+  const Int filling = cores * kThreadsToFill * (load_bytes > 4 ? 1 : 2);
+  const Int to_fill = floor_pow2(filling / (jobs(teams.lanes) * teams.splits * teams.lanes));
   const Int to_merge_reads = std::min<Int>(ceil_pow2(128 / (teams.lanes * load_bytes)), 8);
   const Int by_work = floor_pow2(share * load_bytes / kBytesPerThread);
   const Int usual = floor_pow2(kThreads / teams.lanes);
