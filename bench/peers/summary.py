@@ -92,7 +92,7 @@ def panel(ratio: Ratio, times: Times, groups: dict[str, list[str]], left: int) -
     ]
     if not bars:
         return []
-    # One long bar must not flatten the others: past the scale's end, only its figure grows.
+    # One long bar must not flatten the others: past the scale's end, it is drawn broken.
     scale = width / max(
         2.0, min(max(value for *_, value in bars), 3.0 if ratio.over is None else 12.0)
     )
@@ -101,6 +101,9 @@ def panel(ratio: Ratio, times: Times, groups: dict[str, list[str]], left: int) -
         length = min(value * scale, width)
         box = f'x="{left}" y="{y}" width="{length:.1f}" height="{thickness}"'
         shapes.append(f'<rect {box} rx="2" fill="{colour}"/>')
+        if length < value * scale:
+            gap = f"M{left + width - 24} {y + thickness}l6 -{thickness}"
+            shapes.append(f'<path d="{gap}" stroke="#fff" stroke-width="5"/>')
         shapes.append(
             label(left + max(length, scale) + 5, y + 11, f"{value:.2f}", 'font-size="12"')
         )
@@ -121,7 +124,7 @@ def chart(card: str, times: Times, groups: dict[str, list[str]]) -> str:
         if ours in times:
             shapes.append(label(262 + 120 * slot, height - 14, f"■ {ours}", f'fill="{colour}"'))
     head = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1020 {height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1050 {height}" '
         'font-family="system-ui, sans-serif" font-size="13" fill="#1f2328">'
     )
     return "\n".join(
