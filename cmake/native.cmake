@@ -42,6 +42,7 @@ write_basic_package_version_file(wgkConfigVersion.cmake COMPATIBILITY AnyNewerVe
 install(TARGETS wgk EXPORT wgk INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS wgk_cli)
 install(DIRECTORY include/wgk TYPE INCLUDE)
+install(FILES LICENSE NOTICE TYPE DOC)
 install(EXPORT wgk NAMESPACE wgk:: FILE wgkConfig.cmake DESTINATION ${package})
 install(FILES ${PROJECT_BINARY_DIR}/wgkConfigVersion.cmake DESTINATION ${package})
 install(FILES ${PROJECT_BINARY_DIR}/${WGK_BUNDLED_LIBRARY}

@@ -65,3 +65,4 @@ def test_an_outside_project_finds_the_installed_package_after_it_has_moved(wgk):
     run("cmake", "--build", "outside")
     assert run("outside/consumer") == "11\nGemm\n"
     assert "wgpu-native" in run(prefix / "bin/wgk", "devices")
+    assert {file.name for file in (prefix / "share/doc/wgk").iterdir()} == {"LICENSE", "NOTICE"}

@@ -55,6 +55,13 @@ test('a browser without WebGPU, or without an adapter, is told what to do', asyn
   assert.match(blocked.page, /^no_device: WebGPU found no adapter. Turn on/);
 });
 
+test('it carries its licence, and the notice of what is compiled into it', () => {
+  for (const name of ['LICENSE', 'NOTICE']) {
+    const installed = join(root, 'node_modules/wgk/dist', name);
+    assert.equal(readFileSync(installed, 'utf8'), readFileSync(join(ROOT, name), 'utf8'));
+  }
+});
+
 test('a page downloads at most 400 KB, gzipped', (t) => {
   const assets = join(root, 'dist/assets');
   const files = readdirSync(assets).filter((name) => !name.startsWith('worker'));
