@@ -46,10 +46,10 @@ def write_model(workload: Workload, calls: int, path: Path) -> Path:
     opset = opset_for(op, attrs)
     inputs = [f"x{position}" for position in range(len(arrays))]
     parts = attrs.get("num_outputs") or len(attrs.get("split", arrays[-1])) if op == "Split" else 1
+    domain = "" if opset else "com.microsoft"
     nodes = []
     for call in range(calls):
         results = [f"y{call}_{part}" for part in range(parts)]
-        domain = "" if opset else "com.microsoft"
         nodes.append(helper.make_node(op, inputs, results, domain=domain, **attrs))
         # A result that nothing reads is never freed, so each call would get fresh memory.
         # Shape reads it on the host.
@@ -101,6 +101,7 @@ def time_all(
                 model.unlink()
                 if reply is None:
                     print(f"ONNX Runtime ended on {workload.key}, and times no more")
+                    writer.shutdown(cancel_futures=True)
                     break
                 answer = json.loads(reply)
                 if "error" in answer:
