@@ -24,6 +24,8 @@ constexpr Int floor_pow2(Int value) {
   return static_cast<Int>(std::bit_floor(static_cast<std::uint64_t>(std::max<Int>(value, 1))));
 }
 
+constexpr Int log2_of(Int power) { return std::countr_zero(static_cast<std::uint64_t>(power)); }
+
 /// Random bits for position `index` of stream `seed` (SplitMix64), the same on every platform.
 constexpr std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
   std::uint64_t z = seed * 0xD1342543DE82EF95U + (index + 1) * 0x9E3779B97F4A7C15U;

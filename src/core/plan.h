@@ -33,6 +33,8 @@ struct Slot {
 enum class Step : std::uint8_t {
   /// Anywhere. A written tensor gets `store`.
   element,
+  /// Like `element`, but seldom four neighbours at once, so halves are best loaded alone.
+  scattered,
   /// Runs of four start at multiples of four, so each can be one access. A written tensor gets
   /// `store4`.
   quad,

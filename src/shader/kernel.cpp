@@ -29,11 +29,12 @@ Cell cell_for(const Binding& binding, const Capabilities& device) {
   const bool whole_quads = binding.step == Step::quad && binding.slot.size() % 4 == 0;
   if (size == 8 || (size == 2 && whole_quads)) return {.type = "vec2u", .bytes = 8};
   if (size == 4 && whole_quads) return {.type = "vec4u", .bytes = 16};
-  if (size == 4 || !binding.writes || binding.step == Step::quad) {
-    return {.type = "u32", .bytes = 4};
+  const bool singly = binding.writes ? binding.step != Step::quad : binding.step == Step::scattered;
+  if (singly && binding.slot.dtype == DType::float16 && device.f16) {
+    return {.type = "f16", .bytes = 2};
   }
+  if (size == 4 || !singly || !binding.writes) return {.type = "u32", .bytes = 4};
   // Neighbours in one word may be written by different threads.
-  if (binding.slot.dtype == DType::float16 && device.f16) return {.type = "f16", .bytes = 2};
   return {.type = "atomic<u32>", .bytes = 4};
 }
 
@@ -47,6 +48,8 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
 
   Dispatch all = dispatch;
   all.uniform("groups", dispatch.groups).uniform("grid_width", columns);
+  // They are read first, so they bring the shader's own first ones into the cache.
+  std::ranges::rotate(all.uniforms, all.uniforms.end() - 2);
   bool needs_f16 = dispatch.uses_matrices;
   for (const Binding& binding : dispatch.bindings) {
     needs_f16 = add_tensor(binding, device) || needs_f16;

@@ -7,14 +7,18 @@ fn cell_{{ X }}(i: u32) -> {{ CELL }} {
 }
 
 // Past the tensor's end, every load gives some element of it.
-fn load_{{ X }}(index: u32) -> {{ TYPE }} {
-  let i = min(index, u.{{ X }}_last);
+fn load_{{ X }}(i: u32) -> {{ TYPE }} { return element_{{ X }}(min(i, u.{{ X }}_last)); }
+
+// Element i must exist.
+fn element_{{ X }}(i: u32) -> {{ TYPE }} {
   {% if WIDE %}
   return load4_{{ X }}(i & ~3u)[(i & 3u)];
   {% elif SIZE == 8 %}
   return cell_{{ X }}(i);
   {% elif SIZE == 4 %}
   return bitcast<{{ TYPE }}>(cell_{{ X }}(i));
+  {% elif CELL == "f16" %}
+  return f32(cell_{{ X }}(i));
   {% elif HALF %}
   return unpack2x16float(cell_{{ X }}(i / 2u) >> ((i & 1u) * 16u)).x;
   {% else %}
@@ -23,7 +27,7 @@ fn load_{{ X }}(index: u32) -> {{ TYPE }} {
   {% endif %}
 }
 
-{% if TYPE == "f32" and not WIDE %}
+{% if TYPE == "f32" and CELL == "u32" %}
 // load_{{ X }} in two steps.
 fn word_{{ X }}(i: u32) -> u32 { return cell_{{ X }}(min(i, u.{{ X }}_last) / {{ PER_WORD }}u); }
 fn from_word_{{ X }}(word: u32, i: u32) -> f32 {
@@ -41,7 +45,7 @@ alias Fetched_{{ X }} = {{ CELL }};
 fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
   return cell_{{ X }}(min(i, u.{{ X }}_last) / 4u);
 }
-{% elif SIZE >= 4 %}
+{% elif SIZE >= 4 or CELL == "f16" %}
 alias Fetched_{{ X }} = Quad_{{ X }};
 fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
   return Quad_{{ X }}(load_{{ X }}(i), load_{{ X }}(i + 1u), load_{{ X }}(i + 2u), load_{{ X }}(i + 3u));
@@ -58,7 +62,7 @@ fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
 fn decode4_{{ X }}(fetched: Fetched_{{ X }}) -> Quad_{{ X }} {
   {% if SIZE == 4 and WIDE %}
   return bitcast<Quad_{{ X }}>(fetched);
-  {% elif SIZE >= 4 %}
+  {% elif SIZE >= 4 or CELL == "f16" %}
   return fetched;
   {% else %}
   {% if WIDE %}

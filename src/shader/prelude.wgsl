@@ -52,9 +52,10 @@ fn pack_halves(pair: vec2f) -> u32 {
   return pack2x16float(select(pair, vec2f(), beyond)) | halves.x | (halves.y << 16u);
 }
 
+// One sum of the sizes shows that all four are within the range.
 fn pack_four_halves(quad: vec4f) -> vec2u {
-  let sizes = bitcast<vec4u>(quad) & vec4u(0x7fffffffu);
-  if (max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)) < 0x477ff000u) {
+  let sizes = abs(quad);
+  if (bitcast<u32>((sizes.x + sizes.y) + (sizes.z + sizes.w)) < 0x477ff000u) {
     return vec2u(pack2x16float(quad.xy), pack2x16float(quad.zw));
   }
   return vec2u(pack_halves(quad.xy), pack_halves(quad.zw));

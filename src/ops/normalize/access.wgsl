@@ -10,8 +10,17 @@ fn place_of(line: u32, member: u32, quad: u32) -> Place {
   let columns = (quad * 4u + vec4u(0u, 1u, 2u, 3u)) * u.members + member;
   let inside = columns < vec4u(u.size);
   {% endif %}
-  // Columns past the end read the line's start, rather than fetch another line.
-  return Place(line, select(vec4u(), columns, inside), inside);
+  // Columns past the end read the line's last ones again, rather than fetch another line.
+  return Place(line, min(columns, u.size - {% if ALIGNED %}vec4u(4u, 3u, 2u, 1u){% else %}vec4u(1u){% endif %}), inside);
+}
+
+fn sum_inside(values: vec4f, place: Place) -> f32 {
+  {% if ALIGNED %}
+  return select(0.0, (values.x + values.y) + (values.z + values.w), place.inside.x);
+  {% else %}
+  let terms = select(vec4f(), values, place.inside);
+  return (terms.x + terms.y) + (terms.z + terms.w);
+  {% endif %}
 }
 
 fn indices(line: u32, columns: vec4u) -> vec4u {
@@ -33,9 +42,20 @@ fn read_x{{ x }}(place: Place) -> vec4f {
   {% if bits % 2 %}
   let at = offsets_of(indices(place.line, place.columns))[{{ x }}];
   {% else %}
-  let at = indices(place.line{% if x > 0 %} % u.x{{ x }}_lines{% endif %}, place.columns);
+  {% if x == 0 %}
+  let line = place.line;
+  {% elif WRAPS %}
+  let line = place.line % u.x{{ x }}_lines;
+  {% else %}
+  let line = min(place.line, u.x{{ x }}_lines - 1u);
   {% endif %}
-  return {% if ALIGNED and not bits % 2 %}load4_x{{ x }}(at.x){% else %}vec4f({% for j in range(4) %}load_x{{ x }}(at[{{ j }}]), {% endfor %}){% endif %};
+  let at = indices(line, place.columns);
+  {% endif %}
+  {% if ALIGNED and not bits % 2 %}
+  return load4_x{{ x }}(at.x);
+  {% else %}
+  return vec4f({% for j in range(4) %}element_x{{ x }}(at[{{ j }}]), {% endfor %});
+  {% endif %}
 }
 {% set bits = bits // 2 %}
 {% endfor %}
@@ -49,12 +69,25 @@ fn values_at(place: Place) -> vec4f {
 {% if output == 1 %}
 {% set Y = "sum" %}
 {% endif %}
-fn write_{{ Y }}(place: Place, values: vec4f) {
+fn write_whole_{{ Y }}(place: Place, values: vec4f) {
   let at = indices(place.line, place.columns);
   {% if ALIGNED %}
-  if (place.inside.x) { store4_{{ Y }}(at.x, values); }
+  store4_{{ Y }}(at.x, values);
   {% else %}
   {% for j in range(4) %}
+  store_{{ Y }}(at[{{ j }}], values[{{ j }}]);
+  {% endfor %}
+  {% endif %}
+}
+
+fn write_{{ Y }}(place: Place, values: vec4f) {
+  if (place.inside.w) {
+    write_whole_{{ Y }}(place, values);
+    return;
+  }
+  let at = indices(place.line, place.columns);
+  {% if not ALIGNED %}
+  {% for j in range(3) %}
   if (place.inside[{{ j }}]) { store_{{ Y }}(at[{{ j }}], values[{{ j }}]); }
   {% endfor %}
   {% endif %}

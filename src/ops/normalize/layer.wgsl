@@ -12,6 +12,7 @@ fn origin_of(line: u32) -> f32 {
   {% endif %}
 }
 
+fn centre_part(values: vec4f, place: Place) -> f32 { return sum_inside(values, place); }
 fn centre_of(total: f32) -> f32 { return total / f32(u.size); }
 fn held(centred: vec4f) -> vec4f { return centred; }
 fn spread_terms(values: vec4f) -> vec4f { return values * values; }

@@ -11,50 +11,23 @@
 {% else %}
 {% include "normalize/layer.wgsl" %}
 {% endif %}
-
-// Rounds take turns with the two halves, so each needs only one barrier.
-var<workgroup> shared_values: array<f32, 2u * THREADS>;
-var<private> side: u32;
-
-// Every member gets its team's sum, or what `meet` makes of the values, the same to the bit. Eight
-// values meet in each round. A team's members sit `stride` threads apart.
-fn team_total(mine: f32, sums: bool, local: u32, member: u32, stride: u32) -> f32 {
-  var total = mine;
-  for (var apart = 1u; apart < u.members; apart *= 8u) {
-    side = THREADS - side;
-    shared_values[side + local] = total;
-    workgroupBarrier();
-    let last = (u.members - 1u) & (7u * apart);
-    let first = side + local - (member & last) * stride;
-    total = shared_values[first];
-    {% for way in range(7) %}
-    {% if way == 1 or way == 3 %}
-    if (last > {{ way }}u * apart) {
-    {% endif %}
-    let other{{ way }} = shared_values[first + {{ way + 1 }}u * apart * stride];
-    total = select(meet(total, other{{ way }}), total + other{{ way }}, sums);
-    {% endfor %}
-    }}
-  }
-  return total;
-}
+{% include "normalize/team.wgsl" %}
 
 fn kernel(group: u32, local: u32) {
   // Along a middle axis, neighbouring threads take neighbouring lines. Both counts are powers of two.
   {% if STRIDED %}
-  let stride = u.teams;
-  let member = local >> firstLeadingBit(u.teams);
-  let own_line = group * u.teams + (local & (u.teams - 1u));
+  let team = local & (u.teams - 1u);
+  let member = local >> u.teams_log2;
   {% else %}
-  let stride = 1u;
+  let team = local >> u.members_log2;
   let member = local & (u.members - 1u);
-  let own_line = group * u.teams + (local >> firstLeadingBit(u.members));
   {% endif %}
+  let seat = {% if STRIDED %}team * u.members + member{% else %}local{% endif %};
+  let own_line = group * u.teams + team;
   let busy = own_line < u.lines;
   let line = min(own_line, u.lines - 1u);
   {% if STREAMS %}
-  const QUADS = {{ QUADS }}u;
-  {% set EACH_TURN = "for (var turn = 0u; turn * 4u * u.members < u.size; turn += QUADS) {" %}
+  {% set EACH_TURN = "for (var turn = 0u; turn <= u.last_turn; turn++) {" %}
   {% else %}
   const turn = 0u;
   {% set EACH_TURN = "{" %}
@@ -66,7 +39,9 @@ fn kernel(group: u32, local: u32) {
 
   // A streamed Softmax sums as it looks for the maximum, which saves reading the line once more.
   {% set RUNNING = STREAMS and SOFTMAX and not LOG %}
-  var sums = vec4f();
+  var sum = 0.0;
+  // Exponentials may lose a NaN, so what goes into them is summed too.
+  var probe = vec4f();
   var centre = 0.0;
   {% if CENTRED %}
   var part = NO_CENTRE;
@@ -75,58 +50,73 @@ fn kernel(group: u32, local: u32) {
     let before = part;
     {% endif %}
     {% for q in range(QUADS) %}
-    let place{{ q }} = place_of(line, member, turn + {{ q }}u);
+    let place{{ q }} = place_of(line, member, turn * {{ QUADS }}u + {{ q }}u);
     {% if STREAMS %}
     x{{ q }} = values_at(place{{ q }});
     {% endif %}
-    let terms{{ q }} = select(vec4f(NO_CENTRE), x{{ q }} - origin, place{{ q }}.inside);
-    part = meet(part, meet(meet(terms{{ q }}.x, terms{{ q }}.y), meet(terms{{ q }}.z, terms{{ q }}.w)));
+    part = meet(part, centre_part(x{{ q }} - origin, place{{ q }}));
     {% endfor %}
     {% if RUNNING %}
-    sums *= decay(before - part);
+    sum *= decay(before - part);
     {% for q in range(QUADS) %}
-    sums += select(vec4f(), decay4(x{{ q }} - part), place{{ q }}.inside);
+    probe += x{{ q }} - part;
+    sum += sum_inside(decay4(x{{ q }} - part), place{{ q }});
     {% endfor %}
     {% endif %}
     {% for q in range(QUADS * WRITES_sum) %}
     if (busy) { write_sum(place{{ q }}, x{{ q }}); }
     {% endfor %}
   }
-  centre = centre_of(team_total(part, false, local, member, stride));
+  centre = centre_of(team_total(part, 0u, seat));
   {% endif %}
 
   {% if LOG %}
   var peaks = 0.0;
   {% endif %}
   {% if RUNNING %}
-  sums *= decay(part - centre);
+  sum *= decay(part - centre);
   {% else %}
   {{ EACH_TURN }}
     {% for q in range(QUADS) %}
-    let place{{ q }} = place_of(line, member, turn + {{ q }}u);
-    x{{ q }} = held({% if STREAMS %}values_at(place{{ q }}){% else %}x{{ q }}{% endif %} - origin - centre);
-    sums += select(vec4f(), spread_terms(x{{ q }}), place{{ q }}.inside);
+    let place{{ q }} = place_of(line, member, turn * {{ QUADS }}u + {{ q }}u);
+    let centred{{ q }} = {% if STREAMS %}values_at(place{{ q }}){% else %}x{{ q }}{% endif %} - origin - centre;
+    probe += centred{{ q }};
+    x{{ q }} = held(centred{{ q }});
+    sum += sum_inside(spread_terms(x{{ q }}), place{{ q }});
     {% if LOG %}
-    peaks += dot(vec4f(peaks_in(x{{ q }})), vec4f(place{{ q }}.inside));
+    peaks += sum_inside(vec4f(peaks_in(x{{ q }})), place{{ q }});
     {% endif %}
     {% endfor %}
   }
   {% endif %}
-  var total = team_total((sums.x + sums.y) + (sums.z + sums.w), true, local, member, stride);
+  {% if SOFTMAX %}
+  sum = keep_nan((probe.x + probe.y) + (probe.z + probe.w), sum);
+  {% endif %}
+  var total = team_total(sum, 1u, seat);
   {% if LOG %}
   // Chosen rather than added, so that no compiler moves the 1 into the sum.
-  peaks = team_total(peaks, true, local, member, stride);
+  peaks = team_total(peaks, 2u, seat);
   total = select(total + (peaks - 1.0), total, peaks == 1.0);
   {% endif %}
   let spread = spread_of(total);
   if (!busy) { return; }
 
+  // A stream goes backwards now, so that it starts with what the cache still holds.
   {% if WRITES_y %}
   {{ EACH_TURN }}
     {% for q in range(QUADS) %}
-    let place{{ q }} = place_of(line, member, turn + {{ q }}u);
+    let place{{ q }} = place_of(line, member, {% if STREAMS %}(u.last_turn - turn){% else %}turn{% endif %} * {{ QUADS }}u + {{ q }}u);
     let y{{ q }} = result({% if STREAMS %}held(values_at(place{{ q }}) - origin - centre){% else %}x{{ q }}{% endif %}, spread, place{{ q }});
     {% endfor %}
+    {% if STREAMS %}
+    // With a branch for each store, NVIDIA's compiler moves each load into it, and waits for it alone.
+    if (place{{ QUADS - 1 }}.inside.w) {
+      {% for q in range(QUADS) %}
+      write_whole_y(place{{ q }}, y{{ q }});
+      {% endfor %}
+      continue;
+    }
+    {% endif %}
     {% for q in range(QUADS) %}
     write_y(place{{ q }}, y{{ q }});
     {% endfor %}

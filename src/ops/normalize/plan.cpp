@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/dtype.h"
 #include "core/planner.h"
 #include "core/text.h"
 #include "ops/elementwise/broadcast.h"
@@ -8,10 +9,11 @@
 namespace wgk::normalize {
 namespace {
 
-/// Quads for each thread that pay for its part in the two folds, and the most its registers hold.
-constexpr Int kBestQuads = 4;
+/// What a thread reads to pay for its part in the two folds, and the most quads its registers hold.
+constexpr Int kBestBytes = 64;
 constexpr Int kMostQuads = 8;
 /// In a workgroup, unless one team needs more. Larger ones were slower on an H100.
+constexpr Int kFewestThreads = 128;
 constexpr Int kThreads = 256;
 /// Threads for each core that keep its memory requests flowing.
 constexpr Int kThreadsToFill = 512;
@@ -29,6 +31,8 @@ struct Teams {
 
 Int quads_in_line(const AroundAxis& lines) { return ceil_div(lines.size, 4); }
 
+bool is_aligned(const AroundAxis& lines) { return lines.inner == 1 && lines.size % 4 == 0; }
+
 /// So that one load of a team covers whole cache lines.
 Int members_to_merge_reads(const AroundAxis& lines, DType dtype) {
   if (lines.inner > 1) return 1;
@@ -40,14 +44,19 @@ Teams teams_by_rule(const AroundAxis& lines, DType dtype, const Capabilities& de
   const Int most_threads = std::min<Int>(floor_pow2(device.limits.workgroup_size), 1024);
   const Int lanes = std::min(ceil_pow2(lines.inner), kFewestLanes);
   const Int quads = quads_in_line(lines);
-  const Int by_work = std::max(std::min(ceil_pow2(ceil_div(quads, kBestQuads)), kThreads / lanes),
+  // Single elements take a word each.
+  const Int best_quads =
+      kBestBytes / 4 / (is_aligned(lines) ? static_cast<Int>(size_of(dtype)) : 4);
+  const Int by_work = std::max(std::min(ceil_pow2(ceil_div(quads, best_quads)), kThreads / lanes),
                                ceil_pow2(ceil_div(quads, kMostQuads)));
   const Int to_fill = floor_pow2(device.cores() * kThreadsToFill / (lines.outer * lines.inner));
   const Int to_merge_reads = members_to_merge_reads(lines, dtype);
   const Int members = std::min({std::max({by_work, std::min(to_fill, kThreads), to_merge_reads}),
                                 ceil_pow2(quads), most_threads / lanes});
   const bool wide = members * std::min(ceil_pow2(lines.inner), kBestLanes) > kThreads;
-  return {.threads = wide ? most_threads : kThreads, .members = members};
+  const bool narrow = lines.inner == 1 && members <= kFewestThreads;
+  return {.threads = narrow ? kFewestThreads : (wide ? most_threads : kThreads),
+          .members = members};
 }
 
 /// Whether the input has the shape of the first one's last axes, and covers whole lines.
@@ -86,7 +95,7 @@ Int quads_to_hold(Int share, Step step) {
 class Pass {
  public:
   Pass(Planner& planner, const Normalization& n, bool streams)
-      : planner_(&planner), n_(&n), step_(quads_if(n.lines.inner == 1 && n.lines.size % 4 == 0)) {
+      : planner_(&planner), n_(&n), step_(is_aligned(n.lines) ? Step::quad : Step::scattered) {
     const Teams rule = teams_by_rule(n.lines, planner.input(0).dtype, planner.device());
     const Int threads = planner.tunable("WORKGROUP_SIZE", rule.threads);
     const Int members = planner.tunable("MEMBERS", std::min(rule.members, threads));
@@ -100,8 +109,11 @@ class Pass {
     const Int lines = n.lines.outer * n.lines.inner;
     dispatch_ =
         &planner.dispatch("normalize/lines.wgsl", threads, ceil_div(lines, threads / members));
-    dispatch_->workgroup_bytes = 2 * threads * 4;
-    dispatch_->set("SOFTMAX", n.is_softmax())
+    // A seat for each thread, and an eighth as many in each further round.
+    const Int seat_quads = threads / 4 + threads / 32 + 6;
+    dispatch_->workgroup_bytes = 3 * seat_quads * 16;
+    dispatch_->set("SEAT_QUADS", seat_quads)
+        .set("SOFTMAX", n.is_softmax())
         .set("LOG", n.method == Method::log_softmax)
         .set("CENTRED", n.method != Method::root_mean_square)
         .set("QUADS", quads)
@@ -110,7 +122,10 @@ class Pass {
         .set("STRIDED", n.lines.inner > 1)
         .set("ADDENDS", std::ssize(n.addends))
         .uniform("members", members)
+        .uniform("members_log2", log2_of(members))
         .uniform("teams", threads / members)
+        .uniform("teams_log2", log2_of(threads / members))
+        .uniform("last_turn", (share - 1) / quads)
         .uniform("lines", lines)
         .uniform("size", n.lines.size)
         .uniform("inner", n.lines.inner)
@@ -136,12 +151,16 @@ class Pass {
     const Call& call = planner_->call();
     const bool repeats = all_repeat_by_lines(call, n_->lines.size);
     std::vector<TensorType> types;
+    bool wraps = false;
     for (const std::size_t input : inputs) {
       const std::string name = text("x{}", types.size());
       types.push_back(call.inputs[input]);
-      dispatch_->reads(name, planner_->input(input), repeats || input == 0 ? step_ : Step::element)
+      dispatch_
+          ->reads(name, planner_->input(input), repeats || input == 0 ? step_ : Step::scattered)
           .uniform(name + "_lines", types.back().size() / n_->lines.size);
+      wraps |= types.back().size() > n_->lines.size && types.back().size() < types[0].size();
     }
+    dispatch_->set("WRAPS", repeats && wraps);
     const Int all_but_first = (Int{1} << inputs.size()) - 2;
     elementwise::set_broadcasts(*dispatch_, elementwise::broadcast_walk(types, types[0].shape),
                                 repeats ? 0 : all_but_first);

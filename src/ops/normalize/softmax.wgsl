@@ -2,10 +2,11 @@
 const NO_CENTRE = -0x1.fffffep127f;
 fn meet(a: f32, b: f32) -> f32 { return max(a, b); }
 fn origin_of(line: u32) -> f32 { return 0.0; }
+fn centre_part(values: vec4f, place: Place) -> f32 { return max(max(values.x, values.y), max(values.z, values.w)); }
 fn centre_of(total: f32) -> f32 { return total; }
 
-// For a <= 0. A NaN goes on into the sum, and from there to the whole line.
-fn decay(a: f32) -> f32 { return select(keep_nan(a, 0.0), exp(a), is_within(a, 87.0)); }
+// For a <= 0, where the bits rise as it falls.
+fn decay(a: f32) -> f32 { return select(0.0, exp(a), bitcast<u32>(a) < bitcast<u32>(-87.0f)); }
 fn decay4(a: vec4f) -> vec4f { return vec4f(decay(a.x), decay(a.y), decay(a.z), decay(a.w)); }
 
 {% if LOG %}

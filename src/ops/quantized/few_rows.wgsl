@@ -29,7 +29,7 @@ fn emit(local: u32, row: u32, first_column: u32) {
   let sum = 0.0{% for c in range(COLUMNS) %} + shared_sums[own][(local & ~(COLUMNS - 1u)) + {{ c }}u]{% endfor %};
   let member = (local & (u.members - 1u)) / COLUMNS;
   let total = fold(sum, local, member, u.members / COLUMNS, COLUMNS);
-  let column = first_column + (local >> firstLeadingBit(u.members)) * COLUMNS + own;
+  let column = first_column + (local >> u.members_log2) * COLUMNS + own;
   if (member == 0u && row < u.m && column < u.n) {
     store_y(row * u.n + column, total{% if BIAS %} + load_bias(column){% endif %});
   }
@@ -37,7 +37,7 @@ fn emit(local: u32, row: u32, first_column: u32) {
 
 fn kernel(group: u32, local: u32) {
   let team = (local / LANES) & (u.teams - 1u);
-  let member = (local >> firstLeadingBit(LANES * u.teams)) * LANES + (local & (LANES - 1u));
+  let member = ((local / LANES) >> u.teams_log2) * LANES + (local & (LANES - 1u));
   let across = group / u.bands;
   let row = (group - across * u.bands) * {{ ROWS }}u;
   let first_column = across * u.teams * COLUMNS;
@@ -54,8 +54,18 @@ fn kernel(group: u32, local: u32) {
     let block = chunk >> u.chunks_in_block_log2;
     let first_scale = (at / {{ WORDS }}u) >> u.chunks_in_block_log2;
     {% for c in range(COLUMNS) %}
-    let words{{ c }} = chunk_at(at + {{ c }}u * u.words_in_row);
-    let scale{{ c }} = scale_at(first_scale + {{ c }}u * u.blocks);
+    var words{{ c }}: vec4u;
+    var scale_word{{ c }}: u32;
+    {% endfor %}
+    // K is never 0 here. Behind a branch these loads start at once, rather than each at its use.
+    {% if LOADS_FIRST %}if (u.k > 0u) {% endif %}{
+      {% for c in range(COLUMNS) %}
+      words{{ c }} = chunk_at(at + {{ c }}u * u.words_in_row);
+      scale_word{{ c }} = word_scales(first_scale + {{ c }}u * u.blocks);
+      {% endfor %}
+    }
+    {% for c in range(COLUMNS) %}
+    let scale{{ c }} = finite_or_nan(from_word_scales(scale_word{{ c }}, first_scale + {{ c }}u * u.blocks));
     let zero_point{{ c }} = zero_point_of(column + {{ c }}u, block);
     {% for r in range(ROWS) %}
     var part{{ r }}_{{ c }} = 0.0;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "core/planner.h"
 #include "core/text.h"
@@ -19,8 +18,6 @@ constexpr Int kSlabBytes = 32 * kMiB;
 constexpr Int kCopyThreads = 256;
 /// The exponent field of a float32 whose lowest bit is worth 1.
 constexpr Int kUnitExponent = 150;
-
-Int log2_of(Int power) { return std::countr_zero(static_cast<std::uint64_t>(power)); }
 
 /// What codes.wgsl needs.
 void add_codes(Dispatch& dispatch, const Planner& planner, const Product& p, Step step) {
@@ -46,16 +43,16 @@ void plan_few_rows(Planner& planner) {
   const Int chunks = ceil_div(p.k, chunk_size);
 
   const Int rows = planner.tunable("ROWS", std::min<Int>(ceil_pow2(p.m), 4));
-  // One row leaves registers to share each value of A more widely, which spares the cache.
-  const bool shares_more = rows == 1;
-  const Int columns = planner.tunable("COLUMNS", shares_more ? 8 : 4);
+  // More columns share each value of A, which spares the cache but takes registers.
+  const bool wide_a = planner.output().dtype == DType::float32;
+  const Int columns = planner.tunable("COLUMNS", wide_a || (rows == 1 && p.zero_points) ? 8 : 4);
   const Int threads = planner.tunable("WORKGROUP_SIZE", 128);
   const Int bands = ceil_div(p.m, rows);
   const Int to_fill =
       floor_pow2(planner.device().cores() * kThreadsToFill / (bands * ceil_div(p.n, columns)));
   const Int members =
       planner.tunable("MEMBERS", std::clamp<Int>(std::min(to_fill, ceil_pow2(chunks)), 8, threads));
-  const Int lanes = planner.tunable("LANES", shares_more ? 4 : 8);
+  const Int lanes = planner.tunable("LANES", rows == 1 ? 4 : 8);
   require(lanes <= members && members <= threads, "LANES, MEMBERS and WORKGROUP_SIZE must ascend");
 
   Dispatch& dispatch = planner.dispatch("quantized/few_rows.wgsl", threads,
@@ -68,12 +65,15 @@ void plan_few_rows(Planner& planner) {
       .set("ROWS", rows)
       .set("COLUMNS", columns)
       .set("LANES", lanes)
+      .set("LOADS_FIRST", !wide_a || p.zero_points.has_value())
       .set("WORDS", words)
       .set("RAGGED", p.k % chunk_size != 0)
       .set("BIAS", p.bias.has_value())
       .uniform("m", p.m)
       .uniform("members", members)
+      .uniform("members_log2", log2_of(members))
       .uniform("teams", threads / members)
+      .uniform("teams_log2", log2_of(threads / members))
       .uniform("bands", bands)
       .uniform("chunks", chunks)
       .uniform("chunks_in_block_log2", log2_of(p.block_size / chunk_size));
