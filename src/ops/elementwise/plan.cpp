@@ -16,12 +16,18 @@ struct Source {
   TensorType type;
 };
 
-/// Enough that each thread has 16 bytes of its widest tensor in flight, once the device is full.
+/// Enough that each thread has 16 bytes in flight, once the device is full. Finding its place in a
+/// broadcast input takes divisions, which two quads share in part.
 Int quads_by_rule(const Call& call, const Capabilities& device) {
-  std::size_t widest = size_of(call.outputs[0].dtype);
-  for (const TensorType& input : call.inputs) widest = std::max(widest, size_of(input.dtype));
-  const bool fills = call.outputs[0].size() >= device.cores() * 8 * kKiB;
-  return fills && widest < 4 ? static_cast<Int>(4 / widest) : 1;
+  const TensorType& result = call.outputs[0];
+  if (result.size() < device.cores() * 8 * kKiB) return 1;
+  std::size_t streamed = 0;
+  Int fewest = 1;
+  for (const TensorType& input : call.inputs) {
+    if (input.size() == result.size()) streamed += size_of(input.dtype);
+    if (input.size() != result.size() && input.size() > 1) fewest = 2;
+  }
+  return std::max(fewest, static_cast<Int>(4 / std::max(streamed, size_of(result.dtype))));
 }
 
 void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sources,
