@@ -40,27 +40,29 @@ Int common_bytes(const Call& call) {
   return common;
 }
 
-void plan(Planner& planner, Step reads, Step writes) {
+void plan(Planner& planner, Step reads, Step writes, bool as_words = false) {
   const Call& call = planner.call();
   const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
   const Int unit = std::min<Int>(common_bytes(call), 4);
-  const DType bits = bits_dtype(static_cast<std::size_t>(unit));
+  const DType bits = bits_dtype(static_cast<std::size_t>(as_words ? 4 : unit));
+  const Int per_thread = (writes == Step::quad ? 4 : 1) * (as_words ? 4 / unit : 1);
   const std::vector<Int> bytes = row_bytes(call);
   const Int y_width = std::reduce(bytes.begin(), bytes.end()) / unit;
-  const Int rows = planner.output().as(bits).size() / y_width;
+  const Int rows = planner.output().bytes / unit / y_width;
 
   Int first_column = 0;
   for (const Batch& batch : batches_of(call, planner.device().limits)) {
     std::vector<Int> starts{0};
     for (const std::size_t input : batch) starts.push_back(starts.back() + bytes[input] / unit);
     const Int size = rows * starts.back();
-    Dispatch& dispatch = planner.dispatch("concat/concat.wgsl", threads,
-                                          ceil_div(size, threads * (writes == Step::quad ? 4 : 1)));
+    Dispatch& dispatch = planner.dispatch(as_words ? "concat/words.wgsl" : "concat/concat.wgsl",
+                                          threads, ceil_div(size, threads * per_thread));
     for (std::size_t i = 0; i < batch.size(); ++i) {
       dispatch.reads(text("x{}", i), planner.input(batch[i]).as(bits), reads);
     }
     dispatch.writes("y", planner.output().as(bits), writes)
         .set("INPUTS", std::ssize(batch))
+        .set("PER_WORD", 4 / unit)
         .set("READS_QUADS", reads == Step::quad)
         .set("WRITES_QUADS", writes == Step::quad)
         .uniform("size", size)
@@ -69,6 +71,20 @@ void plan(Planner& planner, Step reads, Step writes) {
         .uniforms_for("start", starts);
     first_column += starts.back();
   }
+}
+
+Verdict judge_packed(const Call& call, const Capabilities& device) {
+  return batches_of(call, device.limits).size() == 1
+             ? Verdict::should()
+             : Verdict::cannot("there are more inputs than one shader can bind");
+}
+
+Verdict judge_words(const Call& call, const Capabilities& device) {
+  if (common_bytes(call) >= 4) return Verdict::cannot("every row holds whole words");
+  if (std::ranges::any_of(row_bytes(call), [](Int bytes) { return bytes > 0 && bytes < 16; })) {
+    return Verdict::cannot("an input's row is shorter than 16 bytes");
+  }
+  return judge_packed(call, device);
 }
 
 }  // namespace
@@ -85,15 +101,15 @@ std::vector<Variant> variants() {
                             : Verdict::cannot("an input's row is not a multiple of 16 bytes");
                },
            .plan = [](Planner& planner) { plan(planner, Step::quad, Step::quad); }},
+          {.name = "words",
+           .summary = "rows that end within a word: each thread shifts 16 bytes into place",
+           .tunables = {threads},
+           .judge = judge_words,
+           .plan = [](Planner& planner) { plan(planner, Step::element, Step::quad, true); }},
           {.name = "packed",
            .summary = "any widths: each thread collects four units and stores them at once",
            .tunables = {threads},
-           .judge =
-               [](const Call& call, const Capabilities& device) {
-                 return batches_of(call, device.limits).size() == 1
-                            ? Verdict::should()
-                            : Verdict::cannot("there are more inputs than one shader can bind");
-               },
+           .judge = judge_packed,
            .plan = [](Planner& planner) { plan(planner, Step::element, Step::quad); }},
           {.name = "single",
            .summary = "any widths and any number of inputs: one unit for each thread",

@@ -23,8 +23,10 @@ fn kernel(group: u32, local: u32) {
   let outer = strip / u.strips;
   let row = (group - strip * u.bands) * {{ THREADS // STRIP_QUADS }}u + local / {{ STRIP_QUADS }}u;
   let column = ((strip - outer * u.strips) * {{ STRIP_QUADS }}u + local % {{ STRIP_QUADS }}u) * 4u;
-  if (row >= u.rows || column >= u.inner) { return; }
-  let first = (outer * u.rows + row) * u.inner + column;
+  // A quad goes with the row that it starts in.
+  let start = (outer * u.rows + row) * u.inner;
+  let first = ((start + 3u) & ~3u) + column;
+  if (row >= u.rows || first >= start + u.inner) { return; }
   {% elif SPREAD %}
   let first = group * THREADS * 4u + local;
   {% else %}

@@ -56,9 +56,8 @@ void plan(Planner& planner, Order order) {
 
 Verdict judge_strips(const Call& call, const Capabilities& /*device*/) {
   const AroundAxis output = output_around_axis(call);
-  if (output.inner % 4 != 0)
-    return Verdict::cannot("the axes after `axis` do not hold whole quads");
-  return output.inner >= 8 * kStripQuads * 4 && output.size >= 8
+  if (output.inner < 4) return Verdict::cannot("the axes after `axis` do not hold a quad");
+  return ceil_div(output.inner, kStripQuads * 4) >= 8 && output.size >= 8
              ? Verdict::should()
              : Verdict::could("in memory order, a workgroup already spans several rows");
 }

@@ -6,13 +6,14 @@ fn drift_by(drift: Total, factor: Total) -> Total {
   return fma(drift, abs(factor), abs(factor) - 1.0);
 }
 
-fn drifted(drift: Total, loaded: Loaded, inside: bool) -> Total {
+fn drifted(drift: Total, loaded: Loaded, inside: Inside) -> Total {
   {% if ALONG == 4 %}
-  let next = drift_by(drift_by(drift_by(drift_by(drift, loaded.x), loaded.y), loaded.z), loaded.w);
+  let x = {% if RAGGED %}select(Loaded(1.0), loaded, inside){% else %}loaded{% endif %};
+  let next = drift_by(drift_by(drift_by(drift_by(drift, x.x), x.y), x.z), x.w);
   {% else %}
   let next = drift_by(drift, loaded);
   {% endif %}
-  return select(drift, next, inside);
+  return {% if RAGGED %}next{% else %}select(drift, next, inside){% endif %};
 }
 
 // The drift is lost once a product strays far from 1, so it counts only where the two agree.

@@ -21,6 +21,9 @@ constexpr Int kBytesPerThread = 192;
 constexpr Int kThreads = 256;
 /// The bias of multiplying this many factors plainly stays within ReduceProd's error bound.
 constexpr Int kHarmlessFactors = 512;
+/// Ragged lines of small elements are read in quads, if they are this many and this long. Others
+/// would gain too little for the pipelines that it takes.
+constexpr Int kLeastForRaggedQuads = 64;
 /// Below this a team's fold has too few rounds for subgroups to save any.
 constexpr Int kMembersForSubgroups = 256;
 
@@ -69,34 +72,43 @@ struct Load {
 
 Load load_of(const AroundAxis& pass, Int element_bytes) {
   if (element_bytes > 4) return {};
-  if (pass.inner == 1) return {.along_axis = pass.size % 4 == 0 ? 4 : 1};
-  return {.across = pass.inner % 4 == 0 ? 4 : 1};
+  const Int line = pass.inner == 1 ? pass.size : pass.inner;
+  const Int lines = pass.outer * pass.size * pass.inner / std::max<Int>(line, 1);
+  // Ragged rows are read in the quads that they overlap, all of which must be whole.
+  const bool ragged_quads = element_bytes < 4 && std::min(line, lines) >= kLeastForRaggedQuads &&
+                            (pass.inner > 1 || line * lines % 4 == 0);
+  const Int width = line % 4 == 0 || ragged_quads ? 4 : 1;
+  return pass.inner == 1 ? Load{.along_axis = width} : Load{.across = width};
 }
 
 Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, Int partial_bytes,
                     const Capabilities& device) {
   const Load load = load_of(pass, element_bytes);
-  const Int columns = pass.inner / load.across;
+  const Int columns = ceil_div(pass.inner, load.across);
   const Int loads = pass.size / load.along_axis;
   const Int load_bytes = load.along_axis * load.across * element_bytes;
   const Int cores = device.cores();
-  const Int most_threads = floor_pow2(
-      std::min<Int>({device.limits.workgroup_size,
-                     device.limits.workgroup_bytes / (load.across * partial_bytes), 2 * kThreads}));
+  const Int most_threads = floor_pow2(std::min<Int>(
+      {device.limits.workgroup_size, device.limits.workgroup_bytes / (load.across * partial_bytes),
+       (pass.inner > 1 ? 4 : 2) * kThreads}));
   const auto jobs = [&](Int lanes) { return pass.outer * ceil_div(columns, lanes); };
 
   // Narrower teams make more of them, down to two memory sectors wide. Past that, split the axis.
   Teams teams;
   const Int widest = std::min<Int>(columns, 32);
-  const Int narrowest = std::min(widest, ceil_div(64, load_bytes));
-  teams.lanes = std::clamp(floor_pow2(pass.outer * columns / cores), narrowest, widest);
-  if (jobs(teams.lanes) * 2 <= cores && loads * teams.lanes * load_bytes > kBytesWorthASplit) {
-    teams.lanes = widest;
-    teams.splits = std::max<Int>(4 * cores / jobs(widest), 1);
-  } else if (jobs(teams.lanes) * 2 <= cores) {
-    // So little data comes from the cache, where wasting part of a sector costs less than waiting.
-    teams.lanes = std::clamp(floor_pow2(pass.outer * columns / cores),
-                             std::min<Int>(widest, load.across == 4 ? 2 : 4), widest);
+  const auto lanes_from = [&](Int narrowest) {
+    return std::clamp(floor_pow2(pass.outer * columns / cores), std::min(widest, narrowest),
+                      widest);
+  };
+  teams.lanes = lanes_from(std::min<Int>(ceil_div(64, load_bytes), 16));
+  if (jobs(teams.lanes) * 2 <= cores) {
+    // Little data comes from the cache, where wasting part of a sector costs less than waiting.
+    teams.lanes = lanes_from(load.across == 4 ? 2 : (jobs(8) * 4 > cores ? 8 : 4));
+    const Int line_bytes = std::max<Int>(teams.lanes * load_bytes, pass.inner > 1 ? 48 : 0);
+    if (loads * line_bytes > kBytesWorthASplit) {
+      teams.lanes = widest;
+      teams.splits = std::max<Int>(4 * cores / jobs(widest), 1);
+    }
   }
 
   const Int share = ceil_div(loads, teams.splits);
@@ -104,11 +116,13 @@ Teams teams_by_rule(const AroundAxis& pass, Int element_bytes, Int partial_bytes
   const Int filling = cores * kThreadsToFill * (load_bytes > 4 ? 1 : 2);
   const Int to_fill = floor_pow2(filling / (jobs(teams.lanes) * teams.splits * teams.lanes));
   const Int to_merge_reads = std::min<Int>(ceil_pow2(128 / (teams.lanes * load_bytes)), 8);
-  const Int by_work = floor_pow2(share * load_bytes / kBytesPerThread);
+  // Down columns, a narrow load costs as much as a wide one.
+  const Int by_work = floor_pow2(share * (pass.inner > 1 ? 16 : load_bytes) / kBytesPerThread);
   const Int usual = floor_pow2(kThreads / teams.lanes);
-  const Int most = by_work > usual && to_fill > usual ? most_threads / teams.lanes : usual;
+  const Int most =
+      by_work > usual && to_fill > usual ? floor_pow2(most_threads / teams.lanes) : usual;
   teams.members = std::min({std::max({to_fill, to_merge_reads, by_work}), ceil_pow2(share), most});
-  teams.threads = teams.members * teams.lanes > kThreads ? most_threads : kThreads;
+  teams.threads = std::max(ceil_pow2(teams.members * teams.lanes), kThreads);
   return teams;
 }
 
@@ -178,8 +192,10 @@ class Passes {
       return formula_.drifts && pass.outer * along_axis * pass.inner >
                                     kHarmlessFactors * planner_->call().outputs[0].size();
     };
-    const bool reads_quads = load.along_axis * load.across == 4 || element_bytes() == 16;
-    const bool writes_quads = load.across == 4 || (!finishes && cells == 4);
+    const bool ragged_across = pass.inner % load.across != 0;
+    const bool quads_across = load.across == 4 && !ragged_across;
+    const bool reads_quads = load.along_axis == 4 || quads_across || element_bytes() == 16;
+    const bool writes_quads = quads_across || (!finishes && cells == 4);
 
     Dispatch& dispatch =
         planner_->dispatch("reduce/reduce.wgsl", teams.threads, ceil_div(jobs, teams_per_group));
@@ -196,6 +212,8 @@ class Passes {
         .set("EMPTY", pass.size == 0)
         .set("ROWS", pass.inner == 1)
         .set("ALONG", load.along_axis)
+        .set("RAGGED", pass.size % load.along_axis != 0)
+        .set("RAGGED_ACROSS", ragged_across)
         .set("ACROSS", load.across)
         .set("SUBGROUPS", subgroups)
         .uniform("size", pass.size)

@@ -58,14 +58,22 @@ fn prepare(partial: Partial, position: u32) -> Partial { return partial; }
 fn finish(partial: Partial) -> Partial { return partial; }
 {% endif %}
 
+// A RAGGED row is read in the quads that it overlaps, so each element counts or not by itself.
+alias Inside = {% if RAGGED %}vec4<bool>{% else %}bool{% endif %};
+
 {% if ALONG * ACROSS == 4 and not EMPTY %}
 alias Loaded = Quad_x;
 fn load(i: u32) -> Loaded { return load4_x(i); }
-fn total_of(quad: Loaded, position: u32, inside: bool) -> Total {
+fn total_of(quad: Loaded, position: u32, inside: Inside) -> Total {
   {% for k in range(4) %}
   let partial{{ k }} = prepare(quad[{{ k }}], position{% if ALONG == 4 %} + {{ k }}u{% endif %});
   {% endfor %}
-  {% if ALONG == 4 %}
+  {% if RAGGED %}
+  {% for k in range(4) %}
+  let own{{ k }} = select(IDENTITY, partial{{ k }}, inside[{{ k }}]);
+  {% endfor %}
+  return merge(merge(own0, own1), merge(own2, own3));
+  {% elif ALONG == 4 %}
   return select(IDENTITY, merge(merge(partial0, partial1), merge(partial2, partial3)), inside);
   {% else %}
   return Total({% for k in range(4) %}select(IDENTITY, partial{{ k }}, inside), {% endfor %});
@@ -88,8 +96,13 @@ fn total_of(loaded: Loaded, position: u32, inside: bool) -> Total {
 {% include "reduce/drift.wgsl" %}
 {% endif %}
 
-fn store(i: u32, total: Total) {
-  {% if ACROSS == 4 %}
+// `left` columns remain from `i` on.
+fn store(i: u32, left: u32, total: Total) {
+  {% if RAGGED_ACROSS %}
+  {% for k in range(4) %}
+  if (left > {{ k }}u) { store_y(i + {{ k }}u, finish(total[{{ k }}])); }
+  {% endfor %}
+  {% elif ACROSS == 4 %}
   store4_y(i, Quad_y(finish(total[0]), finish(total[1]), finish(total[2]), finish(total[3])));
   {% elif WORDS == 4 and not LAST %}
   store4_y(4u * i, total);
@@ -125,18 +138,25 @@ fn kernel(group: u32, local: u32) {
     let begin = (line - outer * u.splits) * u.share;
     let end = min(begin + u.share, u.size);
     let first = outer * u.size * inner + column;
+    let before = {% if RAGGED %}first & 3u{% else %}0u{% endif %};
     let turn = u.members * {{ ALONG }}u;
     {% if DRIFTS %}
     var drift = Total(0.0);
     {% endif %}
     {% set UNROLL = 4 + 4 * (ALONG * ACROSS == 1) %}
-    for (var i = begin + member * {{ ALONG }}u; i < end; i += {{ UNROLL }}u * turn) {
+    for (var i = begin + member * {{ ALONG }}u; i < end + before; i += {{ UNROLL }}u * turn) {
       {% for j in range(UNROLL) %}
-      let inside{{ j }} = i + {{ j }}u * turn < end;
-      let value{{ j }} = load(first + select(i, i + {{ j }}u * turn, inside{{ j }}) * inner);
+      let reaches{{ j }} = i + {{ j }}u * turn < end + before;
+      let value{{ j }} = load(first - before + select(i, i + {{ j }}u * turn, reaches{{ j }}) * inner);
       {% endfor %}
       {% for j in range(UNROLL) %}
-      total = accumulate(total, total_of(value{{ j }}, i + {{ j }}u * turn, inside{{ j }}));
+      let position{{ j }} = i + {{ j }}u * turn - before;
+      {% if RAGGED %}
+      let inside{{ j }} = position{{ j }} - begin + vec4u(0u, 1u, 2u, 3u) < vec4u(end - begin);
+      {% else %}
+      let inside{{ j }} = reaches{{ j }};
+      {% endif %}
+      total = accumulate(total, total_of(value{{ j }}, position{{ j }}, inside{{ j }}));
       {% if DRIFTS %}
       drift = drifted(drift, value{{ j }}, inside{{ j }});
       {% endif %}
@@ -155,6 +175,6 @@ fn kernel(group: u32, local: u32) {
   total = fold(total, local, select(u.members, member, team < u.teams), u.members, u.lanes);
   {% endif %}
   if (busy && member == 0u) {
-    store(line * inner + column, total);
+    store(line * inner + column, inner - column, total);
   }
 }
