@@ -37,9 +37,9 @@ std::string kind_of_sample(const Op& op, const Sample& sample) {
 }
 
 /// Up to `wanted` calls that differ in their shapes alone.
-std::vector<Call> calls_of_one_kind(const Op& op, std::size_t wanted) {
+std::vector<Call> calls_of_one_kind(const Op& op, DType dtype, std::size_t wanted) {
   Op one_dtype = op;
-  one_dtype.dtypes.resize(1);
+  one_dtype.dtypes = {dtype};
   std::string kind;
   std::set<std::string> shapes;
   std::vector<Call> calls;
@@ -62,22 +62,30 @@ std::vector<Call> calls_of_one_kind(const Op& op, std::size_t wanted) {
 TEST(SlowPipelines, AtMost40Serve1000ShapesOfAnyOperator) {
   for (const Op& op : all_ops()) {
     if (op.variants.empty()) continue;
-    const std::vector<Call> calls = calls_of_one_kind(op, 1000);
-    EXPECT_LE(pipelines_for(calls, large_card()), 40)
-        << op.name << ", " << calls.size() << " calls";
+    for (const DType dtype : op.dtypes) {
+      if (dtype != op.dtypes[0] && dtype != DType::float16) continue;
+      const std::vector<Call> calls = calls_of_one_kind(op, dtype, 1000);
+      EXPECT_LE(pipelines_for(calls, large_card()), 40)
+          << op.name << ", " << calls.size() << " calls on " << name_of(dtype);
+    }
   }
 }
 
 TEST(Pipelines, AtMost40Serve1000LargeProducts) {
   for (const DType dtype : {DType::float32, DType::float16}) {
-    Dice dice(1);
-    std::vector<Call> calls;
-    while (calls.size() < 1000) {
-      const Shape sizes{dice.size(4096), dice.size(4096), dice.size(4096)};
-      calls.push_back(call_on_types("Gemm", {{.dtype = dtype, .shape = {sizes[0], sizes[1]}},
-                                             {.dtype = dtype, .shape = {sizes[1], sizes[2]}}}));
+    for (const Int transposed : {0, 1}) {
+      Dice dice(1);
+      std::vector<Call> calls;
+      while (calls.size() < 1000) {
+        const Shape sizes{dice.size(4096), dice.size(4096), dice.size(4096)};
+        const Shape b = transposed == 1 ? Shape{sizes[2], sizes[1]} : Shape{sizes[1], sizes[2]};
+        calls.push_back(call_on_types(
+            "Gemm", {{.dtype = dtype, .shape = {sizes[0], sizes[1]}}, {.dtype = dtype, .shape = b}},
+            {{"transB", transposed}}));
+      }
+      EXPECT_LE(pipelines_for(calls, large_card()), 40)
+          << name_of(dtype) << ", transB " << transposed;
     }
-    EXPECT_LE(pipelines_for(calls, large_card()), 40) << name_of(dtype);
   }
 }
 

@@ -1,26 +1,5 @@
-// Combines the values of a team of threads, in a fixed order. The includer defines `Total` and
-// `combine`. Eight values meet in each round, because a barrier costs more than a load.
+// `fold`, with workgroup memory of its own.
 var<workgroup> shared_totals: array<Total, THREADS>;
-
-// The whole workgroup calls this, with one `members` and `stride`. A team's members sit `stride`
-// threads apart, and member 0 gets the result. Put a barrier between two calls.
-fn fold(mine: Total, local: u32, member: u32, members: u32, stride: u32) -> Total {
-  var total = mine;
-  var left = members;
-  while (left > 1u) {
-    let kept = (left + 7u) / 8u;
-    if (member >= kept && member < left) {
-      shared_totals[local] = total;
-    }
-    workgroupBarrier();
-    if (member < kept) {
-      {% for i in range(7) %}
-      if (member + {{ i + 1 }}u * kept < left) {
-        total = combine(total, shared_totals[local + {{ i + 1 }}u * kept * stride]);
-      }
-      {% endfor %}
-    }
-    left = kept;
-  }
-  return total;
-}
+fn put_total(i: u32, total: Total) { shared_totals[i] = total; }
+fn get_total(i: u32) -> Total { return shared_totals[i]; }
+{% include "shader/fold_rounds.wgsl" %}

@@ -38,6 +38,18 @@ def test_every_variant_passes_with_default_limits_and_no_features(wgk):
     assert_all_passed_on_gpu(report)
 
 
+@pytest.mark.release_only
+def test_edges_beside_tiles_whole_and_split(wgk):
+    plans = [
+        "tiled EDGES=3 TILE_M=64 TILE_N=64 THREAD_M=8 THREAD_N=4 SPLIT_K=1",
+        "tiled EDGES=3 TILE_M=32 TILE_N=32 THREAD_M=4 THREAD_N=4 TILE_K=16 SPLIT_K=2",
+    ]
+    options = ["--filter=^edges_", "--repeat=1", *(f"--variant={plan}" for plan in plans)]
+    report = wgk.report("test", *OWN, "--device=gpu", *options)
+    assert_all_passed_on_gpu(report)
+    assert {case["tunables"]["EDGES"] for case in report["cases"]} == {3}
+
+
 def test_every_own_case_passes_on_the_gpu(wgk):
     assert_all_passed_on_gpu(wgk.report("test", *OWN, "--device=gpu"))
 

@@ -26,6 +26,18 @@ test('every test case passes through Dawn', () => {
   assertAllPass(readJson(report), caseCount(files));
 });
 
+test('tensor cores take edges and padded factors, whole and split', (context) => {
+  wgk(['devices', '--json', report]);
+  if (!readJson(report).devices[0].tensor_cores) return context.skip('the adapter has none');
+  const tile = 'tensor EDGES=3 TILE_M=32 TILE_N=32 TILE_K=32';
+  const plans = [`${tile} PAD=0 SPLIT_K=2 BUFFERS=2`, `${tile} PAD=1 SPLIT_K=1`];
+  const options = plans.flatMap((plan) => ['--variant', plan]);
+  wgk(['test', ...OWN_FILES, '--filter', '^edges_', ...options, '--json', report]);
+  const { cases } = readJson(report);
+  assert.ok(cases.every(({ status, tunables }) => status === 'pass' && tunables.EDGES === 3));
+  assert.ok(cases.some(({ tunables }) => tunables.PAD === 1));
+});
+
 test('devices lists the adapter, under the restrictions asked for', () => {
   wgk(['devices', '--limits', 'default', '--without', 'subgroups', '--json', report]);
   const [device] = readJson(report).devices;

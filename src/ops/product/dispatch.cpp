@@ -33,6 +33,8 @@ void add_sum(Planner& planner, const Product& p, const std::optional<Slot>& part
 
 Product simplified(const Call& call) {
   Product p = describe(call);
+  // With K = 1 such a factor reads the same either way, and one way spares pipelines.
+  for (Factor* factor : {&p.a, &p.b}) factor->along_k |= p.k == 1 && factor->stride == 1;
   Walk batch = simplify({.sizes = p.batch, .strides = {p.a.batch_strides, p.b.batch_strides}});
   const bool one_bias_row = !p.bias || (p.bias->row == 0 && p.bias_batch.sizes.empty());
   if (one_bias_row && !batch.sizes.empty() && batch.strides[1].back() == 0 && p.a.along_k &&
@@ -77,7 +79,6 @@ void add_product(Planner& planner, const Product& p, std::string shader, Int thr
       .uniform("batch_rank", std::ssize(p.batch))
       .uniform("k", p.k)
       .uniform("k_share", k_share)
-      .uniform("first_row", tiling.first_row)
       .uniform("tiles_down", down)
       .uniform("tiles_across", across)
       .uniform("a_stride", p.a.stride)

@@ -22,7 +22,6 @@ struct Tiling {
   /// Each split's share of K is a multiple of this.
   Int k = 0;
   /// The part of each matrix that the grid covers.
-  Int first_row = 0;
   Int rows = 0;
   Int columns = 0;
   Int splits = 1;
@@ -45,7 +44,8 @@ constexpr Int kBestRows = 4;
 /// The transpose of Y is the product of B's transpose and A's.
 Product transposed(Product p);
 
-/// Computes the last few rows of each matrix with few_rows.wgsl.
-void add_last_rows(Planner& planner, const Product& p, Int rows);
+/// How many teams of few_lines.wgsl share a workgroup: as many as keep reads whole and every core
+/// busy.
+Int teams_by_rule(const Product& p, const Capabilities& device, Int threads);
 
 }  // namespace wgk::product

@@ -18,10 +18,17 @@ void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p, 
       .uniform("y_column", p.y.column)
       .uniform_real("alpha", p.alpha);
   if (p.bias) {
+    Shape sizes = p.bias_batch.sizes;
+    Shape strides = sizes.empty() ? Shape() : p.bias_batch.strides[0];
+    // Axes come in pairs, which halves the pipelines that ranks take.
+    if (sizes.size() % 2 == 1) {
+      sizes.push_back(1);
+      strides.push_back(0);
+    }
     dispatch.reads("c", planner.input(2))
-        .set("BIAS_RANK", std::ssize(p.bias_batch.sizes))
-        .uniforms_for("c_size", p.bias_batch.sizes)
-        .uniforms_for("c_batch", p.bias_batch.sizes.empty() ? Shape() : p.bias_batch.strides[0])
+        .set("BIAS_RANK", std::ssize(sizes))
+        .uniforms_for("c_size", sizes)
+        .uniforms_for("c_batch", strides)
         .uniform("c_row", p.bias->row)
         .uniform("c_column", p.bias->column)
         .uniform_real("beta", p.beta);

@@ -5,6 +5,7 @@
 {% set ALONG_K = A_ALONG_K %}
 {% set TURNED = A_TURNED %}
 {% set PITCH = A_PITCH %}
+{% set ALIGNED = A_ALIGNED %}
 {% else %}
 {% set X = "b" %}
 {% set ORIGIN = "column" %}
@@ -12,7 +13,9 @@
 {% set ALONG_K = B_ALONG_K %}
 {% set TURNED = B_TURNED %}
 {% set PITCH = B_PITCH %}
+{% set ALIGNED = B_ALIGNED %}
 {% endif %}
+{% set UNIT = 1 + (RUN - 1) * (COUNTS_RUNS and ALIGNED) %}
 {% set SINGLY = TURNED and not ALIGNED %}
 {% set WIDTH = RUN - (RUN - 1) * SINGLY %}
 {% set LINES = ALONG_K * SIDE + (1 - ALONG_K) * TILE_K %}

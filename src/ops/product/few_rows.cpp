@@ -13,6 +13,8 @@ namespace {
 constexpr Int kMostRows = 32;
 /// One core reads about this much in the 2 us that a summing pass costs.
 constexpr Int kBytesWorthASplit = 256 * kKiB;
+/// From this many elements on, more loads in flight are worth a slower fold.
+constexpr Int kLargeMatrix = 8 * kMiB;
 
 Verdict judge(const Product& p, std::string_view side) {
   if (p.k == 0) return Verdict::cannot("there is nothing to multiply");
@@ -32,16 +34,8 @@ struct Teams {
 };
 
 Int threads_by_rule(const Product& p, const Limits& limits) {
-  return std::min<Int>(p.b.along_k ? 256 : 512, floor_pow2(limits.workgroup_size));
-}
-
-/// As many as keep reads whole and every core busy.
-Int teams_by_rule(const Product& p, const Capabilities& device, Int threads) {
-  const Int quads = ceil_div(p.n, 4);
-  const Int members_for_all_of_k = ceil_pow2(ceil_div(p.k, 4));
-  const Int least = std::max<Int>(threads / members_for_all_of_k, p.b.along_k ? 1 : 2);
-  const Int to_fill = floor_pow2(count(p.batch) * quads / device.cores());
-  return std::min(std::max(std::min<Int>(to_fill, threads / 32), least), threads);
+  const bool large = p.k * p.n >= kLargeMatrix && lines_align(p.b, 4);
+  return std::min<Int>(p.b.along_k ? 256 : (large ? 1024 : 512), floor_pow2(limits.workgroup_size));
 }
 
 Int splits_by_rule(const Planner& planner, const Product& p, Int teams) {
@@ -51,15 +45,14 @@ Int splits_by_rule(const Planner& planner, const Product& p, Int teams) {
   return std::clamp<Int>(planner.device().cores() / groups, 1, most_splits(p, planner.device()));
 }
 
-void add(Planner& planner, const Product& p, Int last_rows, const Teams& shape) {
+void add(Planner& planner, const Product& p, const Teams& shape) {
   const bool b_quads = lines_align(p.b, 4);
   const bool a_quads =
       b_quads && p.a.along_k && lines_align(p.a, 4) && (shape.rows == 1 || p.b.along_k);
   const Tiling tiling{.m = shape.rows,
                       .n = shape.teams * 4,
                       .k = 4,
-                      .first_row = p.m - last_rows,
-                      .rows = last_rows,
+                      .rows = p.m,
                       .columns = p.n,
                       .splits = shape.splits};
   add_product(planner, p, "product/few_rows.wgsl", shape.threads, tiling, [&](Dispatch& dispatch) {
@@ -82,7 +75,7 @@ void plan(Planner& planner, const Product& p) {
   // Splits are rare, so one shader serves them for any number of rows.
   shape.rows = planner.tunable("ROWS", p.m == 1 && shape.splits == 1 ? 1 : kBestRows);
   shape.unroll = planner.tunable("UNROLL", shape.unroll);
-  add(planner, p, p.m, shape);
+  add(planner, p, shape);
 }
 
 std::vector<Tunable> tunables() {
@@ -103,12 +96,12 @@ Product transposed(Product p) {
   return p;
 }
 
-void add_last_rows(Planner& planner, const Product& p, Int rows) {
-  const Int threads = threads_by_rule(p, planner.device().limits);
-  add(planner, p, rows,
-      {.threads = threads,
-       .teams = teams_by_rule(p, planner.device(), threads),
-       .rows = rows == 1 ? 1 : kBestRows});
+Int teams_by_rule(const Product& p, const Capabilities& device, Int threads) {
+  const Int quads = ceil_div(p.n, 4);
+  const Int members_for_all_of_k = ceil_pow2(ceil_div(p.k, 4));
+  const Int least = std::max<Int>(threads / members_for_all_of_k, p.b.along_k ? 1 : 2);
+  const Int to_fill = floor_pow2(count(p.batch) * quads / device.cores());
+  return std::min(std::max(std::min<Int>(to_fill, threads / 32), least), threads);
 }
 
 Variant few_rows_variant() {

@@ -10,11 +10,15 @@ struct Job {
 }
 
 fn job_of(group: u32, tile_m: u32, tile_n: u32) -> Job {
+  return job_among(group, u.tiles_down, u.tiles_across, tile_m, tile_n);
+}
+
+fn job_among(group: u32, down: u32, across: u32, tile_m: u32, tile_n: u32) -> Job {
   var job: Job;
-  let line = group / u.tiles_across;
-  job.column = (group - line * u.tiles_across) * tile_n;
-  job.matrix = line / u.tiles_down;
-  job.row = u.first_row + (line - job.matrix * u.tiles_down) * tile_m;
+  let line = group / across;
+  job.column = (group - line * across) * tile_n;
+  job.matrix = line / down;
+  job.row = (line - job.matrix * down) * tile_m;
   var rest = job.matrix;
   // Innermost axis first. What is left over after the last is the split.
   {% for axis in range(BATCH_AXES) %}

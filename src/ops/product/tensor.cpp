@@ -4,6 +4,8 @@
 #include <array>
 
 #include "core/text.h"
+#include "ops/product/epilogue.h"
+#include "ops/product/padding.h"
 #include "ops/product/tiles.h"
 
 namespace wgk::product {
@@ -13,34 +15,63 @@ constexpr Int kRun = 8;
 /// A subgroup has registers for this many result matrices each way.
 constexpr Int kMostMatrices = 4;
 
-constexpr std::array<RatedTile, 5> kTiles{{
-    {{128, 128, 32, 64, 64}, 0.4, 0.72, 1.67, 3.7, Use::whole},
-    {{128, 128, 64, 64, 32}, 1.2, 1.15, 1.4, 2.7, Use::whole},
-    {{64, 128, 64, 32, 32}, 0.81, 0.79, 1.1, 1.85, Use::either},
-    {{32, 32, 64, 16, 16}, 0.2, 0.31, 0.14, 0.75, Use::whole},
-    {{16, 64, 128, 16, 16}, 0.42, 0.57, 0.5, 0.9, Use::split},
+/// Of a step, for each ragged factor, whose runs take five loads.
+constexpr double kRaggedStepCost = 0.35;
+/// Factors with more elements come from memory rather than the cache, and each step waits for it.
+constexpr Int kCachedElements = 12 * kMiB;
+constexpr double kMemoryStepMicroseconds = 0.6;
+
+constexpr std::array<RatedTile, 6> kTiles{{
+    {{128, 256, 32, 64, 64}, 0.79, 0.78, 5.5, 5.8, Use::whole},
+    {{128, 128, 32, 64, 64}, 0.49, 0.51, 1.4, 4.7, Use::whole},
+    {{128, 128, 64, 64, 32}, 1.0, 0.92, 2.5, 2.95, Use::either},
+    {{64, 64, 64, 32, 32}, 0.36, 0.38, 0.8, 1.7, Use::either},
+    {{32, 32, 64, 16, 16}, 0.15, 0.28, 0.3, 0.8, Use::whole},
+    {{16, 64, 128, 16, 16}, 0.37, 0.44, 0.42, 1.15, Use::split},
 }};
+
+Int ragged_factors(const Product& p) {
+  return (lines_align(p.a, kRun) ? 0 : 1) + (lines_align(p.b, kRun) ? 0 : 1);
+}
 
 Layout layout_of(const Product& p, const Tile& tile, const MatrixShape& matrix, Int subgroup_size) {
   const Staging a = staging_of(p.a, tile.m, tile.k, kRun, true, false);
   const Staging b = staging_of(p.b, tile.n, tile.k, kRun, true, false);
   const Int down = tile.m / tile.part_m;
   const Int strip_of_results = down * matrix.m * (tile.n / 4 + 1);
+  const Int runs = std::max(tile.buffers * (a.size + b.size), strip_of_results);
   return {.run = kRun,
           .a = a,
           .b = b,
           .threads = down * (tile.n / tile.part_n) * subgroup_size,
-          .runs = std::max(tile.buffers * (a.size + b.size), strip_of_results)};
+          .runs = runs,
+          .lent_runs = runs,
+          // Quads of results from ragged lines of B are too rare for pipelines of their own.
+          .stores = p.b.along_k || b.aligned ? result_step(p) : Step::element};
+}
+
+bool suits(const Tile& tile, const Product& p, AdapterKind kind) {
+  // A software adapter takes ten seconds to compile a large tile, and gains nothing from it.
+  if (kind == AdapterKind::software && tile.m > 32) return false;
+  // Ragged runs find no registers beside the largest parts, and seldom need the lowest tile.
+  if (ragged_factors(p) > 0 && (tile.part_m * tile.part_n >= 64 * 64 || tile.m < 32)) return false;
+  // In other layouts, a tile this wide is no faster than two of half the width.
+  return tile.n <= 128 || (p.a.along_k && !p.b.along_k && result_step(p) == Step::quad);
 }
 
 std::vector<RatedTile> tiles_for(const Product& p, const Capabilities& device,
                                  const MatrixShape& matrix) {
+  const double step_cost = 1 + kRaggedStepCost * static_cast<double>(ragged_factors(p));
+  const bool cached = count(p.batch) * (p.m + p.n) * p.k <= kCachedElements;
   std::vector<RatedTile> tiles;
   for (RatedTile rated : kTiles) {
+    if (!suits(rated.tile, p, device.kind)) continue;
     rated.tile.part_m = std::min(rated.tile.part_m, kMostMatrices * matrix.m);
     rated.tile.part_n = std::min(rated.tile.part_n, kMostMatrices * matrix.n);
-    // A software adapter takes ten seconds to compile a large tile, and gains nothing from it.
-    if (device.kind == AdapterKind::software && rated.tile.m > 32) continue;
+    rated.busy_step *= step_cost;
+    rated.lone_step *= step_cost;
+    rated.least_step = cached ? 0 : kMemoryStepMicroseconds;
+    if (ragged_factors(p) > 0 && rated.tile.m >= 128) rated.use = Use::whole;
     if (layout_of(p, rated.tile, matrix, device.subgroup_size).fits(device.limits)) {
       tiles.push_back(rated);
     }
@@ -50,10 +81,25 @@ std::vector<RatedTile> tiles_for(const Product& p, const Capabilities& device,
 }
 
 void plan(Planner& planner) {
-  const Product p = simplified(planner.call());
   const Capabilities& device = planner.device();
   const MatrixShape matrix = device.matrix.value_or(MatrixShape{});
-  Cover cover = cheapest(tiles_for(p, device, matrix), p, device);
+  const auto cover_of = [&](const Product& p) {
+    return cheapest(tiles_for(p, device, matrix), p, device);
+  };
+  Product p = simplified(planner.call());
+  std::array factors{planner.input(0), planner.input(1)};
+  if (const std::optional<Padding> padding = padding_of(planner.call(), p, kRun, device)) {
+    const Cover padded = cover_of(padding->product);
+    // Smaller tiles would gain too little for their pipelines.
+    const bool pays = padded.tile.m >= 128 &&
+                      padding->microseconds + padded.microseconds < cover_of(p).microseconds;
+    if (planner.tunable("PAD", pays ? 1 : 0) == 1) {
+      factors = add_padding(planner, *padding);
+      p = padding->product;
+    }
+  }
+
+  Cover cover = cover_of(p);
   const Tile by_rule = cover.tile;
   const Tile tile{.m = planner.tunable("TILE_M", by_rule.m),
                   .n = planner.tunable("TILE_N", by_rule.n),
@@ -68,8 +114,8 @@ void plan(Planner& planner) {
   cover.tile = tile;
   add_tiles(planner, p, "product/tensor.wgsl", cover, layout, [&](Dispatch& dispatch) {
     dispatch.uses_matrices = true;
-    dispatch.reads("a", planner.input(0).as(DType::uint32), quads_if(runs_align(p, kRun)))
-        .reads("b", planner.input(1).as(DType::uint32), quads_if(runs_align(p, kRun)))
+    dispatch.reads("a", factors[0].as(DType::uint32), quads_if(layout.a.aligned))
+        .reads("b", factors[1].as(DType::uint32), quads_if(layout.b.aligned))
         .set("B_START", layout.a.size)
         .set("PAGE_RUNS", layout.a.size + layout.b.size)
         .set("TILE_RUNS", layout.runs)
@@ -99,7 +145,8 @@ Variant tensor_variant() {
                                            {.name = "TILE_N", .values = {16, 32, 64, 128, 256}},
                                            {.name = "TILE_K", .values = {16, 32, 64, 128, 256}},
                                            {.name = "PART_M", .values = {16, 32, 64}},
-                                           {.name = "PART_N", .values = {16, 32, 64}}}),
+                                           {.name = "PART_N", .values = {16, 32, 64}},
+                                           {.name = "PAD", .values = {0, 1}}}),
           .judge = judge,
           .plan = plan};
 }

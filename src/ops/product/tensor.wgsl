@@ -14,12 +14,11 @@ alias Right = subgroup_matrix_right<f16, {{ MATRIX_N }}, {{ MATRIX_K }}>;
 alias Sums = subgroup_matrix_result<f32, {{ MATRIX_N }}, {{ MATRIX_M }}>;
 
 {% set SPREAD = 0 %}
-{% set FETCH_FIRST = 1 %}
-// With registers nearly full, a fetch past the last step costs less than a branch around it.
-// Masking before staging keeps NVIDIA's compiler from moving such a fetch down to its use.
-{% set EAGER = DOWN * ACROSS >= 16 %}
-{% set RESTAGES = 0 %}
-{% set MULTIPLY = "product/tensor_step.wgsl" %}
+// Aligned fetches count in runs, which shortens the work between two barriers.
+{% set COUNTS_RUNS = 1 %}
+{% set DIRECTION = "-" %}
+// Rows of the waiting slice that are multiplied while a step is staged. Large parts gain from one.
+{% set EARLY_ROWS = DOWN * ACROSS >= 16 %}
 
 // Eight halves. At the end, the same memory holds a strip of results.
 alias Run = vec4u;
@@ -29,7 +28,7 @@ var<workgroup> tile: array<Run, {{ TILE_RUNS }}>;
 {% include "product/factor.wgsl" %}
 {% if ALIGNED %}
 alias Raw_{{ X }} = Run;
-fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return load4_{{ X }}(i / 2u); }
+fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return cell_{{ X }}(min(i, u.{{ X }}_last / 4u)); }
 fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run { return raw; }
 {% else %}
 struct Raw_{{ X }} { first: vec4u, fifth: u32 }
@@ -42,6 +41,13 @@ fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run {
 fn stage_{{ X }}(page: u32, line: u32, run: u32, value: Run) {
   tile[page * {{ PAGE_RUNS }}u + {{ factor * B_START }}u + line * {{ PITCH }}u + run] = value;
 }
+
+fn half_{{ X }}(i: u32) -> f32 { return unpack2x16float(load_{{ X }}(i / 2u) >> ((i & 1u) * 16u)).x; }
+fn half4_{{ X }}(i: u32) -> vec4f {
+  let run = decode_{{ X }}(fetch_{{ X }}(i / {{ UNIT }}u), i);
+  let words = {% if ALIGNED %}select(run.xy, run.zw, (i & 4u) != 0u){% else %}run.xy{% endif %};
+  return vec4f(unpack2x16float(words.x), unpack2x16float(words.y));
+}
 {% endfor %}
 
 // Zeroes the halves of a run that starts at `k` from `left` on.
@@ -51,7 +57,23 @@ fn masked(run: vec4u, k: u32, left: u32) -> vec4u {
                 select(vec4u(), vec4u(0xffff0000u), even + 1u < vec4u(left)));
 }
 
+{% if EDGES %}
+fn put_total(i: u32, total: Total) { tile[i] = bitcast<Run>(total); }
+fn get_total(i: u32) -> Total { return bitcast<Total>(tile[i]); }
+{% set LOAD = "half" %}
+{% set SUMS = TILE_M * TILE_N // THREADS %}
+{% include "product/edges.wgsl" %}
+{% endif %}
+
 fn kernel(group: u32, local: u32) {
+  {% if EDGES %}
+  if (group < u.tile_groups) { whole_tile(group, local); } else { edge(group - u.tile_groups, local); }
+  {% else %}
+  whole_tile(group, local);
+  {% endif %}
+}
+
+fn whole_tile(group: u32, local: u32) {
   let job = job_of(group, {{ TILE_M }}u, {{ TILE_N }}u);
   // These stay inline and under `min`, so that the compiler can prove every matrix load to be in
   // bounds. One that it must check gets no constant stride, and is several times slower.
@@ -66,10 +88,47 @@ fn kernel(group: u32, local: u32) {
   {% endfor %}
   {% endfor %}
 
-  {% include "product/steps.wgsl" %}
-  {% if BUFFERS == 2 %}
+  {% for i in range(DOWN) %}
+  var x{{ i }} = Left();
+  {% endfor %}
+  {% for j in range(ACROSS) %}
+  var y{{ j }} = Right();
+  {% endfor %}
+
+  // Tensor cores idle between the two barriers. So the steps go backwards, and the only ragged one
+  // is staged before the loop.
+  let left = ((job.k_end - job.k_begin - 1u) & {{ TILE_K - 1 }}u) + 1u;
+  var k = job.k_end - left;
+  var page = 0u;
+  {% include "product/copies.wgsl" %}
+  {% include "product/fetch.wgsl" %}
+  {% set RAGGED = 1 %}
+  {% include "product/stage.wgsl" %}
+  loop {
+    let more = k > job.k_begin;
+    {% set FROM = 0 %}
+    {% set TO = EARLY_ROWS %}
+    {% include "product/tensor_multiply.wgsl" %}
+    if (more) {
+      {% include "product/fetch.wgsl" %}
+    }
+    workgroupBarrier();
+    {% include "product/tensor_step.wgsl" %}
+    k -= {{ TILE_K }}u;
+    {% if BUFFERS == 1 %}
+    workgroupBarrier();
+    {% else %}
+    page ^= 1u;
+    {% endif %}
+    {% set RAGGED = 0 %}
+    {% include "product/stage.wgsl" %}
+    // Not before the staging, which would then no longer overlap the multiplies.
+    if (!more) { break; }
+  }
+  {% set FROM = 0 %}
+  {% set TO = DOWN %}
+  {% include "product/tensor_multiply.wgsl" %}
   workgroupBarrier();
-  {% endif %}
 
   // One row of matrices from every subgroup at a time.
   {% for i in range(DOWN) %}

@@ -28,12 +28,16 @@ Layout layout_of(const Product& p, const Tile& tile) {
   // Threads read many lines of B at once, but only two neighbouring lines of A.
   const bool pad_a = turn_a || (p.a.along_k && tile.k >= 32);
   const Staging a = staging_of(p.a, tile.m, tile.k, kRun, pad_a, turn_a);
-  const Staging b = staging_of(p.b, tile.n, tile.k, kRun, p.b.along_k, turn_b);
+  Staging b = staging_of(p.b, tile.n, tile.k, kRun, p.b.along_k, turn_b);
+  // Spread columns are fetched one by one.
+  if (spreads(p) && !p.b.along_k) b.aligned = false;
   return {.run = kRun,
           .a = a,
           .b = b,
           .threads = tile.m / tile.part_m * (tile.n / tile.part_n),
-          .runs = tile.buffers * (a.size + b.size)};
+          .runs = tile.buffers * (a.size + b.size),
+          .lent_runs = tile.n * tile.k / kRun,
+          .stores = result_step(p)};
 }
 
 std::vector<RatedTile> tiles_for(const Product& p, DType dtype, const Limits& limits) {
@@ -47,7 +51,8 @@ std::vector<RatedTile> tiles_for(const Product& p, DType dtype, const Limits& li
       rated.tile = unturned;
     }
     // Ragged lines are read fastest when they are turned.
-    if (!runs_align(p, kRun) && rated.tile.part_m >= kRun) rated.tile.turn = 2;
+    const bool ragged = !lines_align(p.a, kRun) || (p.b.along_k && !lines_align(p.b, kRun));
+    if (ragged && rated.tile.part_m >= kRun) rated.tile.turn = 2;
     // Along M, a thread reads its rows four at a time.
     if (!p.a.along_k) rated.tile.part_m = std::max(rated.tile.part_m, kRun);
     if (!layout_of(p, rated.tile).fits(limits)) rated.tile.buffers = 1;
@@ -77,10 +82,8 @@ void plan(Planner& planner) {
 
   cover.tile = tile;
   add_tiles(planner, p, "product/tiled.wgsl", cover, layout, [&](Dispatch& dispatch) {
-    // A B that runs along N is aligned whenever Y is, so that takes no further pipeline.
-    const bool b_aligns = p.b.along_k ? runs_align(p, kRun) : lines_align(p.b, kRun) && !spreads(p);
-    dispatch.reads("a", planner.input(0), quads_if(runs_align(p, kRun)))
-        .reads("b", planner.input(1), quads_if(b_aligns))
+    dispatch.reads("a", planner.input(0), quads_if(layout.a.aligned))
+        .reads("b", planner.input(1), quads_if(layout.b.aligned))
         .set("THREAD_M", tile.part_m)
         .set("THREAD_N", tile.part_n)
         .set("SPREAD", spreads(p));

@@ -11,11 +11,8 @@
 {% set DOWN = TILE_M // THREAD_M %}
 {% set A_ROWS = A_ALONG_K and not A_TURNED %}
 {% set B_ROWS = B_ALONG_K and not B_TURNED %}
-{% set FETCH_FIRST = 0 %}
-{% set EAGER = 0 %}
-// Staging a ragged step twice spares every other step a copy of its registers.
-{% set RESTAGES = 1 %}
-{% set MULTIPLY = "product/tiled_step.wgsl" %}
+{% set COUNTS_RUNS = 0 %}
+{% set DIRECTION = "+" %}
 
 alias Run = vec4f;
 
@@ -60,7 +57,29 @@ fn masked(run: Run, k: u32, left: u32) -> Run {
   return select(Run(), run, k + vec4u(0u, 1u, 2u, 3u) < vec4u(left));
 }
 
+{% if EDGES %}
+{% set ROW = B_ROWS * TILE_K // 4 + (1 - B_ROWS) * TILE_N // 4 %}
+{% for get in range(2) %}
+fn {% if get %}get_total(i: u32) -> Total{% else %}put_total(i: u32, total: Total){% endif %} {
+  let line = i / {{ ROW }}u;
+  let place = &tile_b[0]{% if B_ROWS %}[line / {{ ACROSS }}u][line & {{ ACROSS - 1 }}u]{% else %}[line]{% endif %}[i & {{ ROW - 1 }}u];
+  {% if get %}return *place{% else %}*place = total{% endif %};
+}
+{% endfor %}
+{% set LOAD = "load" %}
+{% set SUMS = THREAD_M * THREAD_N %}
+{% include "product/edges.wgsl" %}
+{% endif %}
+
 fn kernel(group: u32, local: u32) {
+  {% if EDGES %}
+  if (group < u.tile_groups) { whole_tile(group, local); } else { edge(group - u.tile_groups, local); }
+  {% else %}
+  whole_tile(group, local);
+  {% endif %}
+}
+
+fn whole_tile(group: u32, local: u32) {
   let job = job_of(group, {{ TILE_M }}u, {{ TILE_N }}u);
   // Threads in squares of four share their reads in pairs, which doubles the rate of wide reads.
   let tx = ((local / 4u * 2u) & {{ ACROSS - 1 }}u) + (local & 1u);
@@ -72,7 +91,28 @@ fn kernel(group: u32, local: u32) {
   {% endfor %}
   {% endfor %}
 
-  {% include "product/steps.wgsl" %}
+  var k = job.k_begin;
+  {% include "product/copies.wgsl" %}
+  {% include "product/fetch.wgsl" %}
+  for (; k < job.k_end; k += {{ TILE_K }}u) {
+    let left = job.k_end - k;
+    let page = {% if BUFFERS == 2 %}min((k / {{ TILE_K }}u) & 1u, 1u){% else %}0u{% endif %};
+    {% set RAGGED = 0 %}
+    {% include "product/stage.wgsl" %}
+    // Staging a ragged step twice spares every other step a copy of its registers.
+    if (left < {{ TILE_K }}u) {
+      {% set RAGGED = 1 %}
+      {% include "product/stage.wgsl" %}
+    }
+    workgroupBarrier();
+    if (left > {{ TILE_K }}u) {
+      {% include "product/fetch.wgsl" %}
+    }
+    {% include "product/tiled_step.wgsl" %}
+    {% if BUFFERS == 1 %}
+    workgroupBarrier();
+    {% endif %}
+  }
 
   // Where Y takes single stores, neighbouring threads own neighbouring columns, to merge them.
   {% for i in range(THREAD_M) %}

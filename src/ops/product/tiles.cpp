@@ -8,70 +8,98 @@
 namespace wgk::product {
 namespace {
 
-constexpr double kSingleStoreCost = 1.7;
+constexpr double kSingleStoreCost = 1.6;
 
 // What other passes cost: to start, and for each core in a microsecond.
 constexpr double kSumPassMicroseconds = 2.2;
-constexpr double kPartialSumsPerMicrosecond = 5000;
-constexpr double kEdgePassMicroseconds = 3.5;
-constexpr double kEdgeElementsPerMicrosecond = 5000;
+constexpr double kPartialSumsPerMicrosecond = 6000;
+constexpr double kEdgeMicroseconds = 0.5;
+constexpr double kEdgeElementsPerMicrosecond = 8000;
 
-/// What a side holds beyond a multiple of every tile, if that is few enough for few_rows.wgsl.
-Int edge_of(Int side) { return side > 16 && side % 16 <= kBestRows ? side % 16 : 0; }
-Int edge_rows(const Product& p, Int edges) { return edges % 2 * edge_of(p.m); }
-Int edge_columns(const Product& p, Int edges) { return edges / 2 * edge_of(p.n); }
+/// What a side holds beyond its whole tiles, if that is few enough for edges.wgsl.
+Int edge_of(Int side, Int tile) {
+  return side > tile && side % tile <= kBestRows ? side % tile : 0;
+}
 
-double edge_microseconds(Int other_side, const Product& p, Int cores) {
-  const Int lines = count(p.batch) * other_side;
-  return kEdgePassMicroseconds + static_cast<double>(lines * p.k) / kEdgeElementsPerMicrosecond /
-                                     static_cast<double>(std::min(cores, ceil_div(lines, 8)));
+Int edge_rows(const Product& p, const Cover& cover) {
+  return cover.edges % 2 * edge_of(p.m, cover.tile.m);
+}
+
+/// A column is written in single stores.
+Int edge_columns(const Product& p, const Cover& cover) {
+  return result_step(p) == Step::quad ? 0 : cover.edges / 2 * edge_of(p.n, cover.tile.n);
+}
+
+double edge_microseconds(Int results, const Product& p, Int cores) {
+  const auto elements = static_cast<double>(count(p.batch) * results * p.k);
+  return kEdgeMicroseconds + elements / (kEdgeElementsPerMicrosecond * static_cast<double>(cores));
 }
 
 double microseconds(const RatedTile& rated, const Cover& cover, const Product& p, Int cores) {
   const Tile& tile = rated.tile;
-  const Int rows = p.m - edge_rows(p, cover.edges);
-  const Int columns = p.n - edge_columns(p, cover.edges);
+  const Int rows = p.m - edge_rows(p, cover);
+  const Int columns = p.n - edge_columns(p, cover);
   const Int groups =
       count(p.batch) * ceil_div(rows, tile.m) * ceil_div(columns, tile.n) * cover.splits;
   const auto steps = static_cast<double>(ceil_div(ceil_div(p.k, cover.splits), tile.k));
   const auto more_groups = static_cast<double>(ceil_div(groups, cores) - 1);
   const double ends = rated.lone_ends + more_groups * rated.busy_ends;
-  double total = ends * (result_step(p) == Step::quad ? 1 : kSingleStoreCost) +
-                 steps * (rated.lone_step + more_groups * rated.busy_step);
+  const double step = std::max(rated.lone_step + more_groups * rated.busy_step, rated.least_step);
+  double total = ends * (result_step(p) == Step::quad ? 1 : kSingleStoreCost) + steps * step;
   if (cover.splits > 1) {
     const auto sums = static_cast<double>(count(p.batch) * p.m * p.n * cover.splits);
     total +=
         kSumPassMicroseconds + sums / (kPartialSumsPerMicrosecond * static_cast<double>(cores));
   }
-  if (rows < p.m) total += edge_microseconds(p.n, p, cores);
-  if (columns < p.n) total += edge_microseconds(p.m, p, cores);
-  return total;
+  const Int on_edges = p.m * p.n - rows * columns;
+  return on_edges > 0 ? total + edge_microseconds(on_edges, p, cores) : total;
+}
+
+/// Adds the workgroups of edges.wgsl to a grid of tiles.
+void add_edges(Dispatch& dispatch, const Product& p, const Tiling& tiling,
+               const Capabilities& device) {
+  const Int matrices =
+      dispatch.groups / ceil_div(tiling.rows, tiling.m) / ceil_div(tiling.columns, tiling.n);
+  // Every tile reads this one first.
+  dispatch.uniform("tile_groups", dispatch.groups);
+  std::ranges::rotate(dispatch.uniforms, dispatch.uniforms.end() - 1);
+  dispatch.uniform("edge_row", tiling.rows).uniform("edge_column", tiling.columns);
+  const auto add = [&](const std::string& name, Product edge, Int covered) {
+    edge.k = ceil_div(p.k * count(p.batch), matrices);
+    edge.batch = {matrices};
+    const Int lines = matrices * (edge.m - covered);
+    // A large tile leaves no room beside it, so all of an edge should fit in one round.
+    const Int for_one_round = ceil_pow2(ceil_div(lines * ceil_div(edge.n, 4), device.cores()));
+    const Int teams = std::max(teams_by_rule(edge, device, dispatch.threads),
+                               std::min(for_one_round, dispatch.threads / 8));
+    const Int blocks = ceil_div(edge.n, teams * 4);
+    const Int groups = lines * blocks;
+    dispatch.uniform(name + "_teams", teams)
+        .uniform(name + "_blocks", blocks)
+        .uniform(name + "_groups", groups);
+    dispatch.groups += groups;
+  };
+  add("row_edge", p, tiling.rows);
+  add("column_edge", transposed(p), tiling.columns);
 }
 
 }  // namespace
 
 Cover cheapest(std::span<const RatedTile> tiles, const Product& p, const Capabilities& device) {
   const std::vector<Int> split_counts = split_k_tunable().values;
-  Cover best{.tile = tiles.front().tile};
-  double least = std::numeric_limits<double>::infinity();
+  Cover best{.tile = tiles.front().tile, .microseconds = std::numeric_limits<double>::infinity()};
   for (const RatedTile& rated : tiles) {
     for (const Int splits : split_counts) {
       if (splits > most_splits(p, device) || rated.use == (splits > 1 ? Use::whole : Use::split))
         continue;
       for (Int edges = 0; edges < 4; ++edges) {
-        const Cover cover{.tile = rated.tile, .splits = splits, .edges = edges};
-        const double cost = microseconds(rated, cover, p, device.cores());
-        if (cost >= least) continue;
-        least = cost;
-        best = cover;
+        Cover cover{.tile = rated.tile, .splits = splits, .edges = edges};
+        cover.microseconds = microseconds(rated, cover, p, device.cores());
+        if (cover.microseconds < best.microseconds) best = cover;
       }
     }
   }
   return best;
-}
-
-bool runs_align(const Product& p, Int run) {
-  return lines_align(p.a, run) && lines_align(p.b, run) && result_step(p) == Step::quad;
 }
 
 bool Layout::fits(const Limits& limits) const {
@@ -82,6 +110,7 @@ Staging staging_of(const Factor& factor, Int side, Int tile_k, Int run, bool pad
   const bool along_k = factor.along_k && !turned;
   const Int pitch = ((along_k ? tile_k : side) / run) | (padded ? 1 : 0);
   return {.runs = (factor.along_k ? tile_k : side) / run,
+          .aligned = lines_align(factor, run),
           .turned = turned,
           .pitch = pitch,
           .size = (along_k ? side : tile_k) * pitch};
@@ -97,33 +126,39 @@ std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own) {
 void add_tiles(Planner& planner, const Product& p, std::string shader, const Cover& by_rule,
                const Layout& layout, const std::function<void(Dispatch&)>& complete) {
   const Tile& tile = by_rule.tile;
-  const bool singly = (layout.a.turned || layout.b.turned) && !runs_align(p, layout.run);
+  const bool singly =
+      (layout.a.turned && !layout.a.aligned) || (layout.b.turned && !layout.b.aligned);
   require(layout.threads >= std::max({layout.a.runs, layout.b.runs, singly ? tile.k : 0}),
           "too few threads to copy a line of a tile");
-  const Int edges = edge_of(p.m) + edge_of(p.n) > 0 ? planner.tunable("EDGES", by_rule.edges) : 0;
+  // In every shader that has room for them, so that edges take no pipelines of their own.
+  const bool has_edges = layout.lent_runs >= layout.threads;
+  const bool any = edge_of(p.m, tile.m) + edge_of(p.n, tile.n) > 0;
+  const Cover cover{.tile = tile,
+                    .edges = has_edges && any ? planner.tunable("EDGES", by_rule.edges) : 0};
   const Tiling tiling{.m = tile.m,
                       .n = tile.n,
                       .k = tile.k,
-                      .rows = p.m - edge_rows(p, edges),
-                      .columns = p.n - edge_columns(p, edges),
+                      .rows = p.m - edge_rows(p, cover),
+                      .columns = p.n - edge_columns(p, cover),
                       .splits = planner.tunable("SPLIT_K", by_rule.splits),
-                      .stores = result_step(p)};
+                      .stores = layout.stores};
   add_product(planner, p, std::move(shader), layout.threads, tiling, [&](Dispatch& dispatch) {
     dispatch.workgroup_bytes = layout.bytes();
     dispatch.set("TILE_M", tile.m)
         .set("TILE_N", tile.n)
         .set("TILE_K", tile.k)
         .set("BUFFERS", tile.buffers)
+        .set("EDGES", has_edges)
         .set("RUN", layout.run)
-        .set("ALIGNED", runs_align(p, layout.run))
+        .set("A_ALIGNED", layout.a.aligned)
+        .set("B_ALIGNED", layout.b.aligned)
         .set("A_TURNED", layout.a.turned)
         .set("B_TURNED", layout.b.turned)
         .set("A_PITCH", layout.a.pitch)
         .set("B_PITCH", layout.b.pitch);
+    if (has_edges) add_edges(dispatch, p, tiling, planner.device());
     complete(dispatch);
   });
-  if (tiling.rows < p.m) add_last_rows(planner, p, p.m - tiling.rows);
-  if (tiling.columns < p.n) add_last_rows(planner, transposed(p), p.n - tiling.columns);
 }
 
 }  // namespace wgk::product

@@ -34,27 +34,29 @@ struct RatedTile {
   double busy_ends = 0;
   double lone_ends = 0;
   Use use = Use::either;
+  /// However few workgroups share the core.
+  double least_step = 0;
 };
 
 struct Cover {
   Tile tile;
   Int splits = 1;
-  /// 1 leaves the last few rows to a pass of their own, where they would start another row of
-  /// tiles; 2 does so for columns, and 3 for both.
+  /// 1 leaves the last few rows to edges.wgsl, where they would start another row of tiles; 2 does
+  /// so for columns, and 3 for both.
   Int edges = 0;
+  /// By the costs.
+  double microseconds = 0;
 };
 
 /// What the costs favour. `tiles` must not be empty.
 Cover cheapest(std::span<const RatedTile> tiles, const Product& p, const Capabilities& device);
 
-/// Whether runs are loaded whole. One answer for both factors, and no where Y takes single stores:
-/// each further mix would be another pipeline for every tile, and gain a few percent.
-bool runs_align(const Product& p, Int run);
-
 /// One step of a factor in workgroup memory, in runs of 16 bytes.
 struct Staging {
   /// In one line as it lies in storage.
   Int runs = 0;
+  /// Whether each is one load.
+  bool aligned = false;
   bool turned = false;
   /// From line to line. An odd pitch spreads a column of runs over all memory banks.
   Int pitch = 0;
@@ -68,6 +70,9 @@ struct Layout {
   Int threads = 0;
   /// All of the workgroup's memory.
   Int runs = 0;
+  /// The part of it that edges.wgsl can address.
+  Int lent_runs = 0;
+  Step stores = Step::element;
 
   [[nodiscard]] Int bytes() const { return runs * 16; }
   [[nodiscard]] bool fits(const Limits& limits) const;
@@ -78,7 +83,7 @@ Staging staging_of(const Factor& factor, Int side, Int tile_k, Int run, bool pad
 /// A kernel's own tunables, and those that add_tiles reads.
 std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own);
 
-/// add_product for a shader that includes steps.wgsl, and the passes for the edges.
+/// add_product for a shader that includes copies.wgsl and edges.wgsl.
 void add_tiles(Planner& planner, const Product& p, std::string shader, const Cover& by_rule,
                const Layout& layout, const std::function<void(Dispatch&)>& complete);
 
