@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from onnx import helper, numpy_helper
 from workloads import Spec, Workload, values
 
 NEWEST_OPSET = 23
+WRITERS = 6
 HEATER = Workload("MatMul", "heater", {}, [{"shape": [1024, 1024], "dtype": "float32"}] * 2)
 
 
@@ -75,13 +76,14 @@ def time_all(
     """`wall_us` and `lone_us` of each workload, as `wgk bench --all-clocks` defines them."""
     script = Path(__file__).resolve().with_suffix(".mjs")
     times = {}
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as writer:
+    with tempfile.TemporaryDirectory() as scratch:
         heater = write_model(HEATER, 20, Path(scratch, "heater.onnx"))
-        # Writing a model takes about as long as timing it, and leaves the GPU alone.
-        models = [
-            writer.submit(write_model, each, calls[each.key], Path(scratch, f"{number}.onnx"))
-            for number, each in enumerate(workloads)
-        ]
+        models = [Path(scratch, f"{number}.onnx") for number in range(len(workloads))]
+        # All before any is timed, since its host cost would rise on a busy machine.
+        with ProcessPoolExecutor(WRITERS) as writers:
+            list(
+                writers.map(write_model, workloads, [calls[each.key] for each in workloads], models)
+            )
         with subprocess.Popen(
             ["node", script, heater],
             cwd=node_folder,
@@ -90,8 +92,7 @@ def time_all(
             text=True,
         ) as node:
             assert node.stdout
-            for workload, written in zip(workloads, models):
-                model = written.result()
+            for workload, model in zip(workloads, models):
                 print(
                     json.dumps({"model": str(model), "calls": calls[workload.key]}),
                     file=node.stdin,
@@ -101,7 +102,6 @@ def time_all(
                 model.unlink()
                 if reply is None:
                     print(f"ONNX Runtime ended on {workload.key}, and times no more")
-                    writer.shutdown(cancel_futures=True)
                     break
                 answer = json.loads(reply)
                 if "error" in answer:
