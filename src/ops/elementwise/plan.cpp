@@ -44,7 +44,7 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
   Int broadcasts = 0;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const bool full = types[i].size() == target.size();
-    dispatch.reads(text("x{}", i), sources[i].slot, quads_if(full));
+    dispatch.reads(text("x{}", i), sources[i].slot, full ? Step::quad : Step::scattered);
     if (!full) broadcasts += Int{1} << i;
   }
   set_broadcasts(dispatch, walk, broadcasts);

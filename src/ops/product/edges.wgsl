@@ -7,8 +7,9 @@ fn combine(a: Total, b: Total) -> Total { return a + b; }
 {% include "shader/fold_rounds.wgsl" %}
 
 {% set ROWS = 1 %}
-{% set UNROLL = min(max(SUMS // 16, 1), 4) %}
 {% for side in range(2 - Y_QUADS) %}
+// Ragged loads take too long to compile to have several copies.
+{% set UNROLL = min(max(SUMS // 16 * (side * A_ALIGNED + (1 - side) * B_ALIGNED), 1), 4) %}
 {% include "product/few_lines.wgsl" %}
 {% endfor %}
 

@@ -57,6 +57,7 @@ fn few_{{ FEW }}s(job: Job, local: u32, teams: u32, members: u32) {
   var sum{{ i }} = vec4f();
   {% endfor %}
   var k = job.k_begin + member * 4u;
+  {% if UNROLL > 1 %}
   for (; k + {{ UNROLL - 1 }}u * turn + 4u <= job.k_end; k += {{ UNROLL }}u * turn) {
     {% for t in range(UNROLL) %}
     let y{{ t }} = wide_{{ WIDE }}(job, {{ MANY }}, k + {{ t }}u * turn);
@@ -67,6 +68,7 @@ fn few_{{ FEW }}s(job: Job, local: u32, teams: u32, members: u32) {
     {% endfor %}
     {% endfor %}
   }
+  {% endif %}
   for (; k < job.k_end; k += turn) {
     // Past K, both factors become zero: either may hold a NaN there.
     let inside = k + vec4u(0u, 1u, 2u, 3u) < vec4u(job.k_end);
