@@ -71,13 +71,7 @@ fn {% if get %}get_total(i: u32) -> Total{% else %}put_total(i: u32, total: Tota
 {% include "product/edges.wgsl" %}
 {% endif %}
 
-fn kernel(group: u32, local: u32) {
-  {% if EDGES %}
-  if (group < u.tile_groups) { whole_tile(group, local); } else { edge(group - u.tile_groups, local); }
-  {% else %}
-  whole_tile(group, local);
-  {% endif %}
-}
+{% include "product/tile_or_edge.wgsl" %}
 
 fn whole_tile(group: u32, local: u32) {
   let job = job_of(group, {{ TILE_M }}u, {{ TILE_N }}u);
