@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t kTransferBytes = 32 * kMiB;
 /// A host that ran ahead of the device without end would queue commands without end.
 constexpr Int kMostSubmitsRunning = 16;
+/// A multiple of any cache line.
+constexpr Int kBufferAlignment = 256;
 
 template <class Object>
 Object object_of(Handle handle) {
@@ -80,7 +82,10 @@ NativeBackend::~NativeBackend() {
 Owned<WGPUBuffer> NativeBackend::make_buffer(Int bytes, WGPUBufferUsage usage) {
   WGPUBufferDescriptor descriptor{};
   descriptor.usage = usage;
-  descriptor.size = static_cast<std::uint64_t>(bytes);
+  // wgpu packs buffers end to end, so one odd size would misalign all that follow.
+  const Int whole_lines = round_up(bytes, kBufferAlignment);
+  descriptor.size = static_cast<std::uint64_t>(
+      whole_lines <= capabilities_.limits.buffer_bytes ? whole_lines : bytes);
   Owned<WGPUBuffer> buffer(nullptr, api().BufferRelease);
   connection_.attempt(ErrorKind::internal, text("a buffer of {}", byte_size(descriptor.size)), [&] {
     buffer.reset(api().DeviceCreateBuffer(connection_.device(), &descriptor));
@@ -89,9 +94,13 @@ Owned<WGPUBuffer> NativeBackend::make_buffer(Int bytes, WGPUBufferUsage usage) {
 }
 
 Handle NativeBackend::create_buffer(Int bytes, BufferUse use) {
-  const WGPUBufferUsage usage = use == BufferUse::uniform
-                                    ? WGPUBufferUsage_Uniform
-                                    : WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc;
+  WGPUBufferUsage usage = use == BufferUse::uniform
+                              ? WGPUBufferUsage_Uniform
+                              : WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc;
+  // wgpu's own small buffers come first. Vulkan may place a storage buffer 16 bytes after one,
+  // where every read straddles cache lines, but it aligns a buffer that could hold uniforms
+  // further.
+  if (api().is_wgpu_native()) usage |= WGPUBufferUsage_Uniform;
   return std::bit_cast<Handle>(make_buffer(bytes, usage | WGPUBufferUsage_CopyDst).release());
 }
 
