@@ -2,7 +2,8 @@
 // one load can take them, and otherwise a team apart, so that neighbouring threads read neighbours.
 struct Place { line: u32, columns: vec4u, inside: vec4<bool> }
 
-fn place_of(line: u32, member: u32, quad: u32) -> Place {
+// `whole` promises that all four lie within the line.
+fn place_of(line: u32, member: u32, quad: u32, whole: bool) -> Place {
   {% if ALIGNED %}
   let columns = (quad * u.members + member) * 4u + vec4u(0u, 1u, 2u, 3u);
   let inside = vec4<bool>(columns.x < u.size);
@@ -10,8 +11,17 @@ fn place_of(line: u32, member: u32, quad: u32) -> Place {
   let columns = (quad * 4u + vec4u(0u, 1u, 2u, 3u)) * u.members + member;
   let inside = columns < vec4u(u.size);
   {% endif %}
+  {% if STREAMS and not ALIGNED %}
+  // A stream starts where the line first meets a cache line, and comes round to its start last.
+  let lead = (0u - line * u.size) & u.lead_mask;
+  if (whole) { return Place(line, columns + lead, vec4<bool>(true)); }
+  let turned = min(columns, vec4u(u.size - 1u)) + lead;
+  return Place(line, min(turned, turned - u.size), inside);
+  {% else %}
+  if (whole) { return Place(line, columns, vec4<bool>(true)); }
   // Columns past the end read the line's last ones again, rather than fetch another line.
   return Place(line, min(columns, u.size - {% if ALIGNED %}vec4u(4u, 3u, 2u, 1u){% else %}vec4u(1u){% endif %}), inside);
+  {% endif %}
 }
 
 fn sum_inside(values: vec4f, place: Place) -> f32 {
@@ -69,24 +79,17 @@ fn values_at(place: Place) -> vec4f {
 {% if output == 1 %}
 {% set Y = "sum" %}
 {% endif %}
-fn write_whole_{{ Y }}(place: Place, values: vec4f) {
+fn write_{{ Y }}(place: Place, values: vec4f) {
   let at = indices(place.line, place.columns);
   {% if ALIGNED %}
-  store4_{{ Y }}(at.x, values);
+  if (place.inside.x) { store4_{{ Y }}(at.x, values); }
   {% else %}
-  {% for j in range(4) %}
-  store_{{ Y }}(at[{{ j }}], values[{{ j }}]);
-  {% endfor %}
-  {% endif %}
-}
-
-fn write_{{ Y }}(place: Place, values: vec4f) {
   if (place.inside.w) {
-    write_whole_{{ Y }}(place, values);
+    {% for j in range(4) %}
+    store_{{ Y }}(at[{{ j }}], values[{{ j }}]);
+    {% endfor %}
     return;
   }
-  let at = indices(place.line, place.columns);
-  {% if not ALIGNED %}
   {% for j in range(3) %}
   if (place.inside[{{ j }}]) { store_{{ Y }}(at[{{ j }}], values[{{ j }}]); }
   {% endfor %}

@@ -26,15 +26,10 @@ fn kernel(group: u32, local: u32) {
   let own_line = group * u.teams + team;
   let busy = own_line < u.lines;
   let line = min(own_line, u.lines - 1u);
-  {% if STREAMS %}
-  {% set EACH_TURN = "for (var turn = 0u; turn <= u.last_turn; turn++) {" %}
-  {% else %}
-  const turn = 0u;
-  {% set EACH_TURN = "{" %}
-  {% endif %}
+  {% set BACKWARDS = 0 %}
   let origin = origin_of(line);
   {% for q in range(QUADS) %}
-  var x{{ q }} = {% if STREAMS %}vec4f(){% else %}values_at(place_of(line, member, {{ q }}u)){% endif %};
+  var x{{ q }} = {% if STREAMS %}vec4f(){% else %}values_at(place_of(line, member, {{ q }}u, false)){% endif %};
   {% endfor %}
 
   // A streamed Softmax sums as it looks for the maximum, which saves reading the line once more.
@@ -45,28 +40,26 @@ fn kernel(group: u32, local: u32) {
   var centre = 0.0;
   {% if CENTRED %}
   var part = NO_CENTRE;
-  {{ EACH_TURN }}
+  {% for stretch in range(1 + STREAMS) %}
+  {% include "normalize/turn.wgsl" %}
     {% if RUNNING %}
     let before = part;
     {% endif %}
-    {% for q in range(QUADS) %}
-    let place{{ q }} = place_of(line, member, turn * {{ QUADS }}u + {{ q }}u);
-    {% if STREAMS %}
-    x{{ q }} = values_at(place{{ q }});
-    {% endif %}
+    {% for q in range(COUNT) %}
     part = meet(part, centre_part(x{{ q }} - origin, place{{ q }}));
     {% endfor %}
     {% if RUNNING %}
     sum *= decay(before - part);
-    {% for q in range(QUADS) %}
+    {% for q in range(COUNT) %}
     probe += x{{ q }} - part;
     sum += sum_inside(decay4(x{{ q }} - part), place{{ q }});
     {% endfor %}
     {% endif %}
-    {% for q in range(QUADS * WRITES_sum) %}
+    {% for q in range(COUNT * WRITES_sum) %}
     if (busy) { write_sum(place{{ q }}, x{{ q }}); }
     {% endfor %}
   }
+  {% endfor %}
   centre = centre_of(team_total(part, 0u, seat));
   {% endif %}
 
@@ -76,10 +69,10 @@ fn kernel(group: u32, local: u32) {
   {% if RUNNING %}
   sum *= decay(part - centre);
   {% else %}
-  {{ EACH_TURN }}
-    {% for q in range(QUADS) %}
-    let place{{ q }} = place_of(line, member, turn * {{ QUADS }}u + {{ q }}u);
-    let centred{{ q }} = {% if STREAMS %}values_at(place{{ q }}){% else %}x{{ q }}{% endif %} - origin - centre;
+  {% for stretch in range(1 + STREAMS) %}
+  {% include "normalize/turn.wgsl" %}
+    {% for q in range(COUNT) %}
+    let centred{{ q }} = x{{ q }} - origin - centre;
     probe += centred{{ q }};
     x{{ q }} = held(centred{{ q }});
     sum += sum_inside(spread_terms(x{{ q }}), place{{ q }});
@@ -88,6 +81,7 @@ fn kernel(group: u32, local: u32) {
     {% endif %}
     {% endfor %}
   }
+  {% endfor %}
   {% endif %}
   {% if SOFTMAX %}
   sum = keep_nan((probe.x + probe.y) + (probe.z + probe.w), sum);
@@ -102,25 +96,18 @@ fn kernel(group: u32, local: u32) {
   if (!busy) { return; }
 
   // A stream goes backwards now, so that it starts with what the cache still holds.
+  {% set BACKWARDS = 1 %}
   {% if WRITES_y %}
-  {{ EACH_TURN }}
-    {% for q in range(QUADS) %}
-    let place{{ q }} = place_of(line, member, {% if STREAMS %}(u.last_turn - turn){% else %}turn{% endif %} * {{ QUADS }}u + {{ q }}u);
-    let y{{ q }} = result({% if STREAMS %}held(values_at(place{{ q }}) - origin - centre){% else %}x{{ q }}{% endif %}, spread, place{{ q }});
+  {% for stretch in range(1 + STREAMS) %}
+  {% include "normalize/turn.wgsl" %}
+    {% for q in range(COUNT) %}
+    let y{{ q }} = result({% if STREAMS %}held(x{{ q }} - origin - centre){% else %}x{{ q }}{% endif %}, spread, place{{ q }});
     {% endfor %}
-    {% if STREAMS %}
-    // With a branch for each store, NVIDIA's compiler moves each load into it, and waits for it alone.
-    if (place{{ QUADS - 1 }}.inside.w) {
-      {% for q in range(QUADS) %}
-      write_whole_y(place{{ q }}, y{{ q }});
-      {% endfor %}
-      continue;
-    }
-    {% endif %}
-    {% for q in range(QUADS) %}
+    {% for q in range(COUNT) %}
     write_y(place{{ q }}, y{{ q }});
     {% endfor %}
   }
+  {% endfor %}
   {% endif %}
   {% if WRITES_mean %}
   if (member == 0u) { store_mean(line, origin + centre); }

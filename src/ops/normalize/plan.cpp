@@ -4,7 +4,7 @@
 #include "core/planner.h"
 #include "core/text.h"
 #include "ops/elementwise/broadcast.h"
-#include "ops/normalize/normalize.h"
+#include "ops/normalize/team.h"
 
 namespace wgk::normalize {
 namespace {
@@ -20,8 +20,8 @@ constexpr Int kThreadsToFill = 512;
 /// Neighbouring lines of a middle axis that fill a memory sector, and a whole request.
 constexpr Int kFewestLanes = 8;
 constexpr Int kBestLanes = 32;
-/// lavapipe ends a thread's loops after 65,535 turns in all, and there are three.
-constexpr Int kMostSoftwareTurns = 20'000;
+/// In halves.
+constexpr Int kCacheLine = 64;
 
 /// A team of `members` threads takes one line.
 struct Teams {
@@ -76,13 +76,15 @@ bool all_repeat_by_lines(const Call& call, Int line_size) {
 
 Verdict judge_registers(const Call& call, const Capabilities& device) {
   const AroundAxis lines = describe(call).lines;
-  if (quads_in_line(lines) >
-      kMostQuads * teams_by_rule(lines, call.inputs[0].dtype, device).members) {
-    return Verdict::cannot("lines are too long");
+  const Teams teams = teams_by_rule(lines, call.inputs[0].dtype, device);
+  const Int share = ceil_div(quads_in_line(lines), teams.members);
+  if (share > kMostQuads) return Verdict::cannot("lines are too long");
+  if (!all_repeat_by_lines(call, lines.size)) {
+    return Verdict::cannot("an input does not repeat line by line");
   }
-  return all_repeat_by_lines(call, lines.size)
-             ? Verdict::should()
-             : Verdict::cannot("an input does not repeat line by line");
+  // Each single element needs its own address and mask, and the registers then spill.
+  const bool spills = !is_aligned(lines) && teams.threads > kThreads && share > kMostQuads / 2;
+  return spills ? Verdict::could("too many single elements for each thread") : Verdict::should();
 }
 
 /// Few values, since each is another pipeline. Models' widths are often three times a power of two.
@@ -103,17 +105,15 @@ class Pass {
     const Int share = ceil_div(quads_in_line(n.lines), members);
     const Int quads = streams ? planner.tunable("QUADS", 2) : quads_to_hold(share, step_);
     require(quads <= 2 * kMostQuads, "a line does not fit in the registers of MEMBERS threads");
-    require(planner.device().kind != AdapterKind::software || share / quads < kMostSoftwareTurns,
-            "a line is too long for a software adapter");
+    require_few_turns(share / quads, planner.device());
 
+    const bool leads = n.lines.inner == 1 && step_ != Step::quad && n.lines.size >= kCacheLine;
+    const Int most_lead = leads ? kCacheLine - 1 : 0;
     const Int lines = n.lines.outer * n.lines.inner;
     dispatch_ =
         &planner.dispatch("normalize/lines.wgsl", threads, ceil_div(lines, threads / members));
-    // A seat for each thread, and an eighth as many in each further round.
-    const Int seat_quads = threads / 4 + threads / 32 + 6;
-    dispatch_->workgroup_bytes = 3 * seat_quads * 16;
-    dispatch_->set("SEAT_QUADS", seat_quads)
-        .set("SOFTMAX", n.is_softmax())
+    add_teams(*dispatch_, members);
+    dispatch_->set("SOFTMAX", n.is_softmax())
         .set("LOG", n.method == Method::log_softmax)
         .set("CENTRED", n.method != Method::root_mean_square)
         .set("QUADS", quads)
@@ -121,11 +121,12 @@ class Pass {
         .set("ALIGNED", step_ == Step::quad)
         .set("STRIDED", n.lines.inner > 1)
         .set("ADDENDS", std::ssize(n.addends))
-        .uniform("members", members)
         .uniform("members_log2", log2_of(members))
         .uniform("teams", threads / members)
         .uniform("teams_log2", log2_of(threads / members))
-        .uniform("last_turn", (share - 1) / quads)
+        .uniform("share", share)
+        .uniform("lead_mask", most_lead)
+        .uniform("whole_quads", (n.lines.size - most_lead) / (4 * members * quads) * quads)
         .uniform("lines", lines)
         .uniform("size", n.lines.size)
         .uniform("inner", n.lines.inner)
@@ -195,6 +196,7 @@ std::vector<Variant> variants() {
   const Tunable threads{.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512, 1024}};
   const Tunable members{.name = "MEMBERS", .values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}};
   return {
+      pieces_variant(),
       {.name = "registers",
        .summary = "a team of threads holds each line in registers, so memory is read once",
        .tunables = {threads, members},

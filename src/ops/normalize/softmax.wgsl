@@ -1,13 +1,7 @@
-// The centre is the line's maximum, so that no exponential overflows.
-const NO_CENTRE = -0x1.fffffep127f;
-fn meet(a: f32, b: f32) -> f32 { return max(a, b); }
+{% include "normalize/maximum.wgsl" %}
 fn origin_of(line: u32) -> f32 { return 0.0; }
-fn centre_part(values: vec4f, place: Place) -> f32 { return max(max(values.x, values.y), max(values.z, values.w)); }
+fn centre_part(values: vec4f, place: Place) -> f32 { return largest(values); }
 fn centre_of(total: f32) -> f32 { return total; }
-
-// For a <= 0, where the bits rise as it falls.
-fn decay(a: f32) -> f32 { return select(0.0, exp(a), bitcast<u32>(a) < bitcast<u32>(-87.0f)); }
-fn decay4(a: vec4f) -> vec4f { return vec4f(decay(a.x), decay(a.y), decay(a.z), decay(a.w)); }
 
 {% if LOG %}
 fn held(centred: vec4f) -> vec4f { return centred; }
@@ -19,6 +13,6 @@ fn result(values: vec4f, spread: f32, place: Place) -> vec4f { return values - s
 {% else %}
 fn held(centred: vec4f) -> vec4f { return decay4(centred); }
 fn spread_terms(values: vec4f) -> vec4f { return values; }
-fn spread_of(total: f32) -> f32 { return select(not_a_number(), 1.0 / total, is_normal(total)); }
+fn spread_of(total: f32) -> f32 { return inverse_of(total); }
 fn result(values: vec4f, spread: f32, place: Place) -> vec4f { return values * spread; }
 {% endif %}
