@@ -68,8 +68,7 @@ fn decode4_{{ X }}(fetched: Fetched_{{ X }}) -> Quad_{{ X }} {
   {% if WIDE %}
   let words = fetched;
   {% else %}
-  // Shifts count modulo 32, so a shift by 32 takes two.
-  let words = (fetched.xy >> fetched.ww) | ((fetched.yz << vec2u(1u)) << (31u - fetched.ww));
+  let words = shifted_words(fetched, 0u, fetched.w).xy;
   {% endif %}
   {% if HALF %}
   return vec4f(unpack2x16float(words.x), unpack2x16float(words.y));

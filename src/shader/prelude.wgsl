@@ -36,6 +36,11 @@ fn main(
   }
 }
 
+// The 128 bits from bit `bits` of five words on. Shifts count modulo 32, so one by 32 takes two.
+fn shifted_words(first: vec4u, fifth: u32, bits: u32) -> vec4u {
+  return (first >> vec4u(bits)) | ((vec4u(first.yzw, fifth) << vec4u(1u)) << vec4u(31u - bits));
+}
+
 // WGSL leaves open what a value too large for float16 becomes. Infinity always converts to itself.
 fn overflow_half(value: f32) -> f32 {
   return select(value, value * 3.0e38, abs(value) >= 65520.0);

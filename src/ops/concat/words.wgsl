@@ -17,11 +17,7 @@ fn fetch(row: u32, column: u32, ends: u32) -> Words {
   {% endfor %}
 }
 
-// Shifts count modulo 32, so a shift by 32 takes two.
-fn shifted(words: Words) -> vec4u {
-  let next = vec4u(words.first.yzw, words.fifth);
-  return (words.first >> vec4u(words.shift)) | ((next << vec4u(1u)) << vec4u(31u - words.shift));
-}
+fn shifted(words: Words) -> vec4u { return shifted_words(words.first, words.fifth, words.shift); }
 
 fn kernel(group: u32, local: u32) {
   let i = (group * THREADS + local) * UNITS;

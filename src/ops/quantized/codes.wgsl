@@ -6,7 +6,8 @@
 // An infinite scale or zero point counts as NaN, so that no result depends on the order of sums.
 fn finite_or_nan(a: f32) -> f32 { return real_from(bitcast<u32>(a) | u32(is_infinite(a))); }
 
-fn scale_at(i: u32) -> f32 { return finite_or_nan(load_scales(i)); }
+// From word_scales(i), so that the load can start early.
+fn scale_from(word: u32, i: u32) -> f32 { return finite_or_nan(from_word_scales(word, i)); }
 
 fn zero_point_of(row: u32, block: u32) -> f32 {
   {% if not ZERO_POINTS %}

@@ -9,7 +9,8 @@ fn kernel(group: u32, local: u32) {
   let row = u.first + line;
   let block = (quad * 4u) >> u.block_size_log2;
   let word = load_b(row * u.words_in_row + quad / {{ QUADS_IN_WORD }}u);
-  let weights = centred_codes(word, quad & {{ QUADS_IN_WORD - 1 }}u, zero_point_of(row, block)) * scale_at(row * u.blocks + block);
+  let scale = scale_from(word_scales(row * u.blocks + block), row * u.blocks + block);
+  let weights = centred_codes(word, quad & {{ QUADS_IN_WORD - 1 }}u, zero_point_of(row, block)) * scale;
   {% if ALIGNED %}
   store4_w(line * u.k + quad * 4u, weights);
   {% else %}

@@ -65,7 +65,7 @@ fn kernel(group: u32, local: u32) {
       {% endfor %}
     }
     {% for c in range(COLUMNS) %}
-    let scale{{ c }} = finite_or_nan(from_word_scales(scale_word{{ c }}, first_scale + {{ c }}u * u.blocks));
+    let scale{{ c }} = scale_from(scale_word{{ c }}, first_scale + {{ c }}u * u.blocks);
     let zero_point{{ c }} = zero_point_of(column + {{ c }}u, block);
     {% for r in range(ROWS) %}
     var part{{ r }}_{{ c }} = 0.0;
