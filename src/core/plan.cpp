@@ -1,5 +1,6 @@
 #include "core/plan.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/text.h"
@@ -26,6 +27,12 @@ Dispatch& Dispatch::uniform(std::string name, Int value) {
     fail(ErrorKind::unsupported, "{} is {}, which is past 32-bit indexing", name, value);
   }
   uniforms.push_back({.name = std::move(name), .value = static_cast<std::uint32_t>(value)});
+  return *this;
+}
+
+Dispatch& Dispatch::leading_uniform(std::string name, Int value) {
+  uniform(std::move(name), value);
+  std::ranges::rotate(uniforms, uniforms.end() - 1);
   return *this;
 }
 

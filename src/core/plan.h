@@ -79,6 +79,8 @@ struct Dispatch {
   Dispatch& writes(std::string name, const Slot& slot, Step step = Step::element);
   /// A u32. Negative values wrap, so that adding one in a shader subtracts.
   Dispatch& uniform(std::string name, Int value);
+  /// For one that every thread reads at once: it goes first, and brings the next into the cache.
+  Dispatch& leading_uniform(std::string name, Int value);
   Dispatch& uniform_real(std::string name, double value);
   /// `name`0, `name`1 and so on.
   Dispatch& uniforms_for(std::string_view name, const std::vector<Int>& values);

@@ -47,9 +47,7 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
   grid = {static_cast<std::uint32_t>(columns), static_cast<std::uint32_t>(rows)};
 
   Dispatch all = dispatch;
-  all.uniform("groups", dispatch.groups).uniform("grid_width", columns);
-  // They are read first, so they bring the shader's own first ones into the cache.
-  std::ranges::rotate(all.uniforms, all.uniforms.end() - 2);
+  all.leading_uniform("grid_width", columns).leading_uniform("groups", dispatch.groups);
   bool needs_f16 = dispatch.uses_matrices;
   for (const Binding& binding : dispatch.bindings) {
     needs_f16 = add_tensor(binding, device) || needs_f16;

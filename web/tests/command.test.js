@@ -38,6 +38,15 @@ test('tensor cores take edges and padded factors, whole and split', (context) =>
   assert.ok(cases.some(({ tunables }) => tunables.PAD === 1));
 });
 
+test('the widest tensor-core tile gives right results', (context) => {
+  wgk(['devices', '--json', report]);
+  if (!readJson(report).devices[0].tensor_cores) return context.skip('the adapter has none');
+  const half = (...shape) => ({ dtype: 'float16', shape });
+  const file = caseFile('Gemm.test.json', { inputs: { A: half(150, 72), B: half(72, 264) } });
+  const plan = 'tensor TILE_M=128 TILE_N=256 TILE_K=32 PART_M=64 PART_N=32 SPLIT_K=1';
+  assert.match(wgk(['test', file, '--variant', plan]), /^1 passed, 0 failed/m);
+});
+
 test('devices lists the adapter, under the restrictions asked for', () => {
   wgk(['devices', '--limits', 'default', '--without', 'subgroups', '--json', report]);
   const [device] = readJson(report).devices;

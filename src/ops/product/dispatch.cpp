@@ -66,8 +66,7 @@ Int most_splits(const Product& p, const Capabilities& device) {
 void add_product(Planner& planner, const Product& p, std::string shader, Int threads,
                  const Tiling& tiling, const std::function<void(Dispatch&)>& complete) {
   require(tiling.splits <= most_splits(p, planner.device()), "SPLIT_K needs too much scratch");
-  const Int k_share = round_up(ceil_div(p.k, tiling.splits), tiling.k);
-  const Int splits = ceil_div(p.k, k_share);
+  const Int splits = tiling.shares_of(p.k);
   const Int down = ceil_div(tiling.rows, tiling.m);
   const Int across = ceil_div(tiling.columns, tiling.n);
 
@@ -78,7 +77,7 @@ void add_product(Planner& planner, const Product& p, std::string shader, Int thr
       .set("B_ALONG_K", p.b.along_k)
       .uniform("batch_rank", std::ssize(p.batch))
       .uniform("k", p.k)
-      .uniform("k_share", k_share)
+      .uniform("k_share", tiling.share_of(p.k))
       .uniform("tiles_down", down)
       .uniform("tiles_across", across)
       .uniform("a_stride", p.a.stride)

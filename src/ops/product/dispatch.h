@@ -26,6 +26,10 @@ struct Tiling {
   Int columns = 0;
   Int splits = 1;
   Step stores = Step::element;
+
+  [[nodiscard]] Int share_of(Int whole_k) const { return round_up(ceil_div(whole_k, splits), k); }
+  /// Fewer than `splits` where some would be empty.
+  [[nodiscard]] Int shares_of(Int whole_k) const { return ceil_div(whole_k, share_of(whole_k)); }
 };
 
 Tunable split_k_tunable();

@@ -24,15 +24,6 @@ Verdict judge(const Product& p, std::string_view side) {
   return Verdict::should();
 }
 
-/// A workgroup holds `teams` teams, each with `rows` x 4 results.
-struct Teams {
-  Int threads = 0;
-  Int teams = 0;
-  Int rows = 0;
-  Int splits = 1;
-  Int unroll = 2;
-};
-
 Int threads_by_rule(const Product& p, const Limits& limits) {
   const bool large = p.k * p.n >= kLargeMatrix && lines_align(p.b, 4);
   return std::min<Int>(p.b.along_k ? 256 : (large ? 1024 : 512), floor_pow2(limits.workgroup_size));
@@ -45,37 +36,32 @@ Int splits_by_rule(const Planner& planner, const Product& p, Int teams) {
   return std::clamp<Int>(planner.device().cores() / groups, 1, most_splits(p, planner.device()));
 }
 
-void add(Planner& planner, const Product& p, const Teams& shape) {
+/// A workgroup holds `teams` teams, each with `rows` x 4 results.
+void plan(Planner& planner, const Product& p) {
+  const Capabilities& device = planner.device();
+  const Int threads = planner.tunable("WORKGROUP_SIZE", threads_by_rule(p, device.limits));
+  const Int teams = planner.tunable("TEAMS", teams_by_rule(p, device, threads));
+  require(teams <= threads, "TEAMS exceeds WORKGROUP_SIZE");
+  const Int splits = planner.tunable("SPLIT_K", splits_by_rule(planner, p, teams));
+  // Splits are rare, so one shader serves them for any number of rows.
+  const Int rows = planner.tunable("ROWS", p.m == 1 && splits == 1 ? 1 : kBestRows);
+  // A large float32 matrix comes from memory, which takes more loads in flight than the cache.
+  const bool far = rows == 1 && threads == 1024 && planner.output().dtype == DType::float32;
+  const Int unroll = planner.tunable("UNROLL", far ? 4 : 2);
+
   const bool b_quads = lines_align(p.b, 4);
-  const bool a_quads =
-      b_quads && p.a.along_k && lines_align(p.a, 4) && (shape.rows == 1 || p.b.along_k);
-  const Tiling tiling{.m = shape.rows,
-                      .n = shape.teams * 4,
-                      .k = 4,
-                      .rows = p.m,
-                      .columns = p.n,
-                      .splits = shape.splits};
-  add_product(planner, p, "product/few_rows.wgsl", shape.threads, tiling, [&](Dispatch& dispatch) {
-    dispatch.workgroup_bytes = shape.threads * 16;
+  const bool a_quads = b_quads && p.a.along_k && lines_align(p.a, 4) && (rows == 1 || p.b.along_k);
+  const Tiling tiling{
+      .m = rows, .n = teams * 4, .k = 4, .rows = p.m, .columns = p.n, .splits = splits};
+  add_product(planner, p, "product/few_rows.wgsl", threads, tiling, [&](Dispatch& dispatch) {
+    dispatch.workgroup_bytes = threads * 16;
     dispatch.reads("a", planner.input(p.a.input), quads_if(a_quads))
         .reads("b", planner.input(p.b.input), quads_if(b_quads))
-        .set("ROWS", shape.rows)
-        .set("UNROLL", shape.unroll)
-        .uniform("teams", shape.teams)
-        .uniform("members", shape.threads / shape.teams);
+        .set("ROWS", rows)
+        .set("UNROLL", unroll)
+        .uniform("teams", teams)
+        .uniform("members", threads / teams);
   });
-}
-
-void plan(Planner& planner, const Product& p) {
-  Teams shape;
-  shape.threads = planner.tunable("WORKGROUP_SIZE", threads_by_rule(p, planner.device().limits));
-  shape.teams = planner.tunable("TEAMS", teams_by_rule(p, planner.device(), shape.threads));
-  require(shape.teams <= shape.threads, "TEAMS exceeds WORKGROUP_SIZE");
-  shape.splits = planner.tunable("SPLIT_K", splits_by_rule(planner, p, shape.teams));
-  // Splits are rare, so one shader serves them for any number of rows.
-  shape.rows = planner.tunable("ROWS", p.m == 1 && shape.splits == 1 ? 1 : kBestRows);
-  shape.unroll = planner.tunable("UNROLL", shape.unroll);
-  add(planner, p, shape);
 }
 
 std::vector<Tunable> tunables() {

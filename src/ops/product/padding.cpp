@@ -6,7 +6,9 @@ namespace wgk::product {
 namespace {
 
 constexpr Int kCopyThreads = 256;
-constexpr double kCopyPassMicroseconds = 2.4;
+/// In halves. Long lines start one, so that a step of a tile reads fewer.
+constexpr Int kCacheLine = 64;
+constexpr double kCopyPassMicroseconds = 2.2;
 /// For each core.
 constexpr double kCopiedBytesPerMicrosecond = 13'000;
 
@@ -22,7 +24,7 @@ std::optional<Padding> padding_of(const Call& call, const Product& p, Int run,
     const Int length = input.shape.back();
     // Such a matrix is read along its first axis.
     if (length == 1) return std::nullopt;
-    const Int padded = round_up(length, run);
+    const Int padded = round_up(length, length >= 4 * kCacheLine ? kCacheLine : run);
     factor->stride = factor->stride / length * padded;
     for (Int& stride : factor->batch_strides) stride = stride / length * padded;
     padding.lengths.at(factor->input) = padded;

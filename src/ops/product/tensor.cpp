@@ -15,11 +15,11 @@ constexpr Int kRun = 8;
 /// A subgroup has registers for this many result matrices each way.
 constexpr Int kMostMatrices = 4;
 
-/// Of a step, for each ragged factor, whose runs take five loads.
-constexpr double kRaggedStepCost = 0.35;
+/// Of a step, for each ragged factor, whose runs take two loads and a shift.
+constexpr double kRaggedStepCost = 0.22;
 /// Factors with more elements come from memory rather than the cache, and each step waits for it.
 constexpr Int kCachedElements = 12 * kMiB;
-constexpr double kMemoryStepMicroseconds = 0.6;
+constexpr double kMemoryStepMicroseconds = 0.7;
 
 constexpr std::array<RatedTile, 6> kTiles{{
     {{128, 256, 32, 64, 64}, 0.79, 0.78, 5.5, 5.8, Use::whole},
@@ -71,13 +71,29 @@ std::vector<RatedTile> tiles_for(const Product& p, const Capabilities& device,
     rated.busy_step *= step_cost;
     rated.lone_step *= step_cost;
     rated.least_step = cached ? 0 : kMemoryStepMicroseconds;
-    if (ragged_factors(p) > 0 && rated.tile.m >= 128) rated.use = Use::whole;
+    // Splits of these would gain too little for their pipelines.
+    if (!p.b.along_k && !lines_align(p.b, kRun) && rated.tile.m >= 128) rated.use = Use::whole;
     if (layout_of(p, rated.tile, matrix, device.subgroup_size).fits(device.limits)) {
       tiles.push_back(rated);
     }
   }
   require(!tiles.empty(), "no tile fits the device");
   return tiles;
+}
+
+/// Binds a ragged factor once more, as whole cells of 16 bytes. Its tail is what they leave over.
+void add_runs(Dispatch& dispatch, Planner& planner, const std::string& name, const Slot& factor,
+              Int k, Int tile_k) {
+  constexpr Int kNoStep = 1;
+  const Int tail = factor.size() / kRun * kRun;
+  // A binding cannot be empty.
+  Slot runs = tail > 0 ? factor : planner.scratch(factor.dtype, kRun);
+  runs.bytes = std::max(tail, kRun) * 2;
+  const Int last_step = (k - 1) / tile_k * tile_k;
+  const bool reaches_tail = last_step > 0 && k - last_step < factor.size() - tail;
+  dispatch.reads(name + "_runs", runs.as(DType::uint32), Step::quad)
+      .uniform(name + "_tail", tail)
+      .uniform(name + "_tail_step", reaches_tail ? last_step - tile_k : kNoStep);
 }
 
 void plan(Planner& planner) {
@@ -88,18 +104,19 @@ void plan(Planner& planner) {
   };
   Product p = simplified(planner.call());
   std::array factors{planner.input(0), planner.input(1)};
+  Cover cover = cover_of(p);
   if (const std::optional<Padding> padding = padding_of(planner.call(), p, kRun, device)) {
     const Cover padded = cover_of(padding->product);
     // Smaller tiles would gain too little for their pipelines.
-    const bool pays = padded.tile.m >= 128 &&
-                      padding->microseconds + padded.microseconds < cover_of(p).microseconds;
+    const bool pays =
+        padded.tile.m >= 128 && padding->microseconds + padded.microseconds < cover.microseconds;
     if (planner.tunable("PAD", pays ? 1 : 0) == 1) {
       factors = add_padding(planner, *padding);
       p = padding->product;
+      cover = padded;
     }
   }
 
-  Cover cover = cover_of(p);
   const Tile by_rule = cover.tile;
   const Tile tile{.m = planner.tunable("TILE_M", by_rule.m),
                   .n = planner.tunable("TILE_N", by_rule.n),
@@ -114,6 +131,8 @@ void plan(Planner& planner) {
   cover.tile = tile;
   add_tiles(planner, p, "product/tensor.wgsl", cover, layout, [&](Dispatch& dispatch) {
     dispatch.uses_matrices = true;
+    if (!layout.a.aligned) add_runs(dispatch, planner, "a", factors[0], p.k, tile.k);
+    if (!layout.b.aligned) add_runs(dispatch, planner, "b", factors[1], p.k, tile.k);
     dispatch.reads("a", factors[0].as(DType::uint32), quads_if(layout.a.aligned))
         .reads("b", factors[1].as(DType::uint32), quads_if(layout.b.aligned))
         .set("B_START", layout.a.size)

@@ -31,11 +31,18 @@ alias Raw_{{ X }} = Run;
 fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return cell_{{ X }}(min(i, u.{{ X }}_last / 4u)); }
 fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run { return raw; }
 {% else %}
-struct Raw_{{ X }} { first: vec4u, fifth: u32 }
-fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return Raw_{{ X }}(load4_{{ X }}(i / 2u), load_{{ X }}(i / 2u + 4u)); }
-fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run {
-  let shifted = (raw.first >> vec4u(16u)) | (vec4u(raw.first.yzw, raw.fifth) << vec4u(16u));
-  return select(raw.first, shifted, (i & 1u) == 1u);
+// A ragged run lies in two cells, until `shifted_run` moves it into the first.
+struct Raw_{{ X }} { low: vec4u, high: vec4u }
+fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} {
+  let cells = min(i / 8u + vec2u(0u, 1u), vec2u(u.{{ X }}_runs_last / 4u));
+  return Raw_{{ X }}(cell_{{ X }}_runs(cells.x), cell_{{ X }}_runs(cells.y));
+}
+fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run { return raw.low; }
+
+// From five words: slower, but it reaches past the tensor's last whole cell.
+fn any_run_{{ X }}(i: u32) -> Run {
+  let first = load4_{{ X }}(i / 2u);
+  return select(first, shifted_words(first, load_{{ X }}(i / 2u + 4u), 16u), (i & 1u) == 1u);
 }
 {% endif %}
 fn stage_{{ X }}(page: u32, line: u32, run: u32, value: Run) {
@@ -44,11 +51,24 @@ fn stage_{{ X }}(page: u32, line: u32, run: u32, value: Run) {
 
 fn half_{{ X }}(i: u32) -> f32 { return unpack2x16float(load_{{ X }}(i / 2u) >> ((i & 1u) * 16u)).x; }
 fn half4_{{ X }}(i: u32) -> vec4f {
-  let run = decode_{{ X }}(fetch_{{ X }}(i / {{ UNIT }}u), i);
-  let words = {% if ALIGNED %}select(run.xy, run.zw, (i & 4u) != 0u){% else %}run.xy{% endif %};
+  {% if ALIGNED %}
+  let run = fetch_{{ X }}(i / 8u);
+  let words = select(run.xy, run.zw, (i & 4u) != 0u);
+  {% else %}
+  let words = any_run_{{ X }}(i).xy;
+  {% endif %}
   return vec4f(unpack2x16float(words.x), unpack2x16float(words.y));
 }
 {% endfor %}
+
+// The run that starts at element i, from the cell that holds i and the next.
+fn shifted_run(low: vec4u, high: vec4u, i: u32) -> Run {
+  let four = select(low, vec4u(low.zw, high.xy), (i & 4u) != 0u);
+  let two = select(high.xy, high.zw, (i & 4u) != 0u);
+  let first = select(four, vec4u(four.yzw, two.x), (i & 2u) != 0u);
+  let fifth = select(two.x, two.y, (i & 2u) != 0u);
+  return select(first, shifted_words(first, fifth, 16u), (i & 1u) == 1u);
+}
 
 // Zeroes the halves of a run that starts at `k` from `left` on.
 fn masked(run: vec4u, k: u32, left: u32) -> vec4u {
@@ -95,7 +115,13 @@ fn whole_tile(group: u32, local: u32) {
   var k = job.k_end - left;
   var page = 0u;
   {% include "product/copies.wgsl" %}
-  {% include "product/fetch.wgsl" %}
+  {% for factor in range(2) %}
+  {% include "product/factor.wgsl" %}
+  {% for l in range(LOADS) %}
+  next_{{ X }}{{ l }}{% if ALIGNED %} = fetch{% else %}.low = any_run{% endif %}_{{ X }}(at_{{ X }} + offset_{{ X }}{{ l }});
+  {% endfor %}
+  at_{{ X }} -= {{ TILE_K // UNIT }}u{% if not ALONG_K %} * u.{{ X }}_stride{% endif %};
+  {% endfor %}
   {% set RAGGED = 1 %}
   {% include "product/stage.wgsl" %}
   loop {
@@ -114,8 +140,7 @@ fn whole_tile(group: u32, local: u32) {
     {% else %}
     page ^= 1u;
     {% endif %}
-    {% set RAGGED = 0 %}
-    {% include "product/stage.wgsl" %}
+    {% include "product/tensor_stage.wgsl" %}
     // Not before the staging, which would then no longer overlap the multiplies.
     if (!more) { break; }
   }

@@ -58,14 +58,12 @@ double microseconds(const RatedTile& rated, const Cover& cover, const Product& p
 /// Adds the workgroups of edges.wgsl to a grid of tiles.
 void add_edges(Dispatch& dispatch, const Product& p, const Tiling& tiling,
                const Capabilities& device) {
-  const Int matrices =
-      dispatch.groups / ceil_div(tiling.rows, tiling.m) / ceil_div(tiling.columns, tiling.n);
-  // Every tile reads this one first.
-  dispatch.uniform("tile_groups", dispatch.groups);
-  std::ranges::rotate(dispatch.uniforms, dispatch.uniforms.end() - 1);
-  dispatch.uniform("edge_row", tiling.rows).uniform("edge_column", tiling.columns);
+  const Int matrices = count(p.batch) * tiling.shares_of(p.k);
+  dispatch.leading_uniform("tile_groups", dispatch.groups)
+      .uniform("edge_row", tiling.rows)
+      .uniform("edge_column", tiling.columns);
   const auto add = [&](const std::string& name, Product edge, Int covered) {
-    edge.k = ceil_div(p.k * count(p.batch), matrices);
+    edge.k = ceil_div(p.k, tiling.shares_of(p.k));
     edge.batch = {matrices};
     const Int lines = matrices * (edge.m - covered);
     // A large tile leaves no room beside it, so all of an edge should fit in one round.
@@ -73,13 +71,11 @@ void add_edges(Dispatch& dispatch, const Product& p, const Tiling& tiling,
     const Int teams = std::max(teams_by_rule(edge, device, dispatch.threads),
                                std::min(for_one_round, dispatch.threads / 8));
     const Int blocks = ceil_div(edge.n, teams * 4);
-    const Int groups = lines * blocks;
-    dispatch.uniform(name + "_teams", teams)
-        .uniform(name + "_blocks", blocks)
-        .uniform(name + "_groups", groups);
-    dispatch.groups += groups;
+    dispatch.uniform(name + "_teams", teams).uniform(name + "_blocks", blocks);
+    dispatch.groups += lines * blocks;
+    return lines * blocks;
   };
-  add("row_edge", p, tiling.rows);
+  dispatch.uniform("row_edge_groups", add("row_edge", p, tiling.rows));
   add("column_edge", transposed(p), tiling.columns);
 }
 
