@@ -19,6 +19,8 @@ constexpr std::size_t kFewestSamples = 3;
 /// From this many samples on, a spread below kQuiet ends the sampling.
 constexpr std::size_t kEnoughSamples = 7;
 constexpr double kQuiet = 0.01;
+/// A spin that takes this much longer than the fastest shows that the clock has fallen.
+constexpr double kSlowClock = 1.1;
 
 Timing summary(std::vector<double> samples, Int calls) {
   std::ranges::sort(samples);
@@ -55,21 +57,33 @@ void Stopwatch::spin_for(double microseconds) {
 }
 
 // The probe is one chain of dependent arithmetic, so its time tells the clock's speed.
+double Stopwatch::time_of_spin() {
+  constexpr int kRuns = 16;
+  return engine_->time([&] {
+    for (int run = 0; run < kRuns; ++run) spin_->run();
+  }) / kRuns;
+}
+
 void Stopwatch::warm_up() {
   if (!spin_) return;
-  constexpr int kRuns = 16;
   const bool first = fastest_spin_ == 0;
   for (int round = 0; round * 3 * kSample < kWarmUp; ++round) {
     spin_for(2 * kSample);
-    const double spin = engine_->time([&] {
-      for (int run = 0; run < kRuns; ++run) spin_->run();
-    }) / kRuns;
+    const double spin = time_of_spin();
     if (!first && spin < 1.02 * fastest_spin_) return;
     if (fastest_spin_ == 0 || spin < fastest_spin_) fastest_spin_ = spin;
   }
 }
 
+// A driver may lower the clock some time after the idleness that caused it.
 Timing Stopwatch::measure(const std::function<void(Int)>& call, const Method& method) {
+  const Timing timing = measure_once(call, method);
+  if (!spin_) return timing;
+  spin_for(kSample);
+  return time_of_spin() < kSlowClock * fastest_spin_ ? timing : measure_once(call, method);
+}
+
+Timing Stopwatch::measure_once(const std::function<void(Int)>& call, const Method& method) {
   const auto sample = [&](Int calls) {
     // The device spins while the host records the calls.
     spin_for(kSample);

@@ -23,14 +23,17 @@ class Stopwatch {
 
   explicit Stopwatch(Engine& engine);
 
-  /// `call` enqueues the work, and gets the number of the call within its sample.
+  /// `call` enqueues the work, and gets the number of the call within its sample. Where the
+  /// clock is low afterwards, a second measurement takes the first one's place.
   Timing measure(const std::function<void(Int)>& call, const Method& method);
 
   /// Returns when the clock is as high as it has ever been seen, or after half a second.
   void warm_up();
 
  private:
+  Timing measure_once(const std::function<void(Int)>& call, const Method& method);
   void spin_for(double microseconds);
+  double time_of_spin();
 
   Engine* engine_;
   /// Empty where there is no clock to hold.
