@@ -17,8 +17,7 @@ std::string dispatch_text(const Dispatch& dispatch, const Capabilities& device, 
   const Kernel kernel(dispatch, device, 0);
   const auto pair_text = [](const auto& pair) {
     const auto& [name, value] = pair;
-    return std::visit([&name = name](const auto& held) { return text("{}={}", name, held); },
-                      value);
+    return std::visit([&key = name](const auto& held) { return text("{}={}", key, held); }, value);
   };
   const auto binding_text = [&](const Binding& binding) {
     const Int windows = window_count(binding.slot.bytes, device.limits);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the family's variants have in common: teams of threads, each of which takes a line or a piece.
+// What the family's variants share: teams of threads, each of which takes a line or a piece.
 
 #include "core/planner.h"
 #include "ops/normalize/normalize.h"
