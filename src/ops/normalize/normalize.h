@@ -39,6 +39,9 @@ std::vector<TensorType> infer(const Call& call);
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 Tolerance rounding(const Call& call, Arrays inputs);
 
+/// Those of every operator in the family.
 std::vector<Variant> variants();
+/// For Softmax alone.
+Variant pieces_variant();
 
 }  // namespace wgk::normalize

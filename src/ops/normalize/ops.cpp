@@ -82,9 +82,10 @@ std::vector<Op> ops() {
   const AttributeSpec epsilon{"epsilon", real, double{1e-5F}};
   const AttributeSpec stash_type{"stash_type", integer, Int{1}};
   const AttributeSpec output_count{kOutputCount, integer, Int{1}};
+  Op softmax = op_of("Softmax", {{"input"}}, {"output"}, of_softmax, sample_softmax);
+  softmax.variants.insert(softmax.variants.begin(), pieces_variant());
   return {
-      op_of("Softmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
-      op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
+      softmax, op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
       op_of("LayerNormalization", {{"X"}, {"Scale"}, {"B", kOptional}}, {"Y", "Mean", "InvStdDev"},
             {axis, epsilon, stash_type, output_count}, sample_layer),
       op_of("RMSNormalization", {{"X"}, {"scale"}}, {"Y"}, {axis, epsilon, stash_type},

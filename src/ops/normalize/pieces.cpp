@@ -18,7 +18,6 @@ constexpr Int kLongRaggedLine = 16 * kKiB;
 
 Verdict judge(const Call& call, const Capabilities& device) {
   const Normalization n = describe(call);
-  if (n.method != Method::softmax) return Verdict::cannot("it serves Softmax alone");
   if (n.lines.inner > 1) return Verdict::cannot("the axis is not the last");
   if (n.lines.size < kShortestLine) return Verdict::cannot("lines are too short");
   if (n.lines.size <= (n.lines.size % 4 == 0 ? kLongLine : kLongRaggedLine)) {

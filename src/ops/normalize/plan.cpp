@@ -196,7 +196,6 @@ std::vector<Variant> variants() {
   const Tunable threads{.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512, 1024}};
   const Tunable members{.name = "MEMBERS", .values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}};
   return {
-      pieces_variant(),
       {.name = "registers",
        .summary = "a team of threads holds each line in registers, so memory is read once",
        .tunables = {threads, members},

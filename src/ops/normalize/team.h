@@ -21,6 +21,4 @@ inline void require_few_turns(Int turns, const Capabilities& device) {
           "a line is too long for a software adapter");
 }
 
-Variant pieces_variant();
-
 }  // namespace wgk::normalize
