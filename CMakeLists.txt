@@ -32,6 +32,7 @@ target_link_libraries(wgk_core PUBLIC wgk_options)
 # What the command does, apart from reading arguments and printing.
 add_library(wgk_tools STATIC ${WGK_TOOL_SOURCES})
 wgk_compile_by_folder(wgk_tools)
+target_include_directories(wgk_tools PUBLIC tools)
 target_link_libraries(wgk_tools PUBLIC wgk_options)
 
 if(EMSCRIPTEN)

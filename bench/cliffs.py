@@ -65,12 +65,12 @@ OPS: dict[str, tuple[Callable[..., Case], int]] = {
 }
 
 
-def pair(op: str, number: int, dice: random.Random) -> list[Case]:
+def pair(op: str, number: int, rng: random.Random) -> list[Case]:
     make, count = OPS[op]
-    dtype, flag = dice.choice(["float32", "float16"]), dice.randrange(2)
-    sizes = dice.choices(ROUND_SIZES, k=count)
+    dtype, flag = rng.choice(["float32", "float16"]), rng.randrange(2)
+    sizes = rng.choices(ROUND_SIZES, k=count)
     beside = sizes.copy()
-    beside[dice.randrange(count)] += dice.choice([-1, 1])
+    beside[rng.randrange(count)] += rng.choice([-1, 1])
     return [
         {"name": f"{number} {dtype} {flag} {'x'.join(map(str, each))}", **make(dtype, flag, *each)}
         for each in (sizes, beside)
@@ -102,10 +102,10 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=ROOT / "build/cliffs")
     arguments = parser.parse_args()
 
-    dice = random.Random(arguments.seed)
+    rng = random.Random(arguments.seed)
     arguments.out.mkdir(parents=True, exist_ok=True)
     for op in OPS:
-        pairs = [pair(op, number, dice) for number in range(math.ceil(arguments.count / len(OPS)))]
+        pairs = [pair(op, number, rng) for number in range(math.ceil(arguments.count / len(OPS)))]
         cases = [case for both in pairs for case in both]
         (arguments.out / f"{op}.bench.json").write_text(json.dumps({"cases": cases}))
     files = [arguments.out / f"{op}.bench.json" for op in arguments.ops.split(",")]

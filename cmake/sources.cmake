@@ -1,10 +1,9 @@
 # Sources are found by folder, so that a new operator needs no edit here.
 file(GLOB_RECURSE WGK_CORE_SOURCES CONFIGURE_DEPENDS src/*.cpp)
-set(tool_pattern "/src/(cases|bench|fuzz)/[^/]*$|/src/tune/search.cpp$")
-set(WGK_TOOL_SOURCES ${WGK_CORE_SOURCES})
-list(FILTER WGK_TOOL_SOURCES INCLUDE REGEX ${tool_pattern})
-list(FILTER WGK_CORE_SOURCES EXCLUDE REGEX "${tool_pattern}|/src/backends/(native|web)/")
-file(GLOB WGK_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER WGK_CORE_SOURCES EXCLUDE REGEX "/src/backends/(native|web)/")
+file(GLOB WGK_TOOL_SOURCES CONFIGURE_DEPENDS tools/*/*.cpp)
+file(GLOB WGK_CLI_SOURCES CONFIGURE_DEPENDS tools/cli/*.cpp)
+list(REMOVE_ITEM WGK_TOOL_SOURCES ${WGK_CLI_SOURCES})
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
@@ -22,10 +21,10 @@ std::vector<std::vector<Op>> op_families() { return {@calls@::ops()}; }
 }
 ]] @ONLY)
 
-file(GLOB_RECURSE shaders CONFIGURE_DEPENDS src/*.wgsl)
+file(GLOB_RECURSE shaders CONFIGURE_DEPENDS src/*.wgsl tools/*.wgsl)
 add_custom_command(
   OUTPUT ${generated}/shaders.cpp
-  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src -DOUTPUT=${generated}/shaders.cpp
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${generated}/shaders.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/embed_shaders.cmake
   DEPENDS ${shaders} cmake/embed_shaders.cmake
   VERBATIM)

@@ -1,5 +1,4 @@
 # The WebAssembly modules of the npm package and the page. web/web.mk builds them.
-set(web ${PROJECT_SOURCE_DIR}/src/backends/web)
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 set_target_properties(wgk_core wgk_tools PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 
@@ -16,10 +15,9 @@ set(for_browsers -sENVIRONMENT=web,worker -sFILESYSTEM=0)
 
 # Built for size, but for the path of a repeated call and the loops over every element of a case.
 set(CMAKE_CXX_FLAGS_RELEASE "-Oz -DNDEBUG")
-set(hot runtime/buffer_pool runtime/engine runtime/gpu_engine runtime/programs runtime/recorder
-        core/call cases/data cases/expectation cases/random_values core/array core/dtype
-        ops/product/reference)
-list(TRANSFORM hot REPLACE ".+" "src/\\0.cpp")
+file(GLOB hot CONFIGURE_DEPENDS src/runtime/*.cpp)
+list(APPEND hot src/core/call.cpp src/core/array.cpp src/core/dtype.cpp src/ops/product/reference.cpp
+     tools/cases/data.cpp tools/cases/expectation.cpp tools/cases/random_values.cpp)
 set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 # This halves the build's time.
@@ -35,14 +33,17 @@ function(wgk_web_target target)
   wgk_compile_by_folder(${target})
 endfunction()
 
-add_library(wgk_web STATIC ${web}/host.cpp ${web}/web_backend.cpp ${web}/adapters.cpp)
+file(GLOB backend_sources CONFIGURE_DEPENDS src/backends/web/*.cpp)
+add_library(wgk_web STATIC ${backend_sources})
 wgk_web_target(wgk_web wgk_options)
 target_sources(wgk_web PRIVATE $<TARGET_OBJECTS:wgk_core>)
 target_link_libraries(wgk_tools PUBLIC wgk_web)
 
-file(GLOB library_sources CONFIGURE_DEPENDS ${web}/library/*.cpp)
+file(GLOB library_sources CONFIGURE_DEPENDS web/binding/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/plans_[a-z_]+.cpp$")
 add_library(wgk_library OBJECT ${library_sources})
 wgk_web_target(wgk_library wgk_web)
+target_include_directories(wgk_library PUBLIC web)
 
 # Makes web/FOLDER/NAME.js and NAME.wasm. The other arguments are what to link with.
 function(wgk_module name folder sources)
@@ -52,8 +53,8 @@ function(wgk_module name folder sources)
                                                ${PROJECT_SOURCE_DIR}/web/${folder})
 endfunction()
 
-wgk_module(browser dist/wasm ${web}/plans_by_rule.cpp wgk_library ${for_browsers})
-wgk_module(node dist/wasm ${web}/plans_tuned.cpp wgk_library ${for_node})
-wgk_module(runner page/wasm ${web}/page_runner.cpp wgk_tools ${for_browsers})
+wgk_module(browser dist/wasm web/binding/plans_by_rule.cpp wgk_library ${for_browsers})
+wgk_module(node dist/wasm web/binding/plans_tuned.cpp wgk_library ${for_node})
+wgk_module(runner page/wasm web/page/runner.cpp wgk_tools ${for_browsers})
 wgk_module(cli dist/wasm "${WGK_CLI_SOURCES}" wgk_tools ${for_node} -sEXIT_RUNTIME
            -sEXPORTED_FUNCTIONS=_main,_raise)

@@ -6,17 +6,17 @@
 #include <limits>
 
 #include "api/open.h"
-#include "core/dice.h"
+#include "core/rng.h"
 #include "ops/attention/attention.h"
 #include "ops/product/product.h"
 
 namespace wgk {
 namespace {
 
-Array noise(Dice& dice, const Shape& shape, DType dtype = DType::float32) {
+Array noise(Rng& rng, const Shape& shape, DType dtype = DType::float32) {
   Array array({.dtype = dtype, .shape = shape});
   for (Int i = 0; i < array.size(); ++i) {
-    array.set_real(i, static_cast<double>(dice.between(-1000, 1000)) / 1000);
+    array.set_real(i, static_cast<double>(rng.between(-1000, 1000)) / 1000);
   }
   return array;
 }
@@ -41,9 +41,9 @@ void expect_reference_result(Engine& gpu, const Op& op, const Attributes& attrib
 
 TEST(FusedProduct, EveryKernelAppliesTheEpilogueOnce) {
   const auto gpu = open_engine("gpu");
-  Dice dice(1);
+  Rng rng(1);
   for (const Int n : {8, 5}) {
-    const std::vector arrays{noise(dice, {2, 3, 70}), noise(dice, {70, n}), noise(dice, {n})};
+    const std::vector arrays{noise(rng, {2, 3, 70}), noise(rng, {70, n}), noise(rng, {n})};
     for (const Choice& choice : {Choice{"few-rows"}, Choice{"few-columns"}, Choice{"tiled"},
                                  Choice{"tiled", {{"SPLIT_K", 2}}}}) {
       expect_reference_result(*gpu, product::fused_op(), {{"alpha", 0.5}, {"activation", "Gelu"}},
@@ -54,13 +54,13 @@ TEST(FusedProduct, EveryKernelAppliesTheEpilogueOnce) {
 
 TEST(FusedAttention, MatchesTheReferenceInAnyLayout) {
   const auto gpu = open_engine("gpu");
-  Dice dice(2);
+  Rng rng(2);
   for (int round = 0; round < 30; ++round) {
-    const Shape q{dice.between(1, 2), dice.between(1, 3), dice.between(1, 140), 12};
-    const Shape k{q[0], q[1], dice.between(1, round % 3 == 0 ? 300 : 20), 12};
+    const Shape q{rng.between(1, 2), rng.between(1, 3), rng.between(1, 140), 12};
+    const Shape k{q[0], q[1], rng.between(1, round % 3 == 0 ? 300 : 20), 12};
     Attributes attributes{{"scale", 0.75}};
     const auto some_axes = [&](const char* name) {
-      const auto axes = dice.pick<Shape>({{0, 1, 2, 3}, {0, 2, 1, 3}, {1, 2, 0, 3}, {2, 0, 1, 3}});
+      const auto axes = rng.pick<Shape>({{0, 1, 2, 3}, {0, 2, 1, 3}, {1, 2, 0, 3}, {2, 0, 1, 3}});
       attributes[name] = axes;
       return axes;
     };
@@ -68,12 +68,12 @@ TEST(FusedAttention, MatchesTheReferenceInAnyLayout) {
       const Shape axes = some_axes(name);
       Shape shape(4);
       for (std::size_t i = 0; i < 4; ++i) shape[static_cast<std::size_t>(axes[i])] = sizes[i];
-      return noise(dice, shape);
+      return noise(rng, shape);
     };
     some_axes("y_axes");
     const std::vector arrays{
         stored("q_axes", q), stored("k_axes", k), stored("v_axes", k),
-        noise(dice, dice.pick<Shape>({{}, {q[0], 1, 1, k[2]}, {q[2], k[2]}, {q[1], q[2], 1}}))};
+        noise(rng, rng.pick<Shape>({{}, {q[0], 1, 1, k[2]}, {q[2], k[2]}, {q[1], q[2], 1}}))};
     expect_reference_result(*gpu, attention::fused_op(), attributes, arrays,
                             {.tunables = {{"LANES", round % 2 == 0 ? 1 : 4}}});
   }
@@ -81,7 +81,7 @@ TEST(FusedAttention, MatchesTheReferenceInAnyLayout) {
 
 TEST(FusedAttention, MasksAsSoftmaxWould) {
   const auto gpu = open_engine("gpu");
-  Dice dice(3);
+  Rng rng(3);
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   // Each query's first 30 keys get one of these, and its last 10 the next.
   const std::vector<double> levels{0,
@@ -93,17 +93,17 @@ TEST(FusedAttention, MasksAsSoftmaxWould) {
   Array mask({.shape = {5, 40}});
   for (Int i = 0; i < mask.size(); ++i) mask.set_real(i, levels[i / 40 + (i % 40 < 30 ? 0 : 1)]);
   for (const Int lanes : {1, 4}) {
-    expect_reference_result(*gpu, attention::fused_op(), {},
-                            {noise(dice, {1, 2, 5, 12}), noise(dice, {1, 2, 40, 12}),
-                             noise(dice, {1, 2, 40, 12}), mask},
-                            {.tunables = {{"LANES", lanes}}});
+    expect_reference_result(
+        *gpu, attention::fused_op(), {},
+        {noise(rng, {1, 2, 5, 12}), noise(rng, {1, 2, 40, 12}), noise(rng, {1, 2, 40, 12}), mask},
+        {.tunables = {{"LANES", lanes}}});
   }
 }
 
 TEST(FusedAttention, TakesFloat16AndTheWidestHeadWithinDefaultLimits) {
-  Dice dice(4);
+  Rng rng(4);
   const auto half = [&](Int positions) {
-    return noise(dice, {1, 2, positions, 64}, DType::float16);
+    return noise(rng, {1, 2, positions, 64}, DType::float16);
   };
   expect_reference_result(*open_engine("gpu", {.limits = Limits{}}), attention::fused_op(),
                           {{"scale", 0.125}}, {half(3), half(70), half(70)}, {});

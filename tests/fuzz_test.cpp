@@ -25,8 +25,8 @@ TEST(Fuzz, ShrinksAFailureToACaseFileThatRepeatsIt) {
 
 constexpr Int kSmallBinding = 2 * kKiB;
 
-/// Whether a tensor of the call takes several windows, and the call still fits the device.
-bool runs_in_windows(const Call& call, const Capabilities& device) {
+/// Whether a tensor of the call takes several segments, and the call still fits the device.
+bool runs_in_segments(const Call& call, const Capabilities& device) {
   try {
     return std::ranges::any_of(make_plan(call, device).dispatches, [](const Dispatch& dispatch) {
       const auto bytes = [](const Binding& binding) { return binding.slot.bytes; };
@@ -47,13 +47,13 @@ TEST(SlowFuzz, EveryOperatorWorksInWindowsAndOnFoldedGrids) {
     std::size_t calls_left = op.variants.size();
     for (std::uint64_t seed = 0; seed < 1000 && calls_left > 0; ++seed) {
       const Case source = random_case(op, seed);
-      if (!runs_in_windows(call_of(source), *gpu->gpu())) continue;
+      if (!runs_in_segments(call_of(source), *gpu->gpu())) continue;
       --calls_left;
       for (const Result& result : run_case(*gpu, source, {.all_variants = true})) {
         EXPECT_EQ(result.status, Status::pass) << to_json(result) << *source.json;
       }
     }
-    EXPECT_EQ(calls_left, 0) << op.name << " has too few random calls that run in windows";
+    EXPECT_EQ(calls_left, 0) << op.name << " has too few random calls that run in segments";
   }
 }
 

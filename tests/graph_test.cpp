@@ -4,7 +4,7 @@
 #include <cmath>
 #include <thread>
 
-#include "core/dice.h"
+#include "core/rng.h"
 #include "graph/layout.h"
 #include "support.h"
 #include "wgk/wgk.h"
@@ -101,12 +101,12 @@ TEST(Graph, RefusesWhatItCouldNotReplay) {
 
 TEST(Layout, NoTwoLivingTensorsShareABuffer) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    Dice dice(seed);
+    Rng rng(seed);
     std::vector<graph::Lifetime> lives(30);
     for (graph::Lifetime& life : lives) {
-      life.bytes = dice.between(1, 6);
-      life.first = static_cast<std::size_t>(dice.between(0, 20));
-      life.last = life.first + static_cast<std::size_t>(dice.between(0, 5));
+      life.bytes = rng.between(1, 6);
+      life.first = static_cast<std::size_t>(rng.between(0, 20));
+      life.last = life.first + static_cast<std::size_t>(rng.between(0, 5));
     }
     const graph::Layout layout = graph::lay_out(lives);
     EXPECT_LT(layout.buffer_bytes.size(), lives.size());

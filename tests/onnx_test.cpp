@@ -4,7 +4,7 @@
 
 #include <protozero/pbf_writer.hpp>
 
-#include "core/dice.h"
+#include "core/rng.h"
 #include "support.h"
 #include "wgk/wgk.h"
 
@@ -78,14 +78,14 @@ TEST(OnnxFile, EveryTruncationIsNamedAsOne) {
 }
 
 TEST(OnnxFile, CorruptionIsRefusedOrHarmless) {
-  Dice dice(5);
+  Rng rng(5);
   int refused = 0;
   constexpr int kRounds = 5000;
   for (int round = 0; round < kRounds; ++round) {
     std::string file = small_model();
-    for (Int edits = dice.between(1, 3); edits > 0; --edits) {
-      char& byte = file[static_cast<std::size_t>(dice.between(0, std::ssize(file) - 1))];
-      byte = static_cast<char>(dice.one_in(2) ? dice.between(0, 255) : byte + dice.between(-2, 2));
+    for (Int edits = rng.between(1, 3); edits > 0; --edits) {
+      char& byte = file[static_cast<std::size_t>(rng.between(0, std::ssize(file) - 1))];
+      byte = static_cast<char>(rng.one_in(2) ? rng.between(0, 255) : byte + rng.between(-2, 2));
     }
     try {
       load_and_run(file);

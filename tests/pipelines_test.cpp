@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/dice.h"
 #include "core/planner.h"
+#include "core/rng.h"
 #include "core/text.h"
 #include "shader/kernel.h"
 #include "support.h"
@@ -44,8 +44,8 @@ std::vector<Call> calls_of_one_kind(const Op& op, DType dtype, std::size_t wante
   std::set<std::string> shapes;
   std::vector<Call> calls;
   for (std::uint64_t seed = 0; seed < 50 * wanted && calls.size() < wanted; ++seed) {
-    Dice dice(seed);
-    const Sample sample = op.sample(one_dtype, dice);
+    Rng rng(seed);
+    const Sample sample = op.sample(one_dtype, rng);
     if (seed == 0) kind = kind_of_sample(op, sample);
     if (kind_of_sample(op, sample) != kind) continue;
     if (!shapes.insert(join(sample.inputs, &TensorType::shape)).second) continue;
@@ -74,10 +74,10 @@ TEST(SlowPipelines, AtMost40Serve1000ShapesOfAnyOperator) {
 TEST(Pipelines, AtMost40Serve1000LargeProducts) {
   for (const DType dtype : {DType::float32, DType::float16}) {
     for (const Int transposed : {0, 1}) {
-      Dice dice(1);
+      Rng rng(1);
       std::vector<Call> calls;
       while (calls.size() < 1000) {
-        const Shape sizes{dice.size(4096), dice.size(4096), dice.size(4096)};
+        const Shape sizes{rng.size(4096), rng.size(4096), rng.size(4096)};
         const Shape b = transposed == 1 ? Shape{sizes[2], sizes[1]} : Shape{sizes[1], sizes[2]};
         calls.push_back(call_on_types(
             "Gemm", {{.dtype = dtype, .shape = {sizes[0], sizes[1]}}, {.dtype = dtype, .shape = b}},

@@ -5,8 +5,8 @@
 namespace wgk {
 
 inline Case random_case(const Op& op, std::uint64_t seed) {
-  Dice dice(seed);
-  return parse_cases(random_case_file(std::vector{&op}, dice), "random").front();
+  Rng rng(seed);
+  return parse_cases(random_case_file(std::vector{&op}, rng), "random").front();
 }
 
 }  // namespace wgk

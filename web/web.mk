@@ -4,7 +4,7 @@ EMSCRIPTEN = $(CURDIR)/.deps/emscripten/lib/emscripten-4.0.9
 # Vite needs Node 20.19 or 22.12, which is when this feature came. Emscripten brings a newer Node.
 NODE_IS_NEW = $(shell node -p 'process.features.require_module || ""' 2>/dev/null)
 IN_WEB = cd web && env $(if $(NODE_IS_NEW),,PATH="$(CURDIR)/.deps/emscripten/bin:$$PATH")
-WEB_CPP = $(filter-out %/plans_by_rule.cpp %/plans_tuned.cpp,$(shell find src/backends/web -name '*.cpp'))
+WEB_CPP = $(filter-out %/plans_by_rule.cpp %/plans_tuned.cpp,$(wildcard src/backends/web/*.cpp web/*/*.cpp))
 
 .PHONY: npm-package web-site web test-web lint-web
 
@@ -45,7 +45,7 @@ lint-web: npm-package .deps/python/lint
 	$(IN_WEB) npm run --silent lint
 	$(IN_WEB) npx eslint --stdin --stdin-filename models.js < ../bench/models.mjs
 	$(IN_WEB) npx eslint --stdin --stdin-filename peer.js < ../bench/peers/ort_webgpu.mjs
-	$(call with,lint) clang-tidy --quiet src/backends/web/plans_*.cpp -- -std=c++20 \
+	$(call with,lint) clang-tidy --quiet web/binding/plans_*.cpp -- -std=c++20 \
 	  --target=wasm32-unknown-emscripten --sysroot=$(EMSCRIPTEN)/cache/sysroot -fwasm-exceptions \
-	  -isystem $(EMSCRIPTEN)/cache/sysroot/include/compat -isystem .deps/include -Iinclude -Isrc \
+	  -isystem $(EMSCRIPTEN)/cache/sysroot/include/compat -isystem .deps/include -Iinclude -Isrc -Itools -Iweb \
 	  $(addprefix -include ,$(WEB_CPP))

@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "runtime/gpu_engine.h"
-#include "tune/table.h"
+#include "tuning/table.h"
 
 namespace wgk {
 

@@ -13,7 +13,7 @@
 
 namespace wgk {
 
-class Dice;
+class Rng;
 class Planner;
 
 constexpr Int kMaxHostValues = 1024;
@@ -141,7 +141,7 @@ struct Op {
   /// One element of the first output, for benchmarks too large for the whole reference.
   double (*reference_at)(const Call&, Arrays inputs, Int index) = nullptr;
 
-  Sample (*sample)(const Op&, Dice&) = nullptr;
+  Sample (*sample)(const Op&, Rng&) = nullptr;
   /// Null: any bits will do for every input.
   Domain (*domain)(const Call&, std::size_t input) = nullptr;
 

@@ -12,13 +12,13 @@ Dispatch& Dispatch::set(std::string name, Parameter value) {
   return *this;
 }
 
-Dispatch& Dispatch::reads(std::string name, const Slot& slot, Step step) {
-  bindings.push_back({.name = std::move(name), .slot = slot, .writes = false, .step = step});
+Dispatch& Dispatch::reads(std::string name, const Slot& slot, Access access) {
+  bindings.push_back({.name = std::move(name), .slot = slot, .writes = false, .access = access});
   return *this;
 }
 
-Dispatch& Dispatch::writes(std::string name, const Slot& slot, Step step) {
-  bindings.push_back({.name = std::move(name), .slot = slot, .writes = true, .step = step});
+Dispatch& Dispatch::writes(std::string name, const Slot& slot, Access access) {
+  bindings.push_back({.name = std::move(name), .slot = slot, .writes = true, .access = access});
   return *this;
 }
 

@@ -30,24 +30,24 @@ struct Slot {
 };
 
 /// How a shader indexes a tensor.
-enum class Step : std::uint8_t {
+enum class Access : std::uint8_t {
   /// Anywhere. A written tensor gets `store`.
   element,
   /// Like `element`, but seldom four neighbours at once, so halves are best loaded alone.
   scattered,
   /// Runs of four start at multiples of four, so each can be one access. A written tensor gets
   /// `store4`.
-  quad,
+  vec4,
 };
 
-inline Step quads_if(bool aligned) { return aligned ? Step::quad : Step::element; }
+inline Access vec4_if(bool aligned) { return aligned ? Access::vec4 : Access::element; }
 
 /// A tensor as one shader sees it. shader/tensor.wgsl turns it into load and store functions.
 struct Binding {
   std::string name;
   Slot slot;
   bool writes = false;
-  Step step = Step::element;
+  Access access = Access::element;
 };
 
 /// Template parameters. Each distinct set is another pipeline, so sizes are uniforms instead.
@@ -75,8 +75,8 @@ struct Dispatch {
   bool checks_indices = false;
 
   Dispatch& set(std::string name, Parameter value);
-  Dispatch& reads(std::string name, const Slot& slot, Step step = Step::element);
-  Dispatch& writes(std::string name, const Slot& slot, Step step = Step::element);
+  Dispatch& reads(std::string name, const Slot& slot, Access access = Access::element);
+  Dispatch& writes(std::string name, const Slot& slot, Access access = Access::element);
   /// A u32. Negative values wrap, so that adding one in a shader subtracts.
   Dispatch& uniform(std::string name, Int value);
   /// For one that every thread reads at once: it goes first, and brings the next into the cache.

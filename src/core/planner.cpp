@@ -18,10 +18,10 @@ void check_dispatch(const Dispatch& dispatch, const Limits& limits) {
   Int bindings = dispatch.checks_indices ? 1 : 0;
   for (const Binding& binding : dispatch.bindings) {
     check_limit(binding.slot.size(), kMaxElements, "32-bit indices");
-    bindings += window_count(binding.slot.bytes, limits);
+    bindings += segment_count(binding.slot.bytes, limits);
   }
   check_limit(bindings, limits.storage_bindings,
-              text("storage bindings of {}", byte_size(window_bytes(limits))));
+              text("storage bindings of {}", byte_size(segment_bytes(limits))));
   check_limit(dispatch.threads, limits.workgroup_size, "threads in a workgroup");
   check_limit(dispatch.workgroup_bytes, limits.workgroup_bytes, "bytes of workgroup memory");
   const Int side = std::min<Int>(limits.groups_per_dimension, 65535);
@@ -161,13 +161,13 @@ void check_fits(const TensorType& type, const Limits& limits) {
   }
 }
 
-// A power of two, so that finding an index's window is a shift.
-Int window_bytes(const Limits& limits) { return std::min(floor_pow2(limits.binding_bytes), kGiB); }
+// A power of two, so that finding an index's segment is a shift.
+Int segment_bytes(const Limits& limits) { return std::min(floor_pow2(limits.binding_bytes), kGiB); }
 
-Int window_count(Int bytes, const Limits& limits) {
+Int segment_count(Int bytes, const Limits& limits) {
   // Some drivers compute byte offsets in 32 bits, whatever binding size they report.
   const Int largest = std::min(limits.binding_bytes, 2 * kGiB);
-  return round_up(bytes, 4) <= largest ? 1 : ceil_div(bytes, window_bytes(limits));
+  return round_up(bytes, 4) <= largest ? 1 : ceil_div(bytes, segment_bytes(limits));
 }
 
 }  // namespace wgk

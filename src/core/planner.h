@@ -54,8 +54,8 @@ Verdict assess(const Variant& variant, const Call& call, const Capabilities& dev
 /// Refuses a tensor that no buffer of the device can hold.
 void check_fits(const TensorType& type, const Limits& limits);
 
-/// A tensor larger than one binding is bound as several windows of this many bytes.
-Int window_bytes(const Limits& limits);
-Int window_count(Int bytes, const Limits& limits);
+/// A tensor larger than one binding is bound as several segments of this many bytes.
+Int segment_bytes(const Limits& limits);
+Int segment_count(Int bytes, const Limits& limits);
 
 }  // namespace wgk

@@ -15,9 +15,9 @@ Int size_class(Int bytes) { return round_up(bytes, std::max<Int>(floor_pow2(byte
 
 }  // namespace
 
-BufferRange BufferPool::acquire(Int bytes, Fit fit) {
+BufferRange BufferPool::acquire(Int bytes, Sizing sizing) {
   const Int largest = recorder_->backend().capabilities().limits.buffer_bytes / 4 * 4;
-  const Int size = fit == Fit::exact ? bytes : std::min(size_class(bytes), largest);
+  const Int size = sizing == Sizing::exact ? bytes : std::min(size_class(bytes), largest);
   // The one released last, so that a repeated call meets the same buffers and bind groups.
   const auto [first, end] = by_size_.equal_range(size);
   const BufferRange buffer =

@@ -9,7 +9,7 @@
 namespace wgk {
 
 /// A reusable buffer is rounded up to its size class.
-enum class Fit : std::uint8_t { reusable, exact };
+enum class Sizing : std::uint8_t { reusable, exact };
 
 /// Storage buffers, reused by size class. Dispatches run in order, so a buffer can go back while
 /// dispatches that use it are still waiting.
@@ -23,7 +23,7 @@ class BufferPool {
   ~BufferPool() { trim_to(0); }
 
   /// A whole buffer of at least `bytes`, holding anything.
-  BufferRange acquire(Int bytes, Fit fit = Fit::reusable);
+  BufferRange acquire(Int bytes, Sizing sizing = Sizing::reusable);
   void release(const BufferRange& buffer);
 
   /// Frees the longest idle first.

@@ -66,7 +66,7 @@ GpuEngine::GpuEngine(std::unique_ptr<Backend> backend, PlanSource plans)
       faults_(recorder_),
       programs_(recorder_, faults_, std::move(plans)) {}
 
-Value GpuEngine::allocate(const TensorType& type, bool guarded, Fit fit) {
+Value GpuEngine::allocate(const TensorType& type, bool guarded, Sizing sizing) {
   check_fits(type, gpu()->limits);
   auto value = std::make_shared<TensorData>();
   value->engine = shared_from_this();
@@ -77,7 +77,7 @@ Value GpuEngine::allocate(const TensorType& type, bool guarded, Fit fit) {
   const std::scoped_lock lock(mutex_);
   const bool room = bytes + 2 * kGuardBytes <= gpu()->limits.buffer_bytes;
   const Int guard = guarded && room ? kGuardBytes : 0;
-  const BufferRange buffer = pool_.acquire(bytes + 2 * guard, fit);
+  const BufferRange buffer = pool_.acquire(bytes + 2 * guard, sizing);
   value->lease = std::shared_ptr<void>(nullptr, [this, buffer](void*) {
     const std::scoped_lock releasing(mutex_);
     pool_.release(buffer);
@@ -107,7 +107,7 @@ Value GpuEngine::upload(const TensorType& type, std::span<const std::byte> bytes
 
 Value GpuEngine::keep(const Array& array) {
   const std::scoped_lock lock(mutex_);
-  Value value = allocate(array.type(), false, Fit::exact);
+  Value value = allocate(array.type(), false, Sizing::exact);
   fill(*value, array.bytes());
   return value;
 }
@@ -167,14 +167,14 @@ std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> input
 
 void GpuEngine::enqueue(const Launch& launch, const Tensors& tensors) {
   ranges_.assign(1, launch.uniforms);
-  for (const Window& window : launch.windows) {
-    const BufferRange& whole = tensors.at(window.slot).range;
-    const bool last = window.offset + window.bytes >= window.slot.bytes;
+  for (const Segment& segment : launch.segments) {
+    const BufferRange& whole = tensors.at(segment.slot).range;
+    const bool last = segment.offset + segment.bytes >= segment.slot.bytes;
     ranges_.push_back(
         {.buffer = whole.buffer,
-         .offset = whole.offset + window.offset,
-         .bytes = last ? std::min(whole.bytes - window.offset, gpu()->limits.binding_bytes / 4 * 4)
-                       : window.bytes});
+         .offset = whole.offset + segment.offset,
+         .bytes = last ? std::min(whole.bytes - segment.offset, gpu()->limits.binding_bytes / 4 * 4)
+                       : segment.bytes});
   }
   if (launch.checks_indices) ranges_.push_back(faults_.arm());
   recorder_.dispatch(launch.pipeline, ranges_, launch.grid);

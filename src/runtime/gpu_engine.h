@@ -34,7 +34,7 @@ class GpuEngine final : public Engine {
   void trim() override;
 
   /// A tensor that holds anything.
-  Value allocate(const TensorType& type, bool guarded = false, Fit fit = Fit::reusable);
+  Value allocate(const TensorType& type, bool guarded = false, Sizing sizing = Sizing::reusable);
 
   /// Compiles what `run` would need.
   void prepare(const Call& call);

@@ -69,7 +69,7 @@ Launch Programs::prepare(const Dispatch& dispatch, const Op& op) {
   const Kernel kernel(dispatch, recorder_->backend().capabilities(), faults_->code_of(op));
   return {.pipeline = pipeline_for(kernel),
           .uniforms = store_uniforms(std::as_bytes(std::span(kernel.uniform_words))),
-          .windows = kernel.windows,
+          .segments = kernel.segments,
           .checks_indices = kernel.checks_indices,
           .grid = kernel.grid};
 }
@@ -78,8 +78,8 @@ Handle Programs::pipeline_for(const Kernel& kernel) {
   std::string key = kernel.key();
   if (const auto found = pipelines_.find(key); found != pipelines_.end()) return found->second;
   std::vector<BufferUse> uses{BufferUse::uniform};
-  for (const Window& window : kernel.windows) {
-    uses.push_back(window.writes ? BufferUse::write : BufferUse::read);
+  for (const Segment& segment : kernel.segments) {
+    uses.push_back(segment.writes ? BufferUse::write : BufferUse::read);
   }
   if (kernel.checks_indices) uses.push_back(BufferUse::write);
   const Handle pipeline = recorder_->backend().create_pipeline(kernel.label, kernel.wgsl(), uses);

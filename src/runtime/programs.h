@@ -16,7 +16,7 @@ namespace wgk {
 struct Launch {
   Handle pipeline = 0;
   BufferRange uniforms;
-  std::vector<Window> windows;
+  std::vector<Segment> segments;
   bool checks_indices = false;
   std::array<std::uint32_t, 2> grid{};
 };

@@ -26,10 +26,11 @@ struct Cell {
 Cell cell_for(const Binding& binding, const Capabilities& device) {
   const auto size = static_cast<Int>(size_of(binding.slot.dtype));
   // A vector cell that straddled the tensor's end would lie outside the binding.
-  const bool whole_quads = binding.step == Step::quad && binding.slot.size() % 4 == 0;
+  const bool whole_quads = binding.access == Access::vec4 && binding.slot.size() % 4 == 0;
   if (size == 8 || (size == 2 && whole_quads)) return {.type = "vec2u", .bytes = 8};
   if (size == 4 && whole_quads) return {.type = "vec4u", .bytes = 16};
-  const bool singly = binding.writes ? binding.step != Step::quad : binding.step == Step::scattered;
+  const bool singly =
+      binding.writes ? binding.access != Access::vec4 : binding.access == Access::scattered;
   if (singly && binding.slot.dtype == DType::float16 && device.f16) {
     return {.type = "f16", .bytes = 2};
   }
@@ -56,7 +57,7 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
   if (checks_indices) {
     all.uniform("op_code", op_code);
     parts_.push_back(
-        {.path = "shader/indices.wgsl", .parameters = {{"BINDING", std::ssize(windows) + 1}}});
+        {.path = "shader/indices.wgsl", .parameters = {{"BINDING", std::ssize(segments) + 1}}});
   }
 
   std::string fields;
@@ -83,23 +84,23 @@ bool Kernel::add_tensor(const Binding& binding, const Capabilities& device) {
   if (binding.slot.bytes == 0) fail(ErrorKind::internal, "{} binds empty {}", label, binding.name);
   const Cell cell = cell_for(binding, device);
   const Int total = round_up(binding.slot.bytes, 4);
-  const Int count = window_count(total, device.limits);
-  const Int each = count == 1 ? total : window_bytes(device.limits);
+  const Int count = segment_count(total, device.limits);
+  const Int each = count == 1 ? total : segment_bytes(device.limits);
   parts_.push_back({.path = "shader/tensor.wgsl",
                     .parameters = {{"X", binding.name},
-                                   {"BINDING", std::ssize(windows) + 1},
-                                   {"WINDOWS", count},
-                                   {"WINDOW_CELLS", count == 1 ? 0 : each / cell.bytes},
+                                   {"BINDING", std::ssize(segments) + 1},
+                                   {"SEGMENTS", count},
+                                   {"SEGMENT_CELLS", count == 1 ? 0 : each / cell.bytes},
                                    {"CELL", cell.type},
                                    {"SIZE", static_cast<Int>(size_of(binding.slot.dtype))},
                                    {"TYPE", element_type(binding.slot.dtype)},
                                    {"WRITES", binding.writes},
-                                   {"QUADS", binding.step == Step::quad}}});
+                                   {"QUADS", binding.access == Access::vec4}}});
   for (Int offset = 0; offset < total; offset += each) {
-    windows.push_back({.slot = binding.slot,
-                       .offset = offset,
-                       .bytes = std::min(each, total - offset),
-                       .writes = binding.writes});
+    segments.push_back({.slot = binding.slot,
+                        .offset = offset,
+                        .bytes = std::min(each, total - offset),
+                        .writes = binding.writes});
   }
   return cell.type == "f16";
 }

@@ -11,14 +11,14 @@
 namespace wgk {
 
 /// The part of a slot that one storage binding covers.
-struct Window {
+struct Segment {
   Slot slot;
   Int offset = 0;
   Int bytes = 0;
   bool writes = false;
 };
 
-/// A Dispatch fitted to one device. Its bindings are numbered: the uniforms, then `windows`, then
+/// A Dispatch fitted to one device. Its bindings are numbered: the uniforms, then `segments`, then
 /// the fault record if it checks indices.
 class Kernel {
  public:
@@ -30,7 +30,7 @@ class Kernel {
   [[nodiscard]] std::string wgsl() const;
 
   std::string label;
-  std::vector<Window> windows;
+  std::vector<Segment> segments;
   bool checks_indices = false;
   std::vector<std::uint32_t> uniform_words;
   std::array<std::uint32_t, 2> grid{};

@@ -1,9 +1,9 @@
 
 fn cell_{{ X }}(i: u32) -> {{ CELL }} {
-  {% for w in range(WINDOWS - 1) %}
-  if (i < {{ (w + 1) * WINDOW_CELLS }}u) { return window{{ w }}_{{ X }}[i - {{ w * WINDOW_CELLS }}u]; }
+  {% for w in range(SEGMENTS - 1) %}
+  if (i < {{ (w + 1) * SEGMENT_CELLS }}u) { return segment{{ w }}_{{ X }}[i - {{ w * SEGMENT_CELLS }}u]; }
   {% endfor %}
-  return window{{ WINDOWS - 1 }}_{{ X }}[i - {{ (WINDOWS - 1) * WINDOW_CELLS }}u];
+  return segment{{ SEGMENTS - 1 }}_{{ X }}[i - {{ (SEGMENTS - 1) * SEGMENT_CELLS }}u];
 }
 
 // Past the tensor's end, every load gives some element of it.

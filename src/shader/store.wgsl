@@ -2,20 +2,20 @@
 {% if CELL == "atomic<u32>" %}
 // Two steps on disjoint bits, so threads that share a word give one result in any order.
 fn put_{{ X }}(i: u32, bits: u32, mask: u32) {
-  {% for w in range(WINDOWS) %}
-  {% if w + 1 < WINDOWS %}if (i < {{ (w + 1) * WINDOW_CELLS }}u) {% endif %}{
-    atomicAnd(&window{{ w }}_{{ X }}[i - {{ w * WINDOW_CELLS }}u], ~mask);
-    atomicOr(&window{{ w }}_{{ X }}[i - {{ w * WINDOW_CELLS }}u], bits & mask);
+  {% for w in range(SEGMENTS) %}
+  {% if w + 1 < SEGMENTS %}if (i < {{ (w + 1) * SEGMENT_CELLS }}u) {% endif %}{
+    atomicAnd(&segment{{ w }}_{{ X }}[i - {{ w * SEGMENT_CELLS }}u], ~mask);
+    atomicOr(&segment{{ w }}_{{ X }}[i - {{ w * SEGMENT_CELLS }}u], bits & mask);
     return;
   }
   {% endfor %}
 }
 {% else %}
 fn put_{{ X }}(i: u32, cell: {{ CELL }}) {
-  {% for w in range(WINDOWS - 1) %}
-  if (i < {{ (w + 1) * WINDOW_CELLS }}u) { window{{ w }}_{{ X }}[i - {{ w * WINDOW_CELLS }}u] = cell; return; }
+  {% for w in range(SEGMENTS - 1) %}
+  if (i < {{ (w + 1) * SEGMENT_CELLS }}u) { segment{{ w }}_{{ X }}[i - {{ w * SEGMENT_CELLS }}u] = cell; return; }
   {% endfor %}
-  window{{ WINDOWS - 1 }}_{{ X }}[i - {{ (WINDOWS - 1) * WINDOW_CELLS }}u] = cell;
+  segment{{ SEGMENTS - 1 }}_{{ X }}[i - {{ (SEGMENTS - 1) * SEGMENT_CELLS }}u] = cell;
 }
 {% endif %}
 

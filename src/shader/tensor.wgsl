@@ -1,4 +1,4 @@
-// Tensor {{ X }}, indexed in elements whatever its layout, packing and number of windows.
+// Tensor {{ X }}, indexed in elements whatever its layout, packing and number of segments.
 {% if SIZE == 8 %}
 alias Quad_{{ X }} = array<vec2u, 4>;
 {% else %}
@@ -8,9 +8,9 @@ alias Element_{{ X }} = {{ TYPE }};
 {% set HALF = SIZE == 2 and TYPE == "f32" %}
 {% set PER_WORD = max(4 // SIZE, 1) %}
 {% set WIDE = SIZE < 8 and (CELL == "vec4u" or CELL == "vec2u") %}
-{% for w in range(WINDOWS) %}
+{% for w in range(SEGMENTS) %}
 @group(0) @binding({{ BINDING + w }})
-var<storage, read{% if WRITES %}_write{% endif %}> window{{ w }}_{{ X }}: array<{{ CELL }}>;
+var<storage, read{% if WRITES %}_write{% endif %}> segment{{ w }}_{{ X }}: array<{{ CELL }}>;
 {% endfor %}
 {% if WRITES %}
 {% include "shader/store.wgsl" %}

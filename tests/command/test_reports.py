@@ -26,7 +26,7 @@ def test_ops_lists_dtypes_and_variants(wgk):
 
 def test_explain_shows_the_plan_its_scratch_and_what_was_passed_over(wgk):
     file = write_cases("Gemm.test.json", product_case(size=256))
-    assert "256 KiB in 2 windows" in wgk("explain", file, "--limits=binding_bytes=131072").out
+    assert "256 KiB in 2 segments" in wgk("explain", file, "--limits=binding_bytes=131072").out
     out = wgk("explain", file, "--variant=tiled SPLIT_K=2").out
     assert "scratch memory: 512 KiB" in out
     assert "passed over tensor: cannot run" in out

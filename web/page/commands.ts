@@ -1,4 +1,4 @@
-// What the page asks of src/backends/web/page_runner.cpp, and what it gets.
+// What the page asks of runner.cpp, and what it gets.
 
 import type { ErrorKind } from '../src/error.js';
 import type { Letter } from '../src/relay/mailbox.js';

@@ -1,4 +1,4 @@
-// The library's WebAssembly module: src/backends/web/library.
+// The library's WebAssembly module: web/binding.
 
 import type { Description } from './adapters.js';
 import type { Handle } from './backend.js';

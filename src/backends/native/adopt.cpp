@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "ops/registry.h"
 #include "runtime/gpu_engine.h"
-#include "tune/table.h"
+#include "tuning/table.h"
 #include "wgk/webgpu.h"
 
 namespace wgk {

@@ -31,10 +31,10 @@ void plan(Planner& planner) {
 
   Dispatch& dispatch = planner.dispatch("attention/streamed.wgsl", kThreads, heads * blocks);
   dispatch.workgroup_bytes = cells * 16;
-  dispatch.reads("q", planner.input(0), Step::quad)
-      .reads("k", planner.input(1), Step::quad)
-      .reads("v", planner.input(2), Step::quad)
-      .writes("y", planner.output(), Step::quad)
+  dispatch.reads("q", planner.input(0), Access::vec4)
+      .reads("k", planner.input(1), Access::vec4)
+      .reads("v", planner.input(2), Access::vec4)
+      .writes("y", planner.output(), Access::vec4)
       .set("QUADS", quads)
       .set("LANES", lanes)
       .set("CHUNK", kChunk)

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "core/dice.h"
 #include "core/dtype.h"
+#include "core/rng.h"
 #include "core/text.h"
 #include "ops/concat/concat.h"
 
@@ -41,14 +41,14 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   }
 }
 
-Sample sample(const Op& op, Dice& dice) {
-  const Int rank = dice.one_in(4) ? dice.between(1, kMaxRank) : dice.between(1, 3);
-  const Int axis = dice.between(0, rank - 1);
-  TensorType type{.dtype = dice.pick(op.dtypes), .shape = dice.shape(rank, 600)};
-  const Int multiple = dice.pick<Int>({1, 1, 16});
-  Sample call{.attributes = {{"axis", dice.spelling_of(axis, rank)}}};
-  for (Int left = dice.one_in(8) ? dice.between(5, 20) : dice.between(1, 4); left > 0; --left) {
-    type.shape[static_cast<std::size_t>(axis)] = dice.size(64 / multiple) * multiple;
+Sample sample(const Op& op, Rng& rng) {
+  const Int rank = rng.one_in(4) ? rng.between(1, kMaxRank) : rng.between(1, 3);
+  const Int axis = rng.between(0, rank - 1);
+  TensorType type{.dtype = rng.pick(op.dtypes), .shape = rng.shape(rank, 600)};
+  const Int multiple = rng.pick<Int>({1, 1, 16});
+  Sample call{.attributes = {{"axis", rng.spelling_of(axis, rank)}}};
+  for (Int left = rng.one_in(8) ? rng.between(5, 20) : rng.between(1, 4); left > 0; --left) {
+    type.shape[static_cast<std::size_t>(axis)] = rng.size(64 / multiple) * multiple;
     call.inputs.push_back(type);
   }
   return call;

@@ -16,19 +16,19 @@ using Batch = std::vector<std::size_t>;
 
 /// The inputs that hold anything, in runs that one shader can bind.
 std::vector<Batch> batches_of(const Call& call, const Limits& limits) {
-  const Int room = limits.storage_bindings - window_count(call.outputs[0].bytes(), limits);
+  const Int room = limits.storage_bindings - segment_count(call.outputs[0].bytes(), limits);
   std::vector<Batch> batches;
   Int used = 0;
   for (std::size_t i = 0; i < call.inputs.size(); ++i) {
     if (call.inputs[i].size() == 0) continue;
-    const Int windows = window_count(call.inputs[i].bytes(), limits);
-    if (batches.empty() || used + windows > room ||
+    const Int segments = segment_count(call.inputs[i].bytes(), limits);
+    if (batches.empty() || used + segments > room ||
         batches.back().size() == kMostInputsPerDispatch) {
       batches.emplace_back();
       used = 0;
     }
     batches.back().push_back(i);
-    used += windows;
+    used += segments;
   }
   return batches;
 }
@@ -40,12 +40,12 @@ Int common_bytes(const Call& call) {
   return common;
 }
 
-void plan(Planner& planner, Step reads, Step writes, bool as_words = false) {
+void plan(Planner& planner, Access reads, Access writes, bool as_words = false) {
   const Call& call = planner.call();
   const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
   const Int unit = std::min<Int>(common_bytes(call), 4);
   const DType bits = bits_dtype(static_cast<std::size_t>(as_words ? 4 : unit));
-  const Int per_thread = (writes == Step::quad ? 4 : 1) * (as_words ? 4 / unit : 1);
+  const Int per_thread = (writes == Access::vec4 ? 4 : 1) * (as_words ? 4 / unit : 1);
   const std::vector<Int> bytes = row_bytes(call);
   const Int y_width = std::reduce(bytes.begin(), bytes.end()) / unit;
   const Int rows = planner.output().bytes / unit / y_width;
@@ -63,8 +63,8 @@ void plan(Planner& planner, Step reads, Step writes, bool as_words = false) {
     dispatch.writes("y", planner.output().as(bits), writes)
         .set("INPUTS", std::ssize(batch))
         .set("PER_WORD", 4 / unit)
-        .set("READS_QUADS", reads == Step::quad)
-        .set("WRITES_QUADS", writes == Step::quad)
+        .set("READS_QUADS", reads == Access::vec4)
+        .set("WRITES_QUADS", writes == Access::vec4)
         .uniform("size", size)
         .uniform("y_width", y_width)
         .uniform("first_column", first_column)
@@ -100,22 +100,22 @@ std::vector<Variant> variants() {
                             ? Verdict::should()
                             : Verdict::cannot("an input's row is not a multiple of 16 bytes");
                },
-           .plan = [](Planner& planner) { plan(planner, Step::quad, Step::quad); }},
+           .plan = [](Planner& planner) { plan(planner, Access::vec4, Access::vec4); }},
           {.name = "words",
            .summary = "rows that end within a word: each thread shifts 16 bytes into place",
            .tunables = {threads},
            .judge = judge_words,
-           .plan = [](Planner& planner) { plan(planner, Step::element, Step::quad, true); }},
+           .plan = [](Planner& planner) { plan(planner, Access::element, Access::vec4, true); }},
           {.name = "packed",
            .summary = "any widths: each thread collects four units and stores them at once",
            .tunables = {threads},
            .judge = judge_packed,
-           .plan = [](Planner& planner) { plan(planner, Step::element, Step::quad); }},
+           .plan = [](Planner& planner) { plan(planner, Access::element, Access::vec4); }},
           {.name = "single",
            .summary = "any widths and any number of inputs: one unit for each thread",
            .tunables = {threads},
            .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-           .plan = [](Planner& planner) { plan(planner, Step::element, Step::element); }}};
+           .plan = [](Planner& planner) { plan(planner, Access::element, Access::element); }}};
 }
 
 }  // namespace wgk::concat

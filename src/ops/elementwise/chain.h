@@ -50,7 +50,7 @@ std::string substituted(std::string_view form, std::string_view name, std::strin
 
 std::vector<TensorType> infer(const Call& call);
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
-Sample sample(const Op& op, Dice& dice);
+Sample sample(const Op& op, Rng& rng);
 Variant chain_variant();
 
 /// What the family's operators have in common.

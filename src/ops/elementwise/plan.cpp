@@ -44,7 +44,7 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
   Int broadcasts = 0;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const bool full = types[i].size() == target.size();
-    dispatch.reads(text("x{}", i), sources[i].slot, full ? Step::quad : Step::scattered);
+    dispatch.reads(text("x{}", i), sources[i].slot, full ? Access::vec4 : Access::scattered);
     if (!full) broadcasts += Int{1} << i;
   }
   set_broadcasts(dispatch, walk, broadcasts);
@@ -52,7 +52,7 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
     dispatch.uniform_real(text("alpha{}", i), chain.steps[i].constants[0])
         .uniform_real(text("beta{}", i), chain.steps[i].constants[1]);
   }
-  dispatch.writes("y", target, Step::quad)
+  dispatch.writes("y", target, Access::vec4)
       .set("WITHIN_ROWS", walk.sizes.size() == 1 || walk.sizes.back() % 4 == 0)
       .set("QUADS", quads)
       .set("STEPS", steps_wgsl(chain));
@@ -65,14 +65,14 @@ void add_folds(Planner& planner, std::span<const Source> rest) {
   const TensorType total{.dtype = is_real(result.dtype) ? DType::float32 : result.dtype,
                          .shape = result.shape};
   const Int room =
-      std::min(limits.storage_bindings, kMostInputs) - window_count(total.bytes(), limits);
+      std::min(limits.storage_bindings, kMostInputs) - segment_count(total.bytes(), limits);
   std::vector<Source> totals;
   for (std::size_t pass = 0; !rest.empty(); ++pass) {
     std::vector<Source> sources;
     if (pass > 0) sources.push_back(totals[(pass - 1) % 2]);
-    Int used = pass > 0 ? window_count(total.bytes(), limits) : 0;
+    Int used = pass > 0 ? segment_count(total.bytes(), limits) : 0;
     for (; !rest.empty(); rest = rest.subspan(1)) {
-      used += window_count(rest[0].slot.bytes, limits);
+      used += segment_count(rest[0].slot.bytes, limits);
       if (used > room && sources.size() >= 2) break;
       sources.push_back(rest[0]);
     }

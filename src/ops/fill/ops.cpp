@@ -13,7 +13,7 @@ Dispatch& add_quads(Planner& planner, std::string shader, DType dtype) {
   constexpr Int kThreads = 256;
   const Slot y = planner.output().as(dtype);
   return planner.dispatch(std::move(shader), kThreads, ceil_div(y.size(), 4 * kThreads))
-      .writes("y", y, Step::quad);
+      .writes("y", y, Access::vec4);
 }
 
 std::vector<Op> ops() { return {range_op(), constant_of_shape_op(), trilu_op()}; }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/dice.h"
 #include "core/dtype.h"
+#include "core/rng.h"
 #include "core/text.h"
 #include "ops/fill/fill.h"
 
@@ -94,18 +94,18 @@ void plan_range(Planner& planner) {
       .uniform_real("delta", delta.real(0));
 }
 
-TensorAttribute sample_scalar(DType dtype, Dice& dice, Int low, Int high) {
+TensorAttribute sample_scalar(DType dtype, Rng& rng, Int low, Int high) {
   Array scalar({.dtype = dtype});
-  scalar.set_real(0, static_cast<double>(dice.between(low, high)) * (is_float(dtype) ? 0.3 : 1));
+  scalar.set_real(0, static_cast<double>(rng.between(low, high)) * (is_float(dtype) ? 0.3 : 1));
   return to_attribute(scalar);
 }
 
-Sample sample_range(const Op& op, Dice& dice) {
-  const DType dtype = dice.pick(op.dtypes);
-  const Int least = dice.one_in(2) ? -7 : 1;
-  return {.attributes = {{"start", sample_scalar(dtype, dice, -2000, 2000)},
-                         {"limit", sample_scalar(dtype, dice, -2000, 2000)},
-                         {"delta", sample_scalar(dtype, dice, least, least + 6)}}};
+Sample sample_range(const Op& op, Rng& rng) {
+  const DType dtype = rng.pick(op.dtypes);
+  const Int least = rng.one_in(2) ? -7 : 1;
+  return {.attributes = {{"start", sample_scalar(dtype, rng, -2000, 2000)},
+                         {"limit", sample_scalar(dtype, rng, -2000, 2000)},
+                         {"delta", sample_scalar(dtype, rng, least, least + 6)}}};
 }
 
 std::vector<TensorType> infer_constant(const Call& call) {
@@ -156,9 +156,9 @@ Op constant_of_shape_op() {
                 for (Int i = 0; i < outputs[0].size(); ++i) outputs[0].set_integer(i, bits);
               },
           .sample =
-              [](const Op& op, Dice& dice) {
-                return Sample{{{"input", dice.shape(dice.between(0, 4), 3000)},
-                               {"value", sample_scalar(dice.pick(op.dtypes), dice, 0, 100)}}};
+              [](const Op& op, Rng& rng) {
+                return Sample{{{"input", rng.shape(rng.between(0, 4), 3000)},
+                               {"value", sample_scalar(rng.pick(op.dtypes), rng, 0, 100)}}};
               },
           .variants = {quads_variant([](Planner& planner) {
             add_bits(planner, planner.call().tensor("value").integer(0), 0);

@@ -1,5 +1,5 @@
-#include "core/dice.h"
 #include "core/dtype.h"
+#include "core/rng.h"
 #include "core/text.h"
 #include "ops/fill/fill.h"
 
@@ -28,10 +28,10 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   }
 }
 
-Sample sample(const Op& op, Dice& dice) {
-  Sample call{.attributes = {{"upper", dice.between(0, 1)}}};
-  call.inputs = {{.dtype = dice.pick(op.dtypes), .shape = dice.shape(dice.between(2, 4), 3000)}};
-  if (dice.one_in(2)) call.inputs.push_back({.dtype = DType::int64});
+Sample sample(const Op& op, Rng& rng) {
+  Sample call{.attributes = {{"upper", rng.between(0, 1)}}};
+  call.inputs = {{.dtype = rng.pick(op.dtypes), .shape = rng.shape(rng.between(2, 4), 3000)}};
+  if (rng.one_in(2)) call.inputs.push_back({.dtype = DType::int64});
   return call;
 }
 
@@ -39,7 +39,7 @@ void plan(Planner& planner) {
   const Call& call = planner.call();
   const DType bits = bits_dtype(size_of(call.inputs[0].dtype));
   Dispatch& dispatch = add_quads(planner, "fill/trilu.wgsl", bits);
-  dispatch.reads("x", planner.input(0).as(bits), Step::quad)
+  dispatch.reads("x", planner.input(0).as(bits), Access::vec4)
       .set("HAS_K", call.inputs.size() > 1)
       .uniform("rows", rows_of(call))
       .uniform("columns", columns_of(call))

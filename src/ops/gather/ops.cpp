@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/dice.h"
 #include "core/dtype.h"
 #include "core/parallel.h"
+#include "core/rng.h"
 #include "core/text.h"
 #include "ops/gather/gather.h"
 
@@ -61,16 +61,16 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   });
 }
 
-Sample sample(const Op& op, Dice& dice) {
-  const Int rank = dice.one_in(4) ? dice.between(1, kMaxRank) : dice.between(1, 3);
-  const Int axis = dice.between(0, rank - 1);
-  const Shape indices = dice.shape(rank, 20'000);
+Sample sample(const Op& op, Rng& rng) {
+  const Int rank = rng.one_in(4) ? rng.between(1, kMaxRank) : rng.between(1, 3);
+  const Int axis = rng.between(0, rank - 1);
+  const Shape indices = rng.shape(rank, 20'000);
   Shape data = indices;
-  for (Int& size : data) size += dice.one_in(5) ? 1 : 0;
-  data[static_cast<std::size_t>(axis)] = std::max<Int>(dice.size(count(data) > 1000 ? 9 : 300), 1);
-  return {.attributes = {{"axis", dice.spelling_of(axis, rank)}},
-          .inputs = {{.dtype = dice.pick(op.dtypes), .shape = data},
-                     {.dtype = dice.pick<DType>({DType::int32, DType::int64}), .shape = indices}}};
+  for (Int& size : data) size += rng.one_in(5) ? 1 : 0;
+  data[static_cast<std::size_t>(axis)] = std::max<Int>(rng.size(count(data) > 1000 ? 9 : 300), 1);
+  return {.attributes = {{"axis", rng.spelling_of(axis, rank)}},
+          .inputs = {{.dtype = rng.pick(op.dtypes), .shape = data},
+                     {.dtype = rng.pick<DType>({DType::int32, DType::int64}), .shape = indices}}};
 }
 
 std::vector<TensorType> infer_slices(const Call& call) {
@@ -95,15 +95,15 @@ void reference_slices(const Call& call, Arrays inputs, std::span<Array> outputs)
   }
 }
 
-Sample sample_slices(const Op& op, Dice& dice) {
-  const Int rank = dice.one_in(4) ? dice.between(1, kMaxRank - 1) : dice.between(1, 3);
-  const Int axis = dice.between(0, rank - 1);
-  Shape data = dice.shape(rank, 600);
-  data[static_cast<std::size_t>(axis)] = std::max<Int>(dice.size(64), 1);
-  return {.attributes = {{"axis", dice.spelling_of(axis, rank)}},
-          .inputs = {{.dtype = dice.pick(op.dtypes), .shape = data},
-                     {.dtype = dice.pick<DType>({DType::int32, DType::int64}),
-                      .shape = dice.shape(dice.between(0, 2), 100)}}};
+Sample sample_slices(const Op& op, Rng& rng) {
+  const Int rank = rng.one_in(4) ? rng.between(1, kMaxRank - 1) : rng.between(1, 3);
+  const Int axis = rng.between(0, rank - 1);
+  Shape data = rng.shape(rank, 600);
+  data[static_cast<std::size_t>(axis)] = std::max<Int>(rng.size(64), 1);
+  return {.attributes = {{"axis", rng.spelling_of(axis, rank)}},
+          .inputs = {{.dtype = rng.pick(op.dtypes), .shape = data},
+                     {.dtype = rng.pick<DType>({DType::int32, DType::int64}),
+                      .shape = rng.shape(rng.between(0, 2), 100)}}};
 }
 
 Domain domain(const Call& call, std::size_t input) {

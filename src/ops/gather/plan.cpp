@@ -31,13 +31,13 @@ void plan(Planner& planner, Order order) {
   const Int groups = order == Order::strips ? output.outer * bands * strips
                                             : ceil_div(planner.output().size(), threads * 4);
   const DType bits = bits_dtype(size_of(call.inputs[0].dtype));
-  const Step step = quads_if(order != Order::spread);
+  const Access access = vec4_if(order != Order::spread);
 
   Dispatch& dispatch = planner.dispatch("gather/gather_elements.wgsl", threads, groups);
   dispatch.checks_indices = true;
   dispatch.reads("data", planner.input(0).as(bits))
-      .reads("indices", planner.input(1), step)
-      .writes("y", planner.output().as(bits), step)
+      .reads("indices", planner.input(1), access)
+      .writes("y", planner.output().as(bits), access)
       .set("RANK", std::ssize(walk.sizes))
       .set("INT64", call.inputs[1].dtype == DType::int64)
       .set("SPREAD", order == Order::spread)

@@ -1,50 +1,49 @@
-#include "core/dice.h"
+#include "core/rng.h"
 #include "ops/normalize/normalize.h"
 
 namespace wgk::normalize {
 namespace {
 
-Sample sample_input(const Op& op, Dice& dice, Int least_rank) {
-  const Int rank = dice.between(least_rank, dice.one_in(4) ? 5 : least_rank + 1);
+Sample sample_input(const Op& op, Rng& rng, Int least_rank) {
+  const Int rank = rng.between(least_rank, rng.one_in(4) ? 5 : least_rank + 1);
   Sample call;
   call.inputs = {
-      {.dtype = dice.pick(op.dtypes), .shape = dice.shape(rank, dice.one_in(6) ? 200'000 : 5000)}};
+      {.dtype = rng.pick(op.dtypes), .shape = rng.shape(rank, rng.one_in(6) ? 200'000 : 5000)}};
   if (op.attribute("axis") != nullptr) {
-    call.attributes["axis"] =
-        dice.one_in(2) ? dice.spelling_of(dice.between(0, rank - 1), rank) : -1;
+    call.attributes["axis"] = rng.one_in(2) ? rng.spelling_of(rng.between(0, rank - 1), rank) : -1;
   }
   if (op.outputs.size() > 1 && call.inputs[0].size() > 0) {
-    call.attributes.emplace(kOutputCount, dice.between(1, std::ssize(op.outputs)));
+    call.attributes.emplace(kOutputCount, rng.between(1, std::ssize(op.outputs)));
   }
   return call;
 }
 
-Sample sample_softmax(const Op& op, Dice& dice) {
-  Sample call = sample_input(op, dice, 1);
-  if (dice.one_in(5)) call.attributes.emplace(kOpset, Int{11});
+Sample sample_softmax(const Op& op, Rng& rng) {
+  Sample call = sample_input(op, rng, 1);
+  if (rng.one_in(5)) call.attributes.emplace(kOpset, Int{11});
   return call;
 }
 
-Sample sample_layer(const Op& op, Dice& dice) {
-  Sample call = sample_input(op, dice, 1);
+Sample sample_layer(const Op& op, Rng& rng) {
+  Sample call = sample_input(op, rng, 1);
   const TensorType x = call.inputs[0];
   const std::size_t axis = normalize_axis(std::get<Int>(call.attributes["axis"]), x.shape);
   const Shape normalized(x.shape.begin() + static_cast<Int>(axis), x.shape.end());
-  for (Int left = dice.between(1, std::ssize(op.inputs) - 1); left > 0; --left) {
-    call.inputs.push_back({x.dtype, dice.one_in(4) ? dice.broadcast_to(x.shape) : normalized});
+  for (Int left = rng.between(1, std::ssize(op.inputs) - 1); left > 0; --left) {
+    call.inputs.push_back({x.dtype, rng.one_in(4) ? rng.broadcast_to(x.shape) : normalized});
   }
-  if (op.name == "RMSNormalization") call.inputs[1].dtype = dice.pick(op.dtypes);
+  if (op.name == "RMSNormalization") call.inputs[1].dtype = rng.pick(op.dtypes);
   return call;
 }
 
-Sample sample_skip(const Op& op, Dice& dice) {
-  Sample call = sample_input(op, dice, 2);
+Sample sample_skip(const Op& op, Rng& rng) {
+  Sample call = sample_input(op, rng, 2);
   const TensorType x = call.inputs[0];
   call.attributes["epsilon"] = 1e-5;
   call.inputs.push_back(
-      {x.dtype, dice.one_in(3) ? Shape(x.shape.end() - 2, x.shape.end()) : x.shape});
+      {x.dtype, rng.one_in(3) ? Shape(x.shape.end() - 2, x.shape.end()) : x.shape});
   for (Int position = 2; position < std::ssize(op.inputs); ++position) {
-    if (position > 2 && dice.one_in(2)) {
+    if (position > 2 && rng.one_in(2)) {
       call.left_out.push_back(position);
     } else {
       call.inputs.push_back({x.dtype, {x.shape.back()}});

@@ -41,7 +41,7 @@ void plan(Planner& planner) {
   const Slot sums = planner.scratch(DType::float32, lines.outer * pieces * 2);
   Dispatch& summing = planner.dispatch("normalize/piece_sums.wgsl", threads, lines.outer * pieces);
   add_teams(summing, threads);
-  summing.reads("x", planner.input(0), Step::quad)
+  summing.reads("x", planner.input(0), Access::vec4)
       .writes("sums", sums)
       .set("LOG", false)
       .set("QUADS", quads)
@@ -51,9 +51,9 @@ void plan(Planner& planner) {
 
   const Int groups_in_line = ceil_div(line_quads, threads * quads);
   planner.dispatch("normalize/piece_results.wgsl", threads, lines.outer * groups_in_line)
-      .reads("x", planner.input(0), Step::quad)
+      .reads("x", planner.input(0), Access::vec4)
       .reads("sums", sums)
-      .writes("y", planner.output(), Step::quad)
+      .writes("y", planner.output(), Access::vec4)
       .set("QUADS", quads)
       .uniform("groups_in_line", groups_in_line)
       .set("PIECES", pieces)

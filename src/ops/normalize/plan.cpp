@@ -88,26 +88,28 @@ Verdict judge_registers(const Call& call, const Capabilities& device) {
 }
 
 /// Few values, since each is another pipeline. Models' widths are often three times a power of two.
-Int quads_to_hold(Int share, Step step) {
+Int quads_to_hold(Int share, Access access) {
   const Int power = ceil_pow2(share);
-  return step == Step::quad && 4 * share <= 3 * power ? power / 4 * 3 : power;
+  return access == Access::vec4 && 4 * share <= 3 * power ? power / 4 * 3 : power;
 }
 
 /// One dispatch over all the lines. It binds the inputs that its outputs need as x0, x1 and so on.
 class Pass {
  public:
   Pass(Planner& planner, const Normalization& n, bool streams)
-      : planner_(&planner), n_(&n), step_(is_aligned(n.lines) ? Step::quad : Step::scattered) {
+      : planner_(&planner),
+        n_(&n),
+        access_(is_aligned(n.lines) ? Access::vec4 : Access::scattered) {
     const Teams rule = teams_by_rule(n.lines, planner.input(0).dtype, planner.device());
     const Int threads = planner.tunable("WORKGROUP_SIZE", rule.threads);
     const Int members = planner.tunable("MEMBERS", std::min(rule.members, threads));
     require(members <= threads, "MEMBERS exceeds WORKGROUP_SIZE");
     const Int share = ceil_div(quads_in_line(n.lines), members);
-    const Int quads = streams ? planner.tunable("QUADS", 2) : quads_to_hold(share, step_);
+    const Int quads = streams ? planner.tunable("QUADS", 2) : quads_to_hold(share, access_);
     require(quads <= 2 * kMostQuads, "a line does not fit in the registers of MEMBERS threads");
     require_few_turns(share / quads, planner.device());
 
-    const bool leads = n.lines.inner == 1 && step_ != Step::quad && n.lines.size >= kCacheLine;
+    const bool leads = n.lines.inner == 1 && access_ != Access::vec4 && n.lines.size >= kCacheLine;
     const Int most_lead = leads ? kCacheLine - 1 : 0;
     const Int lines = n.lines.outer * n.lines.inner;
     dispatch_ =
@@ -118,7 +120,7 @@ class Pass {
         .set("CENTRED", n.method != Method::root_mean_square)
         .set("QUADS", quads)
         .set("STREAMS", streams)
-        .set("ALIGNED", step_ == Step::quad)
+        .set("ALIGNED", access_ == Access::vec4)
         .set("STRIDED", n.lines.inner > 1)
         .set("ADDENDS", std::ssize(n.addends))
         .uniform("members_log2", log2_of(members))
@@ -141,10 +143,10 @@ class Pass {
     if (values && n_->shift) inputs.push_back(*n_->shift);
     add_inputs(inputs);
     dispatch_->set("SHIFT", n_->shift.has_value());
-    add_output("y", 0, values, step_);
-    add_output("sum", kSumOutput, values && outputs > kSumOutput, step_);
-    add_output("mean", kMeanOutput, statistics && outputs > kMeanOutput, Step::element);
-    add_output("inverse", kInverseOutput, statistics && outputs > kInverseOutput, Step::element);
+    add_output("y", 0, values, access_);
+    add_output("sum", kSumOutput, values && outputs > kSumOutput, access_);
+    add_output("mean", kMeanOutput, statistics && outputs > kMeanOutput, Access::element);
+    add_output("inverse", kInverseOutput, statistics && outputs > kInverseOutput, Access::element);
   }
 
  private:
@@ -157,7 +159,7 @@ class Pass {
       const std::string name = text("x{}", types.size());
       types.push_back(call.inputs[input]);
       dispatch_
-          ->reads(name, planner_->input(input), repeats || input == 0 ? step_ : Step::scattered)
+          ->reads(name, planner_->input(input), repeats || input == 0 ? access_ : Access::scattered)
           .uniform(name + "_lines", types.back().size() / n_->lines.size);
       wraps |= types.back().size() > n_->lines.size && types.back().size() < types[0].size();
     }
@@ -167,14 +169,14 @@ class Pass {
                                 repeats ? 0 : all_but_first);
   }
 
-  void add_output(const std::string& name, std::size_t index, bool wanted, Step step) {
+  void add_output(const std::string& name, std::size_t index, bool wanted, Access access) {
     dispatch_->set("WRITES_" + name, wanted);
-    if (wanted) dispatch_->writes(name, planner_->output(index), step);
+    if (wanted) dispatch_->writes(name, planner_->output(index), access);
   }
 
   Planner* planner_;
   const Normalization* n_;
-  Step step_;
+  Access access_;
   Dispatch* dispatch_ = nullptr;
 };
 
@@ -182,8 +184,8 @@ void plan(Planner& planner, bool streams) {
   const Call& call = planner.call();
   const Limits& limits = planner.device().limits;
   Int bindings = 0;
-  for (const TensorType& type : call.inputs) bindings += window_count(type.bytes(), limits);
-  for (const TensorType& type : call.outputs) bindings += window_count(type.bytes(), limits);
+  for (const TensorType& type : call.inputs) bindings += segment_count(type.bytes(), limits);
+  for (const TensorType& type : call.outputs) bindings += segment_count(type.bytes(), limits);
   const bool apart = bindings > limits.storage_bindings && call.outputs.size() > kMeanOutput;
   const Normalization n = describe(call);
   Pass(planner, n, streams).finish(true, !apart);

@@ -21,12 +21,12 @@ Shape innermost_first(const Shape& values) {
 /// Sums the matrices in `parts`, or with none, leaves the bias.
 void add_sum(Planner& planner, const Product& p, const std::optional<Slot>& parts) {
   const Int size = planner.output().size();
-  const Step step = parts ? result_step(p) : Step::element;
-  const Int items = step == Step::quad ? size / 4 : size;
+  const Access access = parts ? result_access(p) : Access::element;
+  const Int items = access == Access::vec4 ? size / 4 : size;
   Dispatch& sum = planner.dispatch("product/sum.wgsl", kSumThreads, ceil_div(items, kSumThreads));
   sum.set("PARTS", parts.has_value()).uniform("size", size);
-  if (parts) sum.reads("parts", *parts, step).uniform("splits", parts->size() / size);
-  add_epilogue(sum, planner, p, planner.output(), step);
+  if (parts) sum.reads("parts", *parts, access).uniform("splits", parts->size() / size);
+  add_epilogue(sum, planner, p, planner.output(), access);
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ struct Tiling {
   Int rows = 0;
   Int columns = 0;
   Int splits = 1;
-  Step stores = Step::element;
+  Access stores = Access::element;
 
   [[nodiscard]] Int share_of(Int whole_k) const { return round_up(ceil_div(whole_k, splits), k); }
   /// Fewer than `splits` where some would be empty.

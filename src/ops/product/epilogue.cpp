@@ -4,13 +4,13 @@
 
 namespace wgk::product {
 
-Step result_step(const Product& p) { return quads_if(p.y.column == 1 && p.n % 4 == 0); }
+Access result_access(const Product& p) { return vec4_if(p.y.column == 1 && p.n % 4 == 0); }
 
 void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p, const Slot& target,
-                  Step step) {
+                  Access access) {
   elementwise::set_activation(dispatch, p.activation);
-  dispatch.writes("y", target, step)
-      .set("Y_QUADS", step == Step::quad)
+  dispatch.writes("y", target, access)
+      .set("Y_QUADS", access == Access::vec4)
       .set("BIAS", p.bias.has_value())
       .uniform("m", p.m)
       .uniform("n", p.n)

@@ -8,11 +8,11 @@
 namespace wgk::product {
 
 /// The widest stores that Y allows.
-Step result_step(const Product& p);
+Access result_access(const Product& p);
 
 /// What epilogue.wgsl needs to write `target`.
 void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p, const Slot& target,
-                  Step step);
+                  Access access);
 
 /// The product that gives bare sums, for the first pass of a split.
 Product without_epilogue(Product p);

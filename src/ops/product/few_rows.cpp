@@ -55,8 +55,8 @@ void plan(Planner& planner, const Product& p) {
       .m = rows, .n = teams * 4, .k = 4, .rows = p.m, .columns = p.n, .splits = splits};
   add_product(planner, p, "product/few_rows.wgsl", threads, tiling, [&](Dispatch& dispatch) {
     dispatch.workgroup_bytes = threads * 16;
-    dispatch.reads("a", planner.input(p.a.input), quads_if(a_quads))
-        .reads("b", planner.input(p.b.input), quads_if(b_quads))
+    dispatch.reads("a", planner.input(p.a.input), vec4_if(a_quads))
+        .reads("b", planner.input(p.b.input), vec4_if(b_quads))
         .set("ROWS", rows)
         .set("UNROLL", unroll)
         .uniform("teams", teams)

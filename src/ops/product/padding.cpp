@@ -48,7 +48,7 @@ std::array<Slot, 2> add_padding(Planner& planner, const Padding& padding) {
     const Slot copy = planner.scratch(factor.dtype, factor.size() / length * padded);
     planner.dispatch("product/pad.wgsl", kCopyThreads, ceil_div(copy.size(), kCopyThreads * 4))
         .reads("x", factor.as(DType::uint16))
-        .writes("y", copy.as(DType::uint16), Step::quad)
+        .writes("y", copy.as(DType::uint16), Access::vec4)
         .uniform("length", length)
         .uniform("padded", padded);
     factor = copy;

@@ -61,8 +61,8 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 double reference_at(const Call& call, Arrays inputs, Int index);
 Tolerance rounding(const Call& call, Arrays inputs);
 
-Sample sample_gemm(const Op& op, Dice& dice);
-Sample sample_matmul(const Op& op, Dice& dice);
+Sample sample_gemm(const Op& op, Rng& rng);
+Sample sample_matmul(const Op& op, Rng& rng);
 
 Variant bias_only_variant();
 Variant few_rows_variant();

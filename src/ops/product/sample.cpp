@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/dice.h"
+#include "core/rng.h"
 #include "ops/product/product.h"
 
 namespace wgk::product {
@@ -12,21 +12,21 @@ bool is_set(const Sample& sample, std::string_view flag) {
 }
 
 /// Two matrices, with a random value for each attribute that the op has.
-Sample sample_matrices(const Op& op, Dice& dice) {
+Sample sample_matrices(const Op& op, Rng& rng) {
   Sample sample;
   for (const AttributeSpec& spec : op.attributes) {
     if (spec.name == kOpset) continue;
     sample.attributes[std::string(spec.name)] =
-        spec.kind == AttributeKind::real ? Attribute(dice.pick<double>({1, 1, 0.5, -2, 0.375, 0}))
-                                         : Attribute(dice.between(0, 1));
+        spec.kind == AttributeKind::real ? Attribute(rng.pick<double>({1, 1, 0.5, -2, 0.375, 0}))
+                                         : Attribute(rng.between(0, 1));
   }
   const auto matrix = [&](std::string_view flag, Int rows, Int columns) {
     return is_set(sample, flag) ? Shape{columns, rows} : Shape{rows, columns};
   };
-  const DType dtype = dice.pick(op.dtypes);
-  const Int m = dice.size(200);
-  const Int n = dice.size(200);
-  const Int k = dice.size(m * n < 400 ? 3000 : 150);
+  const DType dtype = rng.pick(op.dtypes);
+  const Int m = rng.size(200);
+  const Int n = rng.size(200);
+  const Int k = rng.size(m * n < 400 ? 3000 : 150);
   sample.inputs = {{.dtype = dtype, .shape = matrix("transA", m, k)},
                    {.dtype = dtype, .shape = matrix("transB", k, n)}};
   return sample;
@@ -34,42 +34,42 @@ Sample sample_matrices(const Op& op, Dice& dice) {
 
 }  // namespace
 
-Sample sample_gemm(const Op& op, Dice& dice) {
-  Sample sample = sample_matrices(op, dice);
+Sample sample_gemm(const Op& op, Rng& rng) {
+  Sample sample = sample_matrices(op, rng);
   const Int m = sample.inputs[0].shape[is_set(sample, "transA") ? 1 : 0];
   const Int n = sample.inputs[1].shape[is_set(sample, "transB") ? 0 : 1];
-  if (!dice.one_in(4)) {
+  if (!rng.one_in(4)) {
     sample.inputs.push_back({.dtype = sample.inputs[0].dtype,
-                             .shape = dice.pick<Shape>({{}, {1}, {n}, {1, n}, {m, 1}, {m, n}})});
+                             .shape = rng.pick<Shape>({{}, {1}, {n}, {1, n}, {m, 1}, {m, n}})});
   }
-  if (!dice.one_in(4)) return sample;
+  if (!rng.one_in(4)) return sample;
   sample.attributes.emplace(kOpset, kOpsetOfBatchedGemm);
   Shape& a = sample.inputs[0].shape;
-  for (const Int size : dice.shape(dice.between(1, 2), 6)) {
+  for (const Int size : rng.shape(rng.between(1, 2), 6)) {
     a.insert(a.begin(), size);
     if (sample.inputs.size() < 3 || sample.inputs[2].shape.size() + 1 < a.size()) continue;
-    sample.inputs[2].shape.insert(sample.inputs[2].shape.begin(), dice.one_in(3) ? 1 : size);
+    sample.inputs[2].shape.insert(sample.inputs[2].shape.begin(), rng.one_in(3) ? 1 : size);
   }
   return sample;
 }
 
-Sample sample_matmul(const Op& op, Dice& dice) {
-  Sample sample = sample_matrices(op, dice);
+Sample sample_matmul(const Op& op, Rng& rng) {
+  Sample sample = sample_matrices(op, rng);
   const bool equal_ranks = is_set(sample, "transBatchA") || is_set(sample, "transBatchB");
   const Shape batch =
-      dice.shape(dice.one_in(6) ? dice.between(3, 6) : dice.between(equal_ranks ? 1 : 0, 2), 8);
+      rng.shape(rng.one_in(6) ? rng.between(3, 6) : rng.between(equal_ranks ? 1 : 0, 2), 8);
   for (std::size_t input = 0; input < 2; ++input) {
     Shape& shape = sample.inputs[input].shape;
-    if (!equal_ranks && dice.one_in(8)) {
+    if (!equal_ranks && rng.one_in(8)) {
       const bool swapped = is_set(sample, input == 0 ? "transA" : "transB");
       shape = {shape[(input == 0) == swapped ? 0 : 1]};
       continue;
     }
     const Int rank =
-        !equal_ranks && dice.one_in(3) ? dice.between(0, std::ssize(batch)) : std::ssize(batch);
+        !equal_ranks && rng.one_in(3) ? rng.between(0, std::ssize(batch)) : std::ssize(batch);
     const Int first = is_set(sample, input == 0 ? "transBatchA" : "transBatchB") ? 1 : 0;
     for (auto size = batch.rbegin(); size != batch.rbegin() + rank; ++size) {
-      shape.insert(shape.begin() + first, dice.one_in(4) ? 1 : *size);
+      shape.insert(shape.begin() + first, rng.one_in(4) ? 1 : *size);
     }
   }
   return sample;

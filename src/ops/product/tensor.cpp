@@ -47,7 +47,7 @@ Layout layout_of(const Product& p, const Tile& tile, const MatrixShape& matrix, 
           .runs = runs,
           .lent_runs = runs,
           // Quads of results from ragged lines of B are too rare for pipelines of their own.
-          .stores = p.b.along_k || b.aligned ? result_step(p) : Step::element};
+          .stores = p.b.along_k || b.aligned ? result_access(p) : Access::element};
 }
 
 bool suits(const Tile& tile, const Product& p, AdapterKind kind) {
@@ -56,7 +56,7 @@ bool suits(const Tile& tile, const Product& p, AdapterKind kind) {
   // Ragged runs find no registers beside the largest parts, and seldom need the lowest tile.
   if (ragged_factors(p) > 0 && (tile.part_m * tile.part_n >= 64 * 64 || tile.m < 32)) return false;
   // In other layouts, a tile this wide is no faster than two of half the width.
-  return tile.n <= 128 || (p.a.along_k && !p.b.along_k && result_step(p) == Step::quad);
+  return tile.n <= 128 || (p.a.along_k && !p.b.along_k && result_access(p) == Access::vec4);
 }
 
 std::vector<RatedTile> tiles_for(const Product& p, const Capabilities& device,
@@ -91,7 +91,7 @@ void add_runs(Dispatch& dispatch, Planner& planner, const std::string& name, con
   runs.bytes = std::max(tail, kRun) * 2;
   const Int last_step = (k - 1) / tile_k * tile_k;
   const bool reaches_tail = last_step > 0 && k - last_step < factor.size() - tail;
-  dispatch.reads(name + "_runs", runs.as(DType::uint32), Step::quad)
+  dispatch.reads(name + "_runs", runs.as(DType::uint32), Access::vec4)
       .uniform(name + "_tail", tail)
       .uniform(name + "_tail_step", reaches_tail ? last_step - tile_k : kNoStep);
 }
@@ -133,8 +133,8 @@ void plan(Planner& planner) {
     dispatch.uses_matrices = true;
     if (!layout.a.aligned) add_runs(dispatch, planner, "a", factors[0], p.k, tile.k);
     if (!layout.b.aligned) add_runs(dispatch, planner, "b", factors[1], p.k, tile.k);
-    dispatch.reads("a", factors[0].as(DType::uint32), quads_if(layout.a.aligned))
-        .reads("b", factors[1].as(DType::uint32), quads_if(layout.b.aligned))
+    dispatch.reads("a", factors[0].as(DType::uint32), vec4_if(layout.a.aligned))
+        .reads("b", factors[1].as(DType::uint32), vec4_if(layout.b.aligned))
         .set("B_START", layout.a.size)
         .set("PAGE_RUNS", layout.a.size + layout.b.size)
         .set("TILE_RUNS", layout.runs)

@@ -20,7 +20,7 @@ constexpr std::array<RatedTile, 5> kTiles{{
 }};
 
 /// Where Y takes single stores, a thread owns columns that lie apart.
-bool spreads(const Product& p) { return result_step(p) == Step::element; }
+bool spreads(const Product& p) { return result_access(p) == Access::element; }
 
 Layout layout_of(const Product& p, const Tile& tile) {
   const bool turn_a = p.a.along_k && tile.turn >= 1;
@@ -37,7 +37,7 @@ Layout layout_of(const Product& p, const Tile& tile) {
           .threads = tile.m / tile.part_m * (tile.n / tile.part_n),
           .runs = tile.buffers * (a.size + b.size),
           .lent_runs = tile.n * tile.k / kRun,
-          .stores = result_step(p)};
+          .stores = result_access(p)};
 }
 
 std::vector<RatedTile> tiles_for(const Product& p, DType dtype, const Limits& limits) {
@@ -82,8 +82,8 @@ void plan(Planner& planner) {
 
   cover.tile = tile;
   add_tiles(planner, p, "product/tiled.wgsl", cover, layout, [&](Dispatch& dispatch) {
-    dispatch.reads("a", planner.input(0), quads_if(layout.a.aligned))
-        .reads("b", planner.input(1), quads_if(layout.b.aligned))
+    dispatch.reads("a", planner.input(0), vec4_if(layout.a.aligned))
+        .reads("b", planner.input(1), vec4_if(layout.b.aligned))
         .set("THREAD_M", tile.part_m)
         .set("THREAD_N", tile.part_n)
         .set("SPREAD", spreads(p));

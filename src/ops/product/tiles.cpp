@@ -27,7 +27,7 @@ Int edge_rows(const Product& p, const Cover& cover) {
 
 /// A column is written in single stores.
 Int edge_columns(const Product& p, const Cover& cover) {
-  return result_step(p) == Step::quad ? 0 : cover.edges / 2 * edge_of(p.n, cover.tile.n);
+  return result_access(p) == Access::vec4 ? 0 : cover.edges / 2 * edge_of(p.n, cover.tile.n);
 }
 
 double edge_microseconds(Int results, const Product& p, Int cores) {
@@ -45,7 +45,7 @@ double microseconds(const RatedTile& rated, const Cover& cover, const Product& p
   const auto more_groups = static_cast<double>(ceil_div(groups, cores) - 1);
   const double ends = rated.lone_ends + more_groups * rated.busy_ends;
   const double step = std::max(rated.lone_step + more_groups * rated.busy_step, rated.least_step);
-  double total = ends * (result_step(p) == Step::quad ? 1 : kSingleStoreCost) + steps * step;
+  double total = ends * (result_access(p) == Access::vec4 ? 1 : kSingleStoreCost) + steps * step;
   if (cover.splits > 1) {
     const auto sums = static_cast<double>(count(p.batch) * p.m * p.n * cover.splits);
     total +=

@@ -72,7 +72,7 @@ struct Layout {
   Int runs = 0;
   /// The part of it that edges.wgsl can address.
   Int lent_runs = 0;
-  Step stores = Step::element;
+  Access stores = Access::element;
 
   [[nodiscard]] Int bytes() const { return runs * 16; }
   [[nodiscard]] bool fits(const Limits& limits) const;

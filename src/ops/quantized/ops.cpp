@@ -1,7 +1,7 @@
 #include <bit>
 
-#include "core/dice.h"
 #include "core/dtype.h"
+#include "core/rng.h"
 #include "core/text.h"
 #include "ops/quantized/quantized.h"
 
@@ -55,14 +55,14 @@ std::vector<TensorType> infer(const Call& call) {
   return {y};
 }
 
-Sample sample(const Op& op, Dice& dice) {
-  const DType dtype = dice.pick(op.dtypes);
-  Product p{.n = dice.size(100), .k = std::max<Int>(dice.size(1200), 1)};
-  p.bits = dice.pick<Int>({4, 4, 8});
-  p.block_size = dice.pick<Int>({32, 16, 64, 128, 256});
+Sample sample(const Op& op, Rng& rng) {
+  const DType dtype = rng.pick(op.dtypes);
+  Product p{.n = rng.size(100), .k = std::max<Int>(rng.size(1200), 1)};
+  p.bits = rng.pick<Int>({4, 4, 8});
+  p.block_size = rng.pick<Int>({32, 16, 64, 128, 256});
   p.blocks = ceil_div(p.k, p.block_size);
-  p.packed_zero_points = !dice.one_in(3);
-  Shape a = dice.shape(dice.between(0, 2), dice.one_in(3) ? 60 : 4);
+  p.packed_zero_points = !rng.one_in(3);
+  Shape a = rng.shape(rng.between(0, 2), rng.one_in(3) ? 60 : 4);
   a.push_back(p.k);
 
   Sample call{
@@ -71,13 +71,13 @@ Sample sample(const Op& op, Dice& dice) {
                  {DType::uint8, {p.n, p.blocks, p.block_bytes()}},
                  {dtype, {p.n, p.blocks}}},
       .left_out = {4}};
-  if (dice.one_in(2)) {
+  if (rng.one_in(2)) {
     call.inputs.push_back(
         {p.packed_zero_points ? DType::uint8 : dtype, {p.n, p.zero_points_in_row()}});
   } else {
     call.left_out.push_back(3);
   }
-  if (dice.one_in(2)) call.inputs.push_back({dtype, {p.n}});
+  if (rng.one_in(2)) call.inputs.push_back({dtype, {p.n}});
   return call;
 }
 

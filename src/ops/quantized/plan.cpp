@@ -20,8 +20,8 @@ constexpr Int kCopyThreads = 256;
 constexpr Int kUnitExponent = 150;
 
 /// What codes.wgsl needs.
-void add_codes(Dispatch& dispatch, const Planner& planner, const Product& p, Step step) {
-  dispatch.reads("b", planner.input(kCodesInput).as(DType::uint32), step)
+void add_codes(Dispatch& dispatch, const Planner& planner, const Product& p, Access access) {
+  dispatch.reads("b", planner.input(kCodesInput).as(DType::uint32), access)
       .reads("scales", planner.input(kScalesInput))
       .set("BITS", p.bits)
       .set("ZERO_POINTS", p.zero_points.has_value())
@@ -58,9 +58,9 @@ void plan_few_rows(Planner& planner) {
   Dispatch& dispatch = planner.dispatch("quantized/few_rows.wgsl", threads,
                                         bands * ceil_div(p.n, threads / members * columns));
   dispatch.workgroup_bytes = (threads + columns * (threads + 1)) * 4;
-  add_codes(dispatch, planner, p, quads_if(words == 4));
+  add_codes(dispatch, planner, p, vec4_if(words == 4));
   if (p.bias) dispatch.reads("bias", planner.input(*p.bias));
-  dispatch.reads("a", planner.input(0), quads_if(p.k % 4 == 0))
+  dispatch.reads("a", planner.input(0), vec4_if(p.k % 4 == 0))
       .writes("y", planner.output())
       .set("ROWS", rows)
       .set("COLUMNS", columns)
@@ -110,8 +110,8 @@ void add_expansion(Planner& planner, const Product& p, const Slot& weights, Int 
   const Int slab = weights.size() / p.k;
   Dispatch& dispatch = planner.dispatch("quantized/expand.wgsl", kCopyThreads,
                                         ceil_div(slab * ceil_div(p.k, 4), kCopyThreads));
-  add_codes(dispatch, planner, p, Step::element);
-  dispatch.writes("w", weights, quads_if(p.k % 4 == 0))
+  add_codes(dispatch, planner, p, Access::element);
+  dispatch.writes("w", weights, vec4_if(p.k % 4 == 0))
       .set("ALIGNED", p.k % 4 == 0)
       .uniform("first", first)
       .uniform("slab", slab)
@@ -123,9 +123,9 @@ void add_placement(Planner& planner, const Product& p, const Slot& part, Int fir
   const bool aligned = p.n % 4 == 0 && slab % 4 == 0;
   Dispatch& dispatch = planner.dispatch("quantized/place.wgsl", kCopyThreads,
                                         ceil_div(part.size(), kCopyThreads * (aligned ? 4 : 1)));
-  if (p.bias) dispatch.reads("bias", planner.input(*p.bias), quads_if(aligned));
-  dispatch.reads("part", part, quads_if(aligned))
-      .writes("y", planner.output(), quads_if(aligned))
+  if (p.bias) dispatch.reads("bias", planner.input(*p.bias), vec4_if(aligned));
+  dispatch.reads("part", part, vec4_if(aligned))
+      .writes("y", planner.output(), vec4_if(aligned))
       .set("ALIGNED", aligned)
       .set("BIAS", p.bias.has_value())
       .uniform("n", p.n)

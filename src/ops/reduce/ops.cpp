@@ -2,9 +2,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/dice.h"
 #include "core/dtype.h"
 #include "core/magnitudes.h"
+#include "core/rng.h"
 #include "core/text.h"
 #include "ops/reduce/reduce.h"
 
@@ -82,27 +82,27 @@ Domain domain(const Call& call, std::size_t /*input*/) {
   return {.kind = is_float(call.inputs[0].dtype) || reduction.locates() ? numbers : bits};
 }
 
-Sample sample(const Op& op, Dice& dice) {
+Sample sample(const Op& op, Rng& rng) {
   const bool one_axis = op.attribute("axis") != nullptr;
-  const Int rank = dice.one_in(4) ? dice.between(one_axis ? 1 : 0, kMaxRank) : dice.between(1, 3);
+  const Int rank = rng.one_in(4) ? rng.between(one_axis ? 1 : 0, kMaxRank) : rng.between(1, 3);
   Sample call;
   call.inputs = {
-      {.dtype = dice.pick(op.dtypes), .shape = dice.shape(rank, dice.one_in(5) ? 400'000 : 6000)}};
-  call.attributes["keepdims"] = dice.between(0, 1);
+      {.dtype = rng.pick(op.dtypes), .shape = rng.shape(rank, rng.one_in(5) ? 400'000 : 6000)}};
+  call.attributes["keepdims"] = rng.between(0, 1);
   if (one_axis) {
-    const Int axis = dice.between(0, rank - 1);
+    const Int axis = rng.between(0, rank - 1);
     Int& size = call.inputs[0].shape[static_cast<std::size_t>(axis)];
     size = std::max<Int>(size, 1);
-    call.attributes["axis"] = dice.spelling_of(axis, rank);
-    call.attributes["select_last_index"] = dice.between(0, 1);
+    call.attributes["axis"] = rng.spelling_of(axis, rank);
+    call.attributes["select_last_index"] = rng.between(0, 1);
     return call;
   }
   std::vector<Int> axes;
   for (Int axis = 0; axis < rank; ++axis) {
-    if (dice.one_in(2)) axes.insert(axes.begin(), dice.spelling_of(axis, rank));
+    if (rng.one_in(2)) axes.insert(axes.begin(), rng.spelling_of(axis, rank));
   }
   call.attributes["axes"] = axes;
-  call.attributes["noop_with_empty_axes"] = Int{dice.one_in(4)};
+  call.attributes["noop_with_empty_axes"] = Int{rng.one_in(4)};
   return call;
 }
 

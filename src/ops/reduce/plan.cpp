@@ -203,8 +203,8 @@ class Passes {
     dispatch.workgroup_bytes = teams.threads * load.across * formula_.partial_bytes;
     dispatch.parameters = formula_.parameters;
     dispatch.uniforms = formula_.uniforms;
-    if (pass.size > 0) dispatch.reads("x", source_, quads_if(reads_quads));
-    dispatch.writes("y", target, quads_if(writes_quads))
+    if (pass.size > 0) dispatch.reads("x", source_, vec4_if(reads_quads));
+    dispatch.writes("y", target, vec4_if(writes_quads))
         .set("FIRST", reads_input() && pass.size > 0)
         .set("LAST", finishes)
         .set("DRIFTS", biased(pass.size))

@@ -123,8 +123,8 @@ void plan_tiles(Planner& planner) {
   Dispatch& dispatch =
       planner.dispatch("strided/tiles.wgsl", kTileThreads, count(batch.sizes) * down * across);
   dispatch.workgroup_bytes = width * height / 32 * 33 * cell;
-  dispatch.reads("x", planner.input(0).as(bits), quads_if(aligned))
-      .writes("y", planner.output().as(bits), quads_if(quads))
+  dispatch.reads("x", planner.input(0).as(bits), vec4_if(aligned))
+      .writes("y", planner.output().as(bits), vec4_if(quads))
       .set("WIDTH", width)
       .set("HEIGHT", height)
       .set("WRITES_QUADS", quads)
@@ -146,8 +146,8 @@ Dispatch& dispatch_runs(Planner& planner, std::string shader, const Slot& x, con
   const Int quads = planner.tunable("QUADS", 4 / static_cast<Int>(size_of(y.dtype)));
   const bool whole_quads = runs.length % 4 == 0;
   return planner.dispatch(std::move(shader), threads, ceil_div(y.size(), threads * quads * 4))
-      .reads("x", x, quads_if(whole_quads && runs.aligned && runs.step == 1))
-      .writes("y", y, Step::quad)
+      .reads("x", x, vec4_if(whole_quads && runs.aligned && runs.step == 1))
+      .writes("y", y, Access::vec4)
       .set("QUADS", quads)
       .set("WHOLE_QUADS", whole_quads)
       .set("CONTIGUOUS", runs.step == 1)

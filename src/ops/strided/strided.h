@@ -42,11 +42,11 @@ void split_reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 /// Serves Expand and Tile alike.
 void repeat_reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 
-Sample sample_transpose(const Op& op, Dice& dice);
-Sample sample_slice(const Op& op, Dice& dice);
-Sample sample_split(const Op& op, Dice& dice);
-Sample sample_expand(const Op& op, Dice& dice);
-Sample sample_tile(const Op& op, Dice& dice);
+Sample sample_transpose(const Op& op, Rng& rng);
+Sample sample_slice(const Op& op, Rng& rng);
+Sample sample_split(const Op& op, Rng& rng);
+Sample sample_expand(const Op& op, Rng& rng);
+Sample sample_tile(const Op& op, Rng& rng);
 
 /// An output that consists of runs of `length` elements, which lie `step` apart in the input.
 struct Runs {

@@ -2,40 +2,40 @@
 
 #include <algorithm>
 
-#include "core/dice.h"
 #include "core/dtype.h"
 #include "core/planner.h"
+#include "core/rng.h"
 #include "ops/view/view.h"
 
 namespace wgk::view {
 namespace {
 
-Shape sample_shape(const Op& op, Dice& dice, Attributes& attributes) {
-  Shape shape = dice.shape(dice.between(0, 4), 500);
+Shape sample_shape(const Op& op, Rng& rng, Attributes& attributes) {
+  Shape shape = rng.shape(rng.between(0, 4), 500);
   const Int rank = std::ssize(shape);
   if (op.name == "Reshape") {
     Shape sizes(shape.rbegin(), shape.rend());
-    if (count(shape) > 0 && rank > 0 && dice.one_in(2)) sizes[0] = -1;
+    if (count(shape) > 0 && rank > 0 && rng.one_in(2)) sizes[0] = -1;
     attributes = {{"shape", sizes}, {"allowzero", Int{1}}};
   } else if (op.name == "Flatten") {
-    attributes["axis"] = dice.between(-rank, rank);
+    attributes["axis"] = rng.between(-rank, rank);
   } else if (op.name == "Shape") {
-    attributes = {{"start", dice.between(-5, 5)}, {"end", dice.between(-5, 5)}};
+    attributes = {{"start", rng.between(-5, 5)}, {"end", rng.between(-5, 5)}};
   } else if (op.attribute("axes") != nullptr) {
-    const Int axis = dice.between(0, rank);
+    const Int axis = rng.between(0, rank);
     if (op.name == "Squeeze") shape.insert(shape.begin() + axis, 1);
-    attributes["axes"] = Shape{dice.spelling_of(axis, rank + 1)};
+    attributes["axes"] = Shape{rng.spelling_of(axis, rank + 1)};
   }
   return shape;
 }
 
-Sample sample(const Op& op, Dice& dice) {
+Sample sample(const Op& op, Rng& rng) {
   Sample call;
-  const Shape shape = sample_shape(op, dice, call.attributes);
+  const Shape shape = sample_shape(op, rng, call.attributes);
   if (op.inputs.empty()) {
-    call.attributes[dice.one_in(2) ? "value_ints" : "value_floats"] = shape;
+    call.attributes[rng.one_in(2) ? "value_ints" : "value_floats"] = shape;
   } else {
-    call.inputs = {{.dtype = dice.pick(op.dtypes), .shape = shape}};
+    call.inputs = {{.dtype = rng.pick(op.dtypes), .shape = shape}};
   }
   return call;
 }

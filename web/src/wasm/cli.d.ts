@@ -7,5 +7,5 @@ export interface Program extends Settings {
   _raise?: (signal: number) => void;
 }
 
-/** Runs cli/main.cpp, and leaves its status in process.exitCode. */
+/** Runs tools/cli/main.cpp, and leaves its status in process.exitCode. */
 export default function start(program: Program): Promise<unknown>;

@@ -1,5 +1,0 @@
-// A browser has no tuning file, so its module goes without a file system and a JSON parser.
-
-#include "backends/web/library/library.h"
-
-wgk::PlanSource wgk::web::platform_plans() { return {}; }

@@ -1,0 +1,47 @@
+// The `Native` of web/src/native.ts.
+
+#include <emscripten/bind.h>
+
+#include "binding/library.h"
+#include "binding/values.h"
+#include "ops/registry.h"
+
+namespace wgk::web {
+namespace {
+
+val operators() {
+  return array_from(all_ops(), [](const Op& op) { return to_js(op); });
+}
+
+/// Empty where the device has no matrices to try.
+std::string matrix_trial(const val& description) {
+  const Capabilities device = capabilities_of(description);
+  return device.matrix ? matrix_trial_wgsl(device) : "";
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(library) {
+  emscripten::function("operators", operators);
+  emscripten::function("matrixTrial", matrix_trial);
+  emscripten::class_<Library>("Library")
+      .constructor<const val&, const val&, bool>()
+      .function("features", &Exported<&Library::features>::call)
+      .function("upload", &Exported<&Library::upload>::call)
+      .function("adopt", &Exported<&Library::adopt>::call)
+      .function("wrap", &Exported<&Library::wrap>::call)
+      .function("bufferOf", &Exported<&Library::buffer_of>::call)
+      .function("release", &Exported<&Library::release>::call)
+      .function("call", &Exported<&Library::call>::call)
+      .function("prepare", &Exported<&Library::prepare>::call)
+      .function("loadModel", &Exported<&Library::load_model>::call)
+      .function("runModel", &Exported<&Library::run_model>::call)
+      .function("releaseModel", &Exported<&Library::release_model>::call)
+      .function("submit", &Exported<&Library::submit>::call)
+      .function("handOverFaults", &Exported<&Library::hand_over_faults>::call)
+      .function("raiseFaults", &Exported<&Library::raise_faults>::call)
+      .function("memory", &Exported<&Library::memory>::call)
+      .function("trim", &Exported<&Library::trim>::call);
+}
+
+}  // namespace wgk::web

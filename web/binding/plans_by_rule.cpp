@@ -1,0 +1,5 @@
+// A browser has no tuning file, so its module goes without a file system and a JSON parser.
+
+#include "binding/library.h"
+
+wgk::PlanSource wgk::web::platform_plans() { return {}; }
