@@ -1,5 +1,5 @@
 
-fn cell_{{ X }}(i: u32) -> {{ CELL }} {
+fn storage_{{ X }}(i: u32) -> {{ CELL }} {
   {% for w in range(SEGMENTS - 1) %}
   if (i < {{ (w + 1) * SEGMENT_CELLS }}u) { return segment{{ w }}_{{ X }}[i - {{ w * SEGMENT_CELLS }}u]; }
   {% endfor %}
@@ -14,54 +14,54 @@ fn element_{{ X }}(i: u32) -> {{ TYPE }} {
   {% if WIDE %}
   return load4_{{ X }}(i & ~3u)[(i & 3u)];
   {% elif SIZE == 8 %}
-  return cell_{{ X }}(i);
+  return storage_{{ X }}(i);
   {% elif SIZE == 4 %}
-  return bitcast<{{ TYPE }}>(cell_{{ X }}(i));
+  return bitcast<{{ TYPE }}>(storage_{{ X }}(i));
   {% elif CELL == "f16" %}
-  return f32(cell_{{ X }}(i));
+  return f32(storage_{{ X }}(i));
   {% elif HALF %}
-  return unpack2x16float(cell_{{ X }}(i / 2u) >> ((i & 1u) * 16u)).x;
+  return unpack2x16float(storage_{{ X }}(i / 2u) >> ((i & 1u) * 16u)).x;
   {% else %}
-  let word = bitcast<{{ TYPE }}>(cell_{{ X }}(i / {{ PER_WORD }}u));
+  let word = bitcast<{{ TYPE }}>(storage_{{ X }}(i / {{ PER_WORD }}u));
   return extractBits(word, i % {{ PER_WORD }}u * {{ SIZE * 8 }}u, {{ SIZE * 8 }}u);
   {% endif %}
 }
 
 {% if TYPE == "f32" and CELL == "u32" %}
 // load_{{ X }} in two steps.
-fn word_{{ X }}(i: u32) -> u32 { return cell_{{ X }}(min(i, u.{{ X }}_last) / {{ PER_WORD }}u); }
+fn word_{{ X }}(i: u32) -> u32 { return storage_{{ X }}(min(i, u.{{ X }}_last) / {{ PER_WORD }}u); }
 fn from_word_{{ X }}(word: u32, i: u32) -> f32 {
   return {% if HALF %}unpack2x16float(word >> ((i & 1u) * 16u)).x{% else %}bitcast<f32>(word){% endif %};
 }
 {% endif %}
 
 // Elements i to i + 3, in two steps: work placed between them hides the wait for memory.
-fn load4_{{ X }}(i: u32) -> Quad_{{ X }} {
+fn load4_{{ X }}(i: u32) -> Vec4_{{ X }} {
   return decode4_{{ X }}(fetch4_{{ X }}(i));
 }
 
 {% if WIDE %}
 alias Fetched_{{ X }} = {{ CELL }};
 fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
-  return cell_{{ X }}(min(i, u.{{ X }}_last) / 4u);
+  return storage_{{ X }}(min(i, u.{{ X }}_last) / 4u);
 }
 {% elif SIZE >= 4 or CELL == "f16" %}
-alias Fetched_{{ X }} = Quad_{{ X }};
+alias Fetched_{{ X }} = Vec4_{{ X }};
 fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
-  return Quad_{{ X }}(load_{{ X }}(i), load_{{ X }}(i + 1u), load_{{ X }}(i + 2u), load_{{ X }}(i + 3u));
+  return Vec4_{{ X }}(load_{{ X }}(i), load_{{ X }}(i + 1u), load_{{ X }}(i + 2u), load_{{ X }}(i + 3u));
 }
 {% else %}
 // The words that hold them, and how many bits into the first they start.
 alias Fetched_{{ X }} = vec4u;
 fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
   let at = min(vec3u(i) + vec3u(0u, {{ 4 - SIZE }}u, 3u), vec3u(u.{{ X }}_last)) / {{ PER_WORD }}u;
-  return vec4u(cell_{{ X }}(at.x), cell_{{ X }}(at.y), cell_{{ X }}(at.z), i % {{ PER_WORD }}u * {{ SIZE * 8 }}u);
+  return vec4u(storage_{{ X }}(at.x), storage_{{ X }}(at.y), storage_{{ X }}(at.z), i % {{ PER_WORD }}u * {{ SIZE * 8 }}u);
 }
 {% endif %}
 
-fn decode4_{{ X }}(fetched: Fetched_{{ X }}) -> Quad_{{ X }} {
+fn decode4_{{ X }}(fetched: Fetched_{{ X }}) -> Vec4_{{ X }} {
   {% if SIZE == 4 and WIDE %}
-  return bitcast<Quad_{{ X }}>(fetched);
+  return bitcast<Vec4_{{ X }}>(fetched);
   {% elif SIZE >= 4 or CELL == "f16" %}
   return fetched;
   {% else %}
@@ -73,9 +73,9 @@ fn decode4_{{ X }}(fetched: Fetched_{{ X }}) -> Quad_{{ X }} {
   {% if HALF %}
   return vec4f(unpack2x16float(words.x), unpack2x16float(words.y));
   {% elif SIZE == 2 %}
-  return bitcast<Quad_{{ X }}>(words.xxyy << vec4u(16u, 0u, 16u, 0u)) >> vec4u(16u);
+  return bitcast<Vec4_{{ X }}>(words.xxyy << vec4u(16u, 0u, 16u, 0u)) >> vec4u(16u);
   {% else %}
-  return bitcast<Quad_{{ X }}>(words.xxxx << vec4u(24u, 16u, 8u, 0u)) >> vec4u(24u);
+  return bitcast<Vec4_{{ X }}>(words.xxxx << vec4u(24u, 16u, 8u, 0u)) >> vec4u(24u);
   {% endif %}
   {% endif %}
 }

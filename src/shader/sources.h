@@ -6,7 +6,7 @@
 namespace wgk {
 
 struct ShaderSource {
-  /// "family/name.wgsl", or "shader/name.wgsl" for what all families share.
+  /// "family/name.wgsl", or a path under "shader/" for what all families share.
   std::string_view path;
   std::string_view text;
 };

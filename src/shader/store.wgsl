@@ -21,7 +21,7 @@ fn put_{{ X }}(i: u32, cell: {{ CELL }}) {
 
 {% if QUADS %}
 // Element i must exist. Those after it that do not are dropped.
-fn store4_{{ X }}(i: u32, quad: Quad_{{ X }}) {
+fn store4_{{ X }}(i: u32, quad: Vec4_{{ X }}) {
   {% if SIZE == 8 %}
   let words = quad;
   {% elif SIZE == 4 %}

@@ -1,8 +1,8 @@
 // Tensor {{ X }}, indexed in elements whatever its layout, packing and number of segments.
 {% if SIZE == 8 %}
-alias Quad_{{ X }} = array<vec2u, 4>;
+alias Vec4_{{ X }} = array<vec2u, 4>;
 {% else %}
-alias Quad_{{ X }} = vec4<{{ TYPE }}>;
+alias Vec4_{{ X }} = vec4<{{ TYPE }}>;
 {% endif %}
 alias Element_{{ X }} = {{ TYPE }};
 {% set HALF = SIZE == 2 and TYPE == "f32" %}

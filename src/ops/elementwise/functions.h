@@ -53,7 +53,7 @@ struct Wholes {
   bool has_sign = false;
 };
 
-/// `wgsl` is an expression of $a, $b, $c, $alpha, $beta and $has_sign, over library.wgsl.
+/// `wgsl` is an expression of $a, $b, $c, $alpha, $beta and $has_sign, over functions.wgsl.
 template <class Operands, class Result>
 struct Form {
   std::string_view wgsl;

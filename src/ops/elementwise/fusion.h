@@ -27,7 +27,7 @@ Call fuse(std::span<const TensorType> inputs, std::span<const Link> links);
 /// For a function of one float that has no constants, such as "Relu" or "GeluTanh"; else empty.
 std::string_view activation_name(const Call& call);
 
-/// What elementwise/activation.wgsl needs. An empty name leaves values as they are.
+/// What shader/lib/activation.wgsl needs. An empty name leaves values as they are.
 void set_activation(Dispatch& dispatch, std::string_view name);
 
 /// The reference for the same.

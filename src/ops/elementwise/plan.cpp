@@ -2,8 +2,8 @@
 
 #include "core/planner.h"
 #include "core/text.h"
-#include "ops/elementwise/broadcast.h"
 #include "ops/elementwise/chain.h"
+#include "shader/lib/broadcast.h"
 
 namespace wgk::elementwise {
 namespace {

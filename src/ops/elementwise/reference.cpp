@@ -2,8 +2,8 @@
 
 #include "core/dtype.h"
 #include "core/parallel.h"
-#include "ops/elementwise/broadcast.h"
 #include "ops/elementwise/chain.h"
+#include "shader/lib/broadcast.h"
 
 namespace wgk::elementwise {
 namespace {

@@ -1,5 +1,5 @@
 // Keeps what lies on one side of diagonal k of each matrix, and writes zeros elsewhere.
-{% include "shader/int64.wgsl" %}
+{% include "shader/lib/int64.wgsl" %}
 
 fn kept(i: u32, value: Element_y) -> Element_y {
   let k = {% if HAS_K %}load_k(0u){% else %}vec2u(){% endif %};
@@ -13,6 +13,6 @@ fn kernel(group: u32, local: u32) {
   let i = (group * THREADS + local) * 4u;
   if (i <= u.y_last) {
     let x = load4_x(i);
-    store4_y(i, Quad_y(kept(i, x[0]), kept(i + 1u, x[1]), kept(i + 2u, x[2]), kept(i + 3u, x[3])));
+    store4_y(i, Vec4_y(kept(i, x[0]), kept(i + 1u, x[1]), kept(i + 2u, x[2]), kept(i + 3u, x[3])));
   }
 }

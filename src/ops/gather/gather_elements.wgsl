@@ -37,7 +37,7 @@ fn kernel(group: u32, local: u32) {
   // Past the end, the last element is gathered again: its index is checked either way.
   let i = min(first + vec4u(0u, 1u, 2u, 3u){% if SPREAD %} * THREADS{% endif %}, vec4u(u.y_last));
   {% if SPREAD or INT64 %}
-  let indices = Quad_indices(load_indices(i.x), load_indices(i.y), load_indices(i.z), load_indices(i.w));
+  let indices = Vec4_indices(load_indices(i.x), load_indices(i.y), load_indices(i.z), load_indices(i.w));
   {% else %}
   let indices = load4_indices(first);
   {% endif %}
@@ -45,7 +45,7 @@ fn kernel(group: u32, local: u32) {
   {% for j in range(4) %}
   at[{{ j }}] += checked_index({% if not INT64 %}sign_extended{% endif %}(indices[{{ j }}]), u.axis_size) * u.axis_stride;
   {% endfor %}
-  let values = Quad_y(load_data(at.x), load_data(at.y), load_data(at.z), load_data(at.w));
+  let values = Vec4_y(load_data(at.x), load_data(at.y), load_data(at.z), load_data(at.w));
 
   {% if SPREAD %}
   {% for j in range(4) %}

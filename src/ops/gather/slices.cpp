@@ -5,7 +5,7 @@
 #include "core/dtype.h"
 #include "core/planner.h"
 #include "ops/gather/gather.h"
-#include "ops/strided/strided.h"
+#include "shader/lib/runs.h"
 
 namespace wgk::gather {
 namespace {
@@ -17,9 +17,9 @@ void plan(Planner& planner) {
   const Int unit = std::gcd(slice_bytes, Int{4});
   const DType bits = bits_dtype(static_cast<std::size_t>(unit));
   const Int length = slice_bytes / unit;
-  Dispatch& dispatch = strided::dispatch_runs(planner, "gather/slices.wgsl",
-                                              planner.input(0).as(bits), planner.output().as(bits),
-                                              {.length = length, .aligned = length % 4 == 0});
+  Dispatch& dispatch =
+      dispatch_runs(planner, "gather/slices.wgsl", planner.input(0).as(bits),
+                    planner.output().as(bits), {.length = length, .aligned = length % 4 == 0});
   dispatch.checks_indices = true;
   dispatch.reads("indices", planner.input(1))
       .set("INT64", call.inputs[1].dtype == DType::int64)
@@ -28,6 +28,6 @@ void plan(Planner& planner) {
 
 }  // namespace
 
-Variant slices_variant() { return strided::runs_variant(plan); }
+Variant slices_variant() { return runs_variant(plan); }
 
 }  // namespace wgk::gather

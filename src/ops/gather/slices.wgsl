@@ -6,4 +6,4 @@ fn run_start(run: u32) -> u32 {
   return (outer * u.axis_size + slice) * u.run_length;
 }
 
-{% include "strided/runs.wgsl" %}
+{% include "shader/lib/runs.wgsl" %}

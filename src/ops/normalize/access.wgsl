@@ -43,7 +43,7 @@ fn indices(line: u32, columns: vec4u) -> vec4u {
 
 {% if BROADCASTS %}
 alias Index = vec4u;
-{% include "elementwise/broadcast.wgsl" %}
+{% include "shader/lib/broadcast.wgsl" %}
 {% endif %}
 
 {% set bits = BROADCASTS %}

@@ -1,10 +1,10 @@
 // A team of threads normalises one line, in three steps: its centre, its spread about the
 // centre, and the results. Each thread holds QUADS quads in registers from the first step to the
 // last, unless the line STREAMS through them in every step.
-{% include "elementwise/real.wgsl" %}
+{% include "shader/lib/real.wgsl" %}
 {% include "normalize/access.wgsl" %}
 {% if LOG %}
-{% include "elementwise/exponential.wgsl" %}
+{% include "shader/lib/exponential.wgsl" %}
 {% endif %}
 {% if SOFTMAX %}
 {% include "normalize/softmax.wgsl" %}

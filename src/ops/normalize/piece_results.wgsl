@@ -1,5 +1,5 @@
 // Joins the sums of a line's pieces, and writes the quads that start in the line.
-{% include "elementwise/real.wgsl" %}
+{% include "shader/lib/real.wgsl" %}
 {% include "normalize/maximum.wgsl" %}
 
 struct Scale { centre: f32, spread: f32 }

@@ -1,6 +1,6 @@
 // A workgroup finds the maximum of one piece of a line, and the sum of the exponentials below it.
 // It reads the tensor's own quads, wherever the line starts.
-{% include "elementwise/real.wgsl" %}
+{% include "shader/lib/real.wgsl" %}
 {% include "normalize/maximum.wgsl" %}
 {% include "normalize/team.wgsl" %}
 

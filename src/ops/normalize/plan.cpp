@@ -3,8 +3,8 @@
 #include "core/dtype.h"
 #include "core/planner.h"
 #include "core/text.h"
-#include "ops/elementwise/broadcast.h"
 #include "ops/normalize/team.h"
+#include "shader/lib/broadcast.h"
 
 namespace wgk::normalize {
 namespace {
@@ -165,8 +165,7 @@ class Pass {
     }
     dispatch_->set("WRAPS", repeats && wraps);
     const Int all_but_first = (Int{1} << inputs.size()) - 2;
-    elementwise::set_broadcasts(*dispatch_, elementwise::broadcast_walk(types, types[0].shape),
-                                repeats ? 0 : all_but_first);
+    set_broadcasts(*dispatch_, broadcast_walk(types, types[0].shape), repeats ? 0 : all_but_first);
   }
 
   void add_output(const std::string& name, std::size_t index, bool wanted, Access access) {

@@ -4,7 +4,7 @@
 // registers its results take, which an edge spends on loads in flight.
 alias Total = vec4f;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
-{% include "shader/fold_rounds.wgsl" %}
+{% include "shader/lib/reduce_rounds.wgsl" %}
 
 {% set ROWS = 1 %}
 {% for side in range(2 - Y_QUADS) %}

@@ -1,5 +1,5 @@
 // Turns finished sums into results: alpha, bias, activation, and dropping what lies outside Y.
-{% include "elementwise/activation.wgsl" %}
+{% include "shader/lib/activation.wgsl" %}
 {% if BIAS %}
 fn bias_row(matrix: u32, row: u32) -> u32 {
   var at = row * u.c_row;

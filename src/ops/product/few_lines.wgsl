@@ -83,7 +83,7 @@ fn few_{{ FEW }}s(job: Job, local: u32, teams: u32, members: u32) {
   {% if i > 0 %}
   workgroupBarrier();
   {% endif %}
-  let total{{ i }} = fold(sum{{ i }}, local, member, members, stride);
+  let total{{ i }} = workgroup_reduce(sum{{ i }}, local, member, members, stride);
   {% if side == 0 %}
   if (member == 0u) { emit4(total{{ i }}, job.matrix, job.row + {{ i }}u, column); }
   {% else %}

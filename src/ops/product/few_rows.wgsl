@@ -4,7 +4,7 @@
 
 alias Total = vec4f;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
-{% include "shader/fold.wgsl" %}
+{% include "shader/lib/workgroup_reduce.wgsl" %}
 
 {% set LOAD = "load" %}
 {% set side = 0 %}

@@ -28,14 +28,14 @@ var<workgroup> tile: array<Run, {{ TILE_RUNS }}>;
 {% include "product/factor.wgsl" %}
 {% if ALIGNED %}
 alias Raw_{{ X }} = Run;
-fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return cell_{{ X }}(min(i, u.{{ X }}_last / 4u)); }
+fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return storage_{{ X }}(min(i, u.{{ X }}_last / 4u)); }
 fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run { return raw; }
 {% else %}
 // A ragged run lies in two cells, until `shifted_run` moves it into the first.
 struct Raw_{{ X }} { low: vec4u, high: vec4u }
 fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} {
   let cells = min(i / 8u + vec2u(0u, 1u), vec2u(u.{{ X }}_runs_last / 4u));
-  return Raw_{{ X }}(cell_{{ X }}_runs(cells.x), cell_{{ X }}_runs(cells.y));
+  return Raw_{{ X }}(storage_{{ X }}_runs(cells.x), storage_{{ X }}_runs(cells.y));
 }
 fn decode_{{ X }}(raw: Raw_{{ X }}, i: u32) -> Run { return raw.low; }
 

@@ -1,7 +1,7 @@
 // Reads the blocks of W. B is bound as words, each of which holds QUADS_IN_WORD quads of codes.
 {% set QUADS_IN_WORD = 8 // BITS %}
 {% set MASK = 15 + 240 * (BITS == 8) %}
-{% include "elementwise/real.wgsl" %}
+{% include "shader/lib/real.wgsl" %}
 
 // An infinite scale or zero point counts as NaN, so that no result depends on the order of sums.
 fn finite_or_nan(a: f32) -> f32 { return real_from(bitcast<u32>(a) | u32(is_infinite(a))); }

@@ -6,7 +6,7 @@
 
 alias Total = f32;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
-{% include "shader/fold.wgsl" %}
+{% include "shader/lib/workgroup_reduce.wgsl" %}
 
 const LANES = {{ LANES }}u;
 const COLUMNS = {{ COLUMNS }}u;
@@ -28,7 +28,7 @@ fn emit(local: u32, row: u32, first_column: u32) {
   let own = local & (COLUMNS - 1u);
   let sum = 0.0{% for c in range(COLUMNS) %} + shared_sums[own][(local & ~(COLUMNS - 1u)) + {{ c }}u]{% endfor %};
   let member = (local & (u.members - 1u)) / COLUMNS;
-  let total = fold(sum, local, member, u.members / COLUMNS, COLUMNS);
+  let total = workgroup_reduce(sum, local, member, u.members / COLUMNS, COLUMNS);
   let column = first_column + (local >> u.members_log2) * COLUMNS + own;
   if (member == 0u && row < u.m && column < u.n) {
     store_y(row * u.n + column, total{% if BIAS %} + load_bias(column){% endif %});

@@ -1,6 +1,6 @@
 // Sums and products, in float32 or in wrapping integers of one or two words.
 {% if WORDS == 2 %}
-{% include "shader/int64.wgsl" %}
+{% include "shader/lib/int64.wgsl" %}
 alias Partial = vec2u;
 const IDENTITY = Partial({{ PRODUCT }}u, 0u);
 fn times(a: Partial, b: Partial) -> Partial { return multiply64(a, b); }

@@ -48,7 +48,7 @@ fn fold_workgroup(mine: Total, local: u32) -> Total {
   return {{ ACROSS_SUBGROUP }}(total);
 }
 {% else %}
-{% include "shader/fold.wgsl" %}
+{% include "shader/lib/workgroup_reduce.wgsl" %}
 {% endif %}
 
 {% if not FIRST %}
@@ -62,7 +62,7 @@ fn finish(partial: Partial) -> Partial { return partial; }
 alias Inside = {% if RAGGED %}vec4<bool>{% else %}bool{% endif %};
 
 {% if ALONG * ACROSS == 4 and not EMPTY %}
-alias Loaded = Quad_x;
+alias Loaded = Vec4_x;
 fn load(i: u32) -> Loaded { return load4_x(i); }
 fn total_of(quad: Loaded, position: u32, inside: Inside) -> Total {
   {% for k in range(4) %}
@@ -103,7 +103,7 @@ fn store(i: u32, left: u32, total: Total) {
   if (left > {{ k }}u) { store_y(i + {{ k }}u, finish(total[{{ k }}])); }
   {% endfor %}
   {% elif ACROSS == 4 %}
-  store4_y(i, Quad_y(finish(total[0]), finish(total[1]), finish(total[2]), finish(total[3])));
+  store4_y(i, Vec4_y(finish(total[0]), finish(total[1]), finish(total[2]), finish(total[3])));
   {% elif WORDS == 4 and not LAST %}
   store4_y(4u * i, total);
   {% else %}
@@ -172,7 +172,7 @@ fn kernel(group: u32, local: u32) {
   total = fold_workgroup(total, local);
   {% else %}
   // Threads left over after the last team stay out of the fold.
-  total = fold(total, local, select(u.members, member, team < u.teams), u.members, u.lanes);
+  total = workgroup_reduce(total, local, select(u.members, member, team < u.teams), u.members, u.lanes);
   {% endif %}
   if (busy && member == 0u) {
     store(line * inner + column, inner - column, total);

@@ -1,5 +1,5 @@
 // What a logarithm or a mean gives where WGSL leaves it open.
-{% include "elementwise/real.wgsl" %}
+{% include "shader/lib/real.wgsl" %}
 const NAN = 0x7fc00000u;
 const MINUS_INFINITY = 0xff800000u;
 

@@ -3,6 +3,7 @@
 #include "core/dtype.h"
 #include "core/text.h"
 #include "ops/strided/strided.h"
+#include "shader/lib/runs.h"
 
 namespace wgk::strided {
 namespace {

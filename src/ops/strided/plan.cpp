@@ -5,6 +5,7 @@
 #include "core/dtype.h"
 #include "core/planner.h"
 #include "ops/strided/strided.h"
+#include "shader/lib/runs.h"
 
 namespace wgk::strided {
 namespace {
@@ -139,23 +140,6 @@ void plan_tiles(Planner& planner) {
 
 }  // namespace
 
-Dispatch& dispatch_runs(Planner& planner, std::string shader, const Slot& x, const Slot& y,
-                        const Runs& runs) {
-  const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
-  // 16 bytes for each thread, however small the units.
-  const Int quads = planner.tunable("QUADS", 4 / static_cast<Int>(size_of(y.dtype)));
-  const bool whole_quads = runs.length % 4 == 0;
-  return planner.dispatch(std::move(shader), threads, ceil_div(y.size(), threads * quads * 4))
-      .reads("x", x, vec4_if(whole_quads && runs.aligned && runs.step == 1))
-      .writes("y", y, Access::vec4)
-      .set("QUADS", quads)
-      .set("WHOLE_QUADS", whole_quads)
-      .set("CONTIGUOUS", runs.step == 1)
-      .set("REPEATS", runs.step == 0)
-      .uniform("run_length", runs.length)
-      .uniform("step", runs.step);
-}
-
 void plan_views(Planner& planner) {
   const std::vector<View> views = views_of(planner.call());
   for (std::size_t i = 0; i < views.size(); ++i) {
@@ -170,15 +154,6 @@ void plan_views(Planner& planner) {
                                        planner.output(i).as(bits), runs);
     set_axes(dispatch.uniform("offset", view.offset), view.sizes, view.strides, {});
   }
-}
-
-Variant runs_variant(void (*plan)(Planner&)) {
-  return {.name = "runs",
-          .summary = "in the output's order, 16 bytes for each thread",
-          .tunables = {{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}},
-                       {.name = "QUADS", .values = {1, 2, 4}}},
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-          .plan = plan};
 }
 
 Variant tiles_variant() {

@@ -48,21 +48,6 @@ Sample sample_split(const Op& op, Rng& rng);
 Sample sample_expand(const Op& op, Rng& rng);
 Sample sample_tile(const Op& op, Rng& rng);
 
-/// An output that consists of runs of `length` elements, which lie `step` apart in the input.
-struct Runs {
-  Int length = 0;
-  Int step = 1;
-  /// Every run starts at a multiple of four in the input.
-  bool aligned = false;
-};
-
-/// Dispatches `shader`, which defines `run_start` and includes strided/runs.wgsl.
-Dispatch& dispatch_runs(Planner& planner, std::string shader, const Slot& x, const Slot& y,
-                        const Runs& runs);
-
-/// The variant whose `plan` calls dispatch_runs.
-Variant runs_variant(void (*plan)(Planner&));
-
 void plan_views(Planner& planner);
 
 /// For Transpose.

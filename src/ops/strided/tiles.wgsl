@@ -43,7 +43,7 @@ fn kernel(group: u32, local: u32) {
     if (top + row < u.rows && left + column < u.columns) {
       let to = y_corner + column * u.column_stride + row;
       {% if WRITES_QUADS %}
-      store4_y(to, Quad_y(tile[cell(row, column)], tile[cell(row + 1u, column)],
+      store4_y(to, Vec4_y(tile[cell(row, column)], tile[cell(row + 1u, column)],
                           tile[cell(row + 2u, column)], tile[cell(row + 3u, column)]));
       {% else %}
       store_y(to, tile[cell(row, column)]);

@@ -3,4 +3,4 @@
 
 fn run_start(run: u32) -> u32 { return u.offset + offsets_of(run).x; }
 
-{% include "strided/runs.wgsl" %}
+{% include "shader/lib/runs.wgsl" %}

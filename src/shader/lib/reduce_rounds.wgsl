@@ -4,7 +4,7 @@
 
 // The whole workgroup calls this, with one `members` and `stride`. A team's members sit `stride`
 // threads apart, and member 0 gets the result. Put a barrier between two calls.
-fn fold(mine: Total, local: u32, member: u32, members: u32, stride: u32) -> Total {
+fn workgroup_reduce(mine: Total, local: u32, member: u32, members: u32, stride: u32) -> Total {
   var total = mine;
   var left = members;
   while (left > 1u) {

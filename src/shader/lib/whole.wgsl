@@ -1,6 +1,6 @@
 // Integers of every width, and bools, are computed as 64 bits. For narrow types the compiler drops
 // the work on the high word.
-{% include "shader/int64.wgsl" %}
+{% include "shader/lib/int64.wgsl" %}
 const ZERO = vec2u();
 const ONE = vec2u(1u, 0u);
 

@@ -2,7 +2,7 @@
 // whole and in order, and a quad inside one run costs one look-up of where that run starts.
 // The includer defines `run_start`.
 
-fn quad_at(first: u32) -> Quad_y {
+fn quad_at(first: u32) -> Vec4_y {
   let run = first / u.run_length;
   let place = first - run * u.run_length;
   {% if not WHOLE_QUADS %}
@@ -16,14 +16,14 @@ fn quad_at(first: u32) -> Quad_y {
   {% if CONTIGUOUS %}
   return load4_x(run_start(run) + place);
   {% elif REPEATS %}
-  return Quad_y(load_x(run_start(run)));
+  return Vec4_y(load_x(run_start(run)));
   {% else %}
   return load_each(run_start(run) + (place + vec4u(0u, 1u, 2u, 3u)) * u.step);
   {% endif %}
 }
 
-fn load_each(at: vec4u) -> Quad_y {
-  return Quad_y(load_x(at.x), load_x(at.y), load_x(at.z), load_x(at.w));
+fn load_each(at: vec4u) -> Vec4_y {
+  return Vec4_y(load_x(at.x), load_x(at.y), load_x(at.z), load_x(at.w));
 }
 
 fn kernel(group: u32, local: u32) {

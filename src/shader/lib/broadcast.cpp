@@ -1,8 +1,8 @@
-#include "ops/elementwise/broadcast.h"
+#include "shader/lib/broadcast.h"
 
 #include "core/text.h"
 
-namespace wgk::elementwise {
+namespace wgk {
 namespace {
 
 /// Always as many, so that the rank is no part of the shader.
@@ -36,4 +36,4 @@ void set_broadcasts(Dispatch& dispatch, const Walk& walk, Int broadcasts) {
   }
 }
 
-}  // namespace wgk::elementwise
+}  // namespace wgk

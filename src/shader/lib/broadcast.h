@@ -5,7 +5,7 @@
 #include "core/plan.h"
 #include "core/shape.h"
 
-namespace wgk::elementwise {
+namespace wgk {
 
 /// The walk over `shape` that reads each of `inputs` as if broadcast to it, in at least one axis.
 Walk broadcast_walk(std::span<const TensorType> inputs, const Shape& shape);
@@ -13,4 +13,4 @@ Walk broadcast_walk(std::span<const TensorType> inputs, const Shape& shape);
 /// What broadcast.wgsl needs to find the walk's inputs whose bit is set in `broadcasts`.
 void set_broadcasts(Dispatch& dispatch, const Walk& walk, Int broadcasts);
 
-}  // namespace wgk::elementwise
+}  // namespace wgk
