@@ -1,190 +1,259 @@
 #include "shader/template.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
-#include <vector>
+#include <utility>
 
-#include "core/expression.h"
 #include "core/text.h"
-#include "shader/sources.h"
 
 namespace wgk {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
+/// Of includes, imports and macros within each other.
+constexpr int kMaxTemplateDepth = 32;
 
-/// Literal text ("text"), a {{ value }} ("value"), or a tag by its first word.
-struct Piece {
-  std::string_view kind;
-  std::string_view body;
+struct Scope {
+  TermRecord names;
+  Scope* outer = nullptr;
+  /// Holds only a loop's own variables.
+  bool of_loop = false;
+
+  /// Where `set` and `macro` put their names.
+  Scope& home() { return of_loop ? outer->home() : *this; }
+
+  [[nodiscard]] const Term* find(std::string_view name) const {
+    const auto found = names.find(name);
+    if (found != names.end()) return &found->second;
+    return outer != nullptr ? outer->find(name) : nullptr;
+  }
 };
 
-std::string_view trimmed(std::string_view words) {
-  const std::size_t first = words.find_first_not_of(' ');
-  return first == kNone ? "" : words.substr(first, words.find_last_not_of(' ') - first + 1);
+Term record_term(TermRecord fields) {
+  return std::make_shared<const TermRecord>(std::move(fields));
 }
 
-std::pair<std::string_view, std::string_view> split_at(std::string_view words,
-                                                       std::string_view separator) {
-  const std::size_t at = words.find(separator);
-  if (at == kNone) return {words, ""};
-  return {trimmed(words.substr(0, at)), trimmed(words.substr(at + separator.size()))};
-}
-
-void add_line(std::string_view line, std::vector<Piece>& pieces) {
-  const std::string_view bare = trimmed(line.substr(0, line.find_first_of("\r\n")));
-  if (bare.starts_with("{%") && bare.find("%}") + 2 == bare.size()) line = bare;
-  while (!line.empty()) {
-    const std::size_t open = std::min(line.find("{{"), line.find("{%"));
-    pieces.push_back({.kind = "text", .body = line.substr(0, open)});
-    if (open == kNone) return;
-    const bool is_tag = line[open + 1] == '%';
-    const std::size_t close = line.find(is_tag ? "%}" : "}}", open + 2);
-    if (close == kNone) fail(ErrorKind::shader, "unclosed \"{}\"", line.substr(open));
-    const std::string_view inside = trimmed(line.substr(open + 2, close - open - 2));
-    const auto [word, rest] = split_at(inside, " ");
-    pieces.push_back({.kind = is_tag ? word : "value", .body = is_tag ? rest : inside});
-    line.remove_prefix(close + 2);
+/// Gathers the dotted names among `flat` into records.
+TermRecord nested(const TermRecord& flat) {
+  TermRecord fields;
+  std::map<std::string, TermRecord> groups;
+  for (const auto& [name, value] : flat) {
+    const std::size_t dot = name.find('.');
+    (dot == std::string::npos ? fields : groups[name.substr(0, dot)])[name.substr(dot + 1)] = value;
   }
+  for (const auto& [name, group] : groups) fields[name] = record_term(nested(group));
+  return fields;
 }
 
-std::vector<Piece> split(std::string_view source) {
-  std::vector<Piece> pieces;
-  while (!source.empty()) {
-    const std::size_t length = std::min(source.find('\n'), source.size() - 1) + 1;
-    add_line(source.substr(0, length), pieces);
-    source.remove_prefix(length);
+Term call_built_in(std::string_view name, const CallTerms& call) {
+  const TermList& given = call.positional;
+  const std::size_t count = call.named.empty() ? given.size() : 0;
+  if (name == "dict" && given.empty()) return record_term(call.named);
+  if (name == "len" && count == 1) return static_cast<double>(as_list(given[0]).size());
+  if (name == "min" && count > 1) return std::ranges::min(given, {}, as_number);
+  if (name == "max" && count > 1) return std::ranges::max(given, {}, as_number);
+  if (name != "range" || count < 1 || count > 2) {
+    refuse("there is no {}() that takes {} arguments", name, given.size() + call.named.size());
   }
-  return pieces;
+  TermList numbers;
+  for (Int i = count == 2 ? as_whole(given[0]) : 0; i < as_whole(given.back()); ++i) {
+    numbers.emplace_back(static_cast<double>(i));
+  }
+  return std::make_shared<const TermList>(std::move(numbers));
 }
 
-std::string_view source_at(std::string_view path) {
-  const std::span<const ShaderSource> sources = shader_sources();
-  const auto found = std::ranges::find(sources, path, &ShaderSource::path);
-  if (found == sources.end()) fail(ErrorKind::shader, "no shader \"{}\"", path);
-  return found->text;
+Term value_in(const Scope& scope, const Expression& expression) {
+  return expression.evaluate([&scope](std::string_view name, const CallTerms* call) {
+    const std::size_t dot = name.find('.');
+    const Term* found = scope.find(name.substr(0, dot));
+    if (found == nullptr && call != nullptr) return call_built_in(name, *call);
+    if (found == nullptr) refuse("unknown name {}", name);
+    const Term& value = dot == std::string::npos ? *found : field_of(*found, name.substr(dot + 1));
+    return call != nullptr ? as_function(value)(*call) : value;
+  });
+}
+
+void bind_arguments(const Expression& signature, const CallTerms& call, Scope& scope) {
+  const std::vector<Expression>& declared = signature.operands;
+  if (call.positional.size() > declared.size()) {
+    refuse("{}() takes {} arguments, not {}", signature.name, declared.size(),
+           call.positional.size());
+  }
+  TermRecord named = call.named;
+  for (std::size_t i = 0; i < declared.size(); ++i) {
+    const bool has_default = !declared[i].keyword.empty();
+    const std::string& name = has_default ? declared[i].keyword : declared[i].name;
+    if (i < call.positional.size()) {
+      scope.names[name] = call.positional[i];
+    } else if (named.contains(name)) {
+      scope.names.insert(named.extract(name));
+    } else if (has_default) {
+      scope.names.emplace(name, value_in(scope, declared[i]));
+    } else {
+      refuse("{}() lacks its argument {}", signature.name, name);
+    }
+  }
+  scope.names.insert(named.extract("caller"));
+  if (!named.empty()) refuse("{}() has no use for {}=", signature.name, named.begin()->first);
+}
+
+/// Appends `lines`, with up to `remove` spaces after each newline replaced by `add` spaces.
+void append_shifted(std::string& out, std::string_view lines, std::size_t remove, std::size_t add) {
+  for (std::size_t end = lines.find('\n'); end != std::string::npos; end = lines.find('\n')) {
+    out += lines.substr(0, end + 1);
+    lines.remove_prefix(end + 1);
+    lines.remove_prefix(std::min({remove, lines.find_first_not_of(' '), lines.size()}));
+    if (!lines.starts_with('\n')) out.append(add, ' ');
+  }
+  out += lines;
+}
+
+std::size_t indentation(std::string_view line) {
+  return std::min(line.find_first_not_of(' '), line.size());
 }
 
 class Renderer {
  public:
-  explicit Renderer(const Parameters& parameters) {
+  Renderer(Templates& templates, const Parameters& parameters) : templates_(&templates) {
+    TermRecord flat{{"true", 1.0}, {"false", 0.0}};
     for (const auto& [name, value] : parameters) {
       const Int* number = std::get_if<Int>(&value);
-      names_[name] = number != nullptr ? Term(static_cast<double>(*number))
-                                       : Term(std::get<std::string>(value));
+      flat[name] = number != nullptr ? Term(static_cast<double>(*number))
+                                     : Term(std::get<std::string>(value));
+    }
+    parameters_.names = nested(flat);
+  }
+
+  std::string render(std::string_view path) {
+    Scope scope{.outer = &parameters_};
+    return text_of(templates_->parsed(path), scope);
+  }
+
+ private:
+  using Kind = Statement::Kind;
+  using Block = std::vector<Statement>;
+
+  std::string text_of(const Block& block, Scope& scope) {
+    if (++depth_ > kMaxTemplateDepth) refuse("nested more than {} deep", kMaxTemplateDepth);
+    std::string out;
+    run(block, scope, out);
+    --depth_;
+    return out;
+  }
+
+  /// Runs `work`, which is all of a statement but its body, so that an error has one line per file.
+  template <class Work>
+  static auto at(const Statement& statement, const Work& work) {
+    try {
+      return work();
+    } catch (const Error& error) {
+      fail(ErrorKind::shader, "{}:{}: {}", statement.file, statement.line, error.what());
     }
   }
 
-  void render(std::string_view source) {
-    const std::vector<Piece> pieces = split(source);
-    std::span<const Piece> rest(pieces);
-    block(rest, true);
-    if (!rest.empty()) fail(ErrorKind::shader, "unexpected {}", rest.front().kind);
-  }
-
-  std::string take() && { return std::move(out_); }
-
- private:
-  using Rest = std::span<const Piece>;
-
-  /// Passes over pieces up to the tag that ends their block, and writes them out if `live`.
-  void block(Rest& rest, bool live) {
-    while (!rest.empty()) {
-      const Piece piece = rest.front();
-      if (piece.kind.starts_with("end") || piece.kind == "elif" || piece.kind == "else") return;
-      rest = rest.subspan(1);
-      if (piece.kind == "if") {
-        branches(piece, rest, live);
-      } else if (piece.kind == "for") {
-        loop(piece, rest, live);
-      } else if (live) {
-        simple(piece);
+  void run(const Block& block, Scope& scope, std::string& out) {
+    for (const Statement& each : block) {
+      if (each.kind == Kind::text) {
+        out += each.words;
+      } else if (each.kind == Kind::branch) {
+        const bool taken = at(each, [&] { return is_true(value_in(scope, each.expression)); });
+        run(taken ? each.body : each.otherwise, scope, out);
+      } else if (each.kind == Kind::loop) {
+        loop(each, scope, out);
+      } else {
+        at(each, [&] { simple(each, scope, out); });
       }
     }
   }
 
-  void branches(Piece head, Rest& rest, bool live) {
-    while (head.kind != "endif") {
-      if (head.kind == "endfor") fail(ErrorKind::shader, "an if lacks its endif");
-      const bool taken = live && (head.kind == "else" || is_true(value_of(head.body)));
-      block(rest, taken);
-      live = live && !taken;
-      head = closing_tag(rest);
+  void loop(const Statement& head, Scope& scope, std::string& out) {
+    const TermList items = at(head, [&] { return as_list(value_in(scope, head.expression)); });
+    const auto progress = std::make_shared<TermRecord>();
+    Scope inner{.names = {{"loop", progress}}, .outer = &scope, .of_loop = true};
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      (*progress)["index0"] = static_cast<double>(i);
+      (*progress)["first"] = i == 0 ? 1.0 : 0.0;
+      (*progress)["last"] = i + 1 == items.size() ? 1.0 : 0.0;
+      inner.names[std::string(head.words)] = items[i];
+      run(head.body, inner, out);
     }
   }
 
-  void loop(const Piece& head, Rest& rest, bool live) {
-    const auto [name, range] = split_at(head.body, " in range");
-    const Int turns = live ? whole(value_of(range)) : 0;
-    for (Int turn = 0; turn < turns; ++turn) {
-      names_[std::string(name)] = static_cast<double>(turn);
-      Rest body = rest;
-      block(body, true);
+  void simple(const Statement& each, Scope& scope, std::string& out) {
+    TermRecord& home = scope.home().names;
+    if (each.kind == Kind::macro) {
+      home[each.signature.name] = macro(each, scope.home());
+      return;
     }
-    block(rest, false);
-    if (closing_tag(rest).kind != "endfor") fail(ErrorKind::shader, "a for lacks its endfor");
-  }
-
-  void simple(const Piece& piece) {
-    if (piece.kind == "text") {
-      out_ += piece.body;
-    } else if (piece.kind == "value") {
-      out_ += spelled(value_of(piece.body));
-    } else if (piece.kind == "set") {
-      const auto [name, expression] = split_at(piece.body, "=");
-      names_.insert_or_assign(std::string(name), value_of(expression));
-    } else if (piece.kind == "include") {
-      render(source_at(spelled(value_of(piece.body))));
+    if (each.kind == Kind::call) {
+      const Scope inner{.names = {{"(body)", macro(each, scope)}}, .outer = &scope};
+      const std::string lines = as_text(value_in(inner, each.expression));
+      const bool own_line = out.empty() || out.back() == '\n';
+      out += own_line ? lines + '\n' : lines;
+      return;
+    }
+    const Term value = value_in(scope, each.expression);
+    if (each.kind == Kind::value) {
+      const std::string words = as_text(value);
+      if (words.find('\n') == std::string::npos) {
+        out += words;
+      } else {
+        append_shifted(out, words, 0,
+                       indentation(std::string_view(out).substr(out.rfind('\n') + 1)));
+      }
+    } else if (each.kind == Kind::set) {
+      home[std::string(each.words)] = value;
+    } else if (each.kind == Kind::include) {
+      out += text_of(templates_->parsed(as_text(value)), scope);
     } else {
-      fail(ErrorKind::shader, "unknown tag \"{}\"", piece.kind);
+      const Term module = imported(as_text(value));
+      if (each.names.empty()) home[std::string(each.words)] = module;
+      for (const std::string_view name : each.names)
+        home[std::string(name)] = field_of(module, name);
     }
   }
 
-  static Piece closing_tag(Rest& rest) {
-    if (rest.empty()) fail(ErrorKind::shader, "a block is never closed");
-    const Piece tag = rest.front();
-    rest = rest.subspan(1);
-    return tag;
-  }
-
-  [[nodiscard]] Term value_of(std::string_view expression) const {
-    return evaluate_expression(expression, [&](std::string_view name, std::span<const Term> args) {
-      if (name == "min" && args.size() == 2) return std::min(args[0], args[1]);
-      if (name == "max" && args.size() == 2) return std::max(args[0], args[1]);
-      const auto found = names_.find(name);
-      if (found == names_.end() || !args.empty()) fail(ErrorKind::shader, "unknown {}", name);
-      return found->second;
+  /// No macro outlives `scope`, since only text leaves one.
+  Term macro(const Statement& definition, Scope& scope) {
+    return std::make_shared<const TermFunction>([this, &definition, &scope](const CallTerms& call) {
+      Scope inner{.outer = &scope};
+      bind_arguments(definition.signature, call, inner);
+      std::string lines = text_of(definition.body, inner);
+      if (lines.ends_with('\n')) lines.erase(lines.find_last_not_of("\r\n") + 1);
+      const std::size_t margin = indentation(lines);
+      std::string shifted;
+      append_shifted(shifted, std::string_view(lines).substr(margin), margin, 0);
+      return Term(std::move(shifted));
     });
   }
 
-  static Int whole(const Term& term) {
-    const double number = as_number(term);
-    if (number != std::floor(number) || std::fabs(number) > 0x1p53) {
-      fail(ErrorKind::shader, "{} is not a whole number", number);
-    }
-    return static_cast<Int>(number);
+  Term imported(const std::string& path) {
+    const auto [module, is_new] = modules_.try_emplace(path, Scope{.outer = &parameters_});
+    if (is_new) text_of(templates_->parsed(path), module->second);
+    return record_term(module->second.names);
   }
 
-  static std::string spelled(const Term& term) {
-    const auto* words = std::get_if<std::string>(&term);
-    return words != nullptr ? *words : std::to_string(whole(term));
-  }
-
-  std::map<std::string, Term, std::less<>> names_;
-  std::string out_;
+  Templates* templates_;
+  Scope parameters_;
+  std::map<std::string, Scope> modules_;
+  int depth_ = 0;
 };
 
 }  // namespace
 
-std::string render_text(std::string_view source, const Parameters& parameters) {
-  Renderer renderer(parameters);
-  renderer.render(source);
-  return std::move(renderer).take();
+std::string Templates::render(std::string_view path, const Parameters& parameters) {
+  return Renderer(*this, parameters).render(path);
+}
+
+const std::vector<Statement>& Templates::parsed(std::string_view path) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = parsed_.find(path); known != parsed_.end()) return known->second;
+  const auto source = std::ranges::find(sources_, path, &ShaderSource::path);
+  if (source == sources_.end()) fail(ErrorKind::shader, "no shader \"{}\"", path);
+  return parsed_[source->path] = parse_template(source->path, source->text);
 }
 
 std::string render(std::string_view path, const Parameters& parameters) {
-  return within(path, [&] { return render_text(source_at(path), parameters); });
+  static Templates templates(shader_sources());
+  return templates.render(path, parameters);
 }
 
 }  // namespace wgk
