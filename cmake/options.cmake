@@ -12,7 +12,7 @@ else()
                                                -ffp-contract=off)
   # -O3 takes a third longer to build, and only the reference's inner loop gains from it.
   string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-  set_source_files_properties(src/ops/product/reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  set_source_files_properties(src/ops/matmul/reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12 sees an overlap in any "literal" + std::string.

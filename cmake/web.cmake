@@ -16,7 +16,7 @@ set(for_browsers -sENVIRONMENT=web,worker -sFILESYSTEM=0)
 # Built for size, but for the path of a repeated call and the loops over every element of a case.
 set(CMAKE_CXX_FLAGS_RELEASE "-Oz -DNDEBUG")
 file(GLOB hot CONFIGURE_DEPENDS src/runtime/*.cpp)
-list(APPEND hot src/core/call.cpp src/core/array.cpp src/core/dtype.cpp src/ops/product/reference.cpp
+list(APPEND hot src/core/call.cpp src/core/array.cpp src/core/dtype.cpp src/ops/matmul/reference.cpp
      tools/cases/data.cpp tools/cases/expectation.cpp tools/cases/random_values.cpp)
 set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 

@@ -8,7 +8,7 @@
 #include "api/open.h"
 #include "core/rng.h"
 #include "ops/attention/attention.h"
-#include "ops/product/product.h"
+#include "ops/matmul/matmul.h"
 
 namespace wgk {
 namespace {
@@ -46,7 +46,7 @@ TEST(FusedProduct, EveryKernelAppliesTheEpilogueOnce) {
     const std::vector arrays{noise(rng, {2, 3, 70}), noise(rng, {70, n}), noise(rng, {n})};
     for (const Choice& choice : {Choice{"few-rows"}, Choice{"few-columns"}, Choice{"tiled"},
                                  Choice{"tiled", {{"SPLIT_K", 2}}}}) {
-      expect_reference_result(*gpu, product::fused_op(), {{"alpha", 0.5}, {"activation", "Gelu"}},
+      expect_reference_result(*gpu, matmul::fused_op(), {{"alpha", 0.5}, {"activation", "Gelu"}},
                               arrays, choice);
     }
   }

@@ -1,4 +1,4 @@
-#include "ops/product/product.h"
+#include "ops/matmul/matmul.h"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ struct Draft {
   }
 
   bool put(Editor& editor, Step& place) const {
-    return editor.replace(place, product::fused_op(), attributes, operands);
+    return editor.replace(place, matmul::fused_op(), attributes, operands);
   }
 };
 
@@ -31,7 +31,7 @@ double alpha_of(const Step& step) { return step.call.has("alpha") ? step.call.re
 
 /// With an alpha of 0, the family's members differ on NaN.
 bool is_product(const Step& step) {
-  return step.call.op->family == "product" && alpha_of(step) != 0;
+  return step.call.op->family == "matmul" && alpha_of(step) != 0;
 }
 
 /// The product that gives `wire` and nothing else, if it has no activation yet.

@@ -17,7 +17,7 @@ void expect_shape(const Call& call, std::size_t input, const Shape& shape) {
          call.integer("K"), call.integer("bits"), call.integer("block_size"), shape);
 }
 
-void check_attributes(const Product& p) {
+void check_attributes(const QuantizedMatmul& p) {
   if (p.bits != 4 && p.bits != 8)
     fail(ErrorKind::unsupported, "bits is {}; expected 4 or 8", p.bits);
   if (p.block_size < 16 || p.block_size > kMaxElements ||
@@ -30,7 +30,7 @@ void check_attributes(const Product& p) {
 }
 
 std::vector<TensorType> infer(const Call& call) {
-  const Product p = describe(call);
+  const QuantizedMatmul p = describe(call);
   TensorType y = call.inputs[0];
   if (y.shape.empty() || y.shape.back() != p.k) {
     refuse("A has shape {}; its last size must be K, which is {}", y.shape, p.k);
@@ -57,7 +57,7 @@ std::vector<TensorType> infer(const Call& call) {
 
 Sample sample(const Op& op, Rng& rng) {
   const DType dtype = rng.pick(op.dtypes);
-  Product p{.n = rng.size(100), .k = std::max<Int>(rng.size(1200), 1)};
+  QuantizedMatmul p{.n = rng.size(100), .k = std::max<Int>(rng.size(1200), 1)};
   p.bits = rng.pick<Int>({4, 4, 8});
   p.block_size = rng.pick<Int>({32, 16, 64, 128, 256});
   p.blocks = ceil_div(p.k, p.block_size);
@@ -83,13 +83,13 @@ Sample sample(const Op& op, Rng& rng) {
 
 }  // namespace
 
-Product describe(const Call& call) {
-  Product p{.n = call.integer("N"),
-            .k = call.integer("K"),
-            .bits = call.integer("bits"),
-            .block_size = call.integer("block_size"),
-            .zero_points = call.input_named("zero_points"),
-            .bias = call.input_named("bias")};
+QuantizedMatmul describe(const Call& call) {
+  QuantizedMatmul p{.n = call.integer("N"),
+                    .k = call.integer("K"),
+                    .bits = call.integer("bits"),
+                    .block_size = call.integer("block_size"),
+                    .zero_points = call.input_named("zero_points"),
+                    .bias = call.input_named("bias")};
   check_attributes(p);
   p.m = call.inputs[0].size() / p.k;
   p.blocks = ceil_div(p.k, p.block_size);

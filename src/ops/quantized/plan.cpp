@@ -20,7 +20,8 @@ constexpr Int kCopyThreads = 256;
 constexpr Int kUnitExponent = 150;
 
 /// What codes.wgsl needs.
-void add_codes(Dispatch& dispatch, const Planner& planner, const Product& p, Access access) {
+void add_codes(Dispatch& dispatch, const Planner& planner, const QuantizedMatmul& p,
+               Access access) {
   dispatch.reads("b", planner.input(kCodesInput).as(DType::uint32), access)
       .reads("scales", planner.input(kScalesInput))
       .set("BITS", p.bits)
@@ -36,7 +37,7 @@ void add_codes(Dispatch& dispatch, const Planner& planner, const Product& p, Acc
 }
 
 void plan_few_rows(Planner& planner) {
-  const Product p = describe(planner.call());
+  const QuantizedMatmul p = describe(planner.call());
   // A chunk lies within one block, so it has one scale.
   const Int words = std::min<Int>(p.block_bytes() / 4, 4);
   const Int chunk_size = words * 32 / p.bits;
@@ -80,8 +81,9 @@ void plan_few_rows(Planner& planner) {
 }
 
 /// Gemm's plan for A times the transpose of `weights`, moved onto this call's buffers.
-std::vector<Dispatch> product_dispatches(Planner& planner, const Product& p, const Slot& weights,
-                                         const std::optional<Slot>& bias, const Slot& result) {
+std::vector<Dispatch> product_dispatches(Planner& planner, const QuantizedMatmul& p,
+                                         const Slot& weights, const std::optional<Slot>& bias,
+                                         const Slot& result) {
   const Int n = weights.size() / p.k;
   const std::array<TensorType, 3> types{
       {{result.dtype, {p.m, p.k}}, {result.dtype, {n, p.k}}, {result.dtype, {n}}}};
@@ -106,7 +108,7 @@ std::vector<Dispatch> product_dispatches(Planner& planner, const Product& p, con
   return std::move(plan.dispatches);
 }
 
-void add_expansion(Planner& planner, const Product& p, const Slot& weights, Int first) {
+void add_expansion(Planner& planner, const QuantizedMatmul& p, const Slot& weights, Int first) {
   const Int slab = weights.size() / p.k;
   Dispatch& dispatch = planner.dispatch("quantized/expand.wgsl", kCopyThreads,
                                         ceil_div(slab * ceil_div(p.k, 4), kCopyThreads));
@@ -118,7 +120,7 @@ void add_expansion(Planner& planner, const Product& p, const Slot& weights, Int 
       .uniform("block_size_log2", log2_of(p.block_size));
 }
 
-void add_placement(Planner& planner, const Product& p, const Slot& part, Int first) {
+void add_placement(Planner& planner, const QuantizedMatmul& p, const Slot& part, Int first) {
   const Int slab = part.size() / p.m;
   const bool aligned = p.n % 4 == 0 && slab % 4 == 0;
   Dispatch& dispatch = planner.dispatch("quantized/place.wgsl", kCopyThreads,
@@ -135,7 +137,7 @@ void add_placement(Planner& planner, const Product& p, const Slot& part, Int fir
 
 void plan_expanded(Planner& planner) {
   constexpr Int kWholeTiles = 128;
-  const Product p = describe(planner.call());
+  const QuantizedMatmul p = describe(planner.call());
   const DType dtype = planner.output().dtype;
   const Int most = floor_pow2(kSlabBytes / (p.k * static_cast<Int>(size_of(dtype))));
   const Int even = round_up(ceil_div(p.n, ceil_div(p.n, most)), kWholeTiles);

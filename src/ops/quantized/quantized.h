@@ -12,7 +12,7 @@ namespace wgk::quantized {
 constexpr std::size_t kCodesInput = 1;
 constexpr std::size_t kScalesInput = 2;
 
-struct Product {
+struct QuantizedMatmul {
   Int m = 0;
   Int n = 0;
   Int k = 0;
@@ -32,7 +32,7 @@ struct Product {
 };
 
 /// The contract.
-Product describe(const Call& call);
+QuantizedMatmul describe(const Call& call);
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 double reference_at(const Call& call, Arrays inputs, Int index);

@@ -14,14 +14,14 @@ double code_at(const Array& bytes, Int first, Int index, Int bits) {
   return static_cast<double>((byte >> (index * bits % 8)) % (Int{1} << bits));
 }
 
-double zero_point(const Product& p, Arrays inputs, Int row, Int block) {
+double zero_point(const QuantizedMatmul& p, Arrays inputs, Int row, Int block) {
   if (!p.zero_points) return static_cast<double>(Int{1} << (p.bits - 1));
   const Array& points = *inputs[*p.zero_points];
   const Int first = row * p.zero_points_in_row();
   return p.packed_zero_points ? code_at(points, first, block, p.bits) : points.real(first + block);
 }
 
-std::vector<double> weights(const Product& p, Arrays inputs, Int row) {
+std::vector<double> weights(const QuantizedMatmul& p, Arrays inputs, Int row) {
   std::vector<double> w;
   for (Int block = 0; block < p.blocks; ++block) {
     const double zero = zero_point(p, inputs, row, block);
@@ -41,14 +41,14 @@ std::vector<double> reals(const Array& array, Int first, Int count) {
   return values;
 }
 
-double bias(const Product& p, Arrays inputs, Int column) {
+double bias(const QuantizedMatmul& p, Arrays inputs, Int column) {
   return p.bias ? inputs[*p.bias]->real(column) : 0;
 }
 
 }  // namespace
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
-  const Product p = describe(call);
+  const QuantizedMatmul p = describe(call);
   const std::vector<double> a = reals(*inputs[0], 0, p.m * p.k);
   parallel_for(p.n, (p.m + 10) * p.k, [&](Int begin, Int end) {
     for (Int column = begin; column < end; ++column) {
@@ -63,7 +63,7 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
 }
 
 double reference_at(const Call& call, Arrays inputs, Int index) {
-  const Product p = describe(call);
+  const QuantizedMatmul p = describe(call);
   const std::vector<double> a = reals(*inputs[0], index / p.n * p.k, p.k);
   const std::vector<double> w = weights(p, inputs, index % p.n);
   return std::inner_product(w.begin(), w.end(), a.begin(), bias(p, inputs, index % p.n));
@@ -72,7 +72,7 @@ double reference_at(const Call& call, Arrays inputs, Int index) {
 // As for any product, K roundings that mostly cancel. For many rows, each weight is also rounded
 // to A's dtype first.
 Tolerance rounding(const Call& call, Arrays inputs) {
-  const Product p = describe(call);
+  const QuantizedMatmul p = describe(call);
   const auto k = static_cast<double>(p.k);
   const double term = root_mean_square(*inputs[0]) * root_mean_square(*inputs[kScalesInput]) *
                       static_cast<double>(Int{1} << (p.bits - 1));

@@ -6,7 +6,7 @@
   // To turn a factor, a thread takes a stack of four lines. Where they are not aligned, it takes
   // one element of each rather than a run, so that neighbouring threads still read neighbours.
   {% for factor in range(2) %}
-  {% include "product/factor.wgsl" %}
+  {% include "matmul/factor.wgsl" %}
   // A step of {{ X }} is {{ LINES }} lines of {{ RUNS }} runs. This thread copies one run of {{ LOADS }} of the lines.
   let stack_{{ X }} = (local / {{ RUNS }}u) & {{ min(STACKS, STACKS_PER_LOAD) - 1 }}u;
   let line_{{ X }} = stack_{{ X }} * {{ STACK_STEP }}u;

@@ -5,12 +5,12 @@
 #include <string>
 
 #include "core/planner.h"
-#include "ops/product/product.h"
+#include "ops/matmul/matmul.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 
 /// The call's product with the fewest batch axes, and a batch over one shared B folded into M.
-Product simplified(const Call& call);
+Matmul simplified(const Call& call);
 
 /// Whether every line of the factor starts at a multiple of `elements`.
 bool lines_align(const Factor& factor, Int elements);
@@ -35,21 +35,21 @@ struct Tiling {
 Tunable split_k_tunable();
 
 /// The most splits whose partial sums stay within the scratch budget.
-Int most_splits(const Product& p, const Capabilities& device);
+Int most_splits(const Matmul& p, const Capabilities& device);
 
 /// Adds `shader`, which includes job.wgsl and epilogue.wgsl, and where K is split, the pass that
 /// sums the parts. `complete` binds the factors and sets what is particular to the shader.
-void add_product(Planner& planner, const Product& p, std::string shader, Int threads,
+void add_product(Planner& planner, const Matmul& p, std::string shader, Int threads,
                  const Tiling& tiling, const std::function<void(Dispatch&)>& complete);
 
 /// Up to here few_rows.wgsl beats the smallest tile.
 constexpr Int kBestRows = 4;
 
 /// The transpose of Y is the product of B's transpose and A's.
-Product transposed(Product p);
+Matmul transposed(Matmul p);
 
 /// How many teams of few_lines.wgsl share a workgroup: as many as keep reads whole and every core
 /// busy.
-Int teams_by_rule(const Product& p, const Capabilities& device, Int threads);
+Int teams_by_rule(const Matmul& p, const Capabilities& device, Int threads);
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

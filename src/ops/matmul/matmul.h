@@ -8,7 +8,7 @@
 
 #include "core/op.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 
 /// A or B. Its side is M or N.
 struct Factor {
@@ -26,7 +26,7 @@ struct Strides {
   Int column = 0;
 };
 
-struct Product {
+struct Matmul {
   Shape batch;
   Int m = 0;
   Int n = 0;
@@ -51,7 +51,7 @@ struct Product {
 constexpr Int kOpsetOfBatchedGemm = 29;
 
 /// The contract of the whole family.
-Product describe(const Call& call);
+Matmul describe(const Call& call);
 
 /// What graphs fuse their calls into: FusedMatMul with Gemm's C, and an activation. It is not among
 /// the public operators.
@@ -70,4 +70,4 @@ Variant few_columns_variant();
 Variant tensor_variant();
 Variant tiled_variant();
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

@@ -1,6 +1,6 @@
 // The second pass of a split product. A thread adds the partial sums of one result, or of four,
 // always in the same order, and applies the epilogue. With no parts, that leaves the bias.
-{% include "product/epilogue.wgsl" %}
+{% include "matmul/epilogue.wgsl" %}
 
 fn kernel(group: u32, local: u32) {
   let i = (group * THREADS + local){% if Y_QUADS %} * 4u{% endif %};

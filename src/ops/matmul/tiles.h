@@ -4,9 +4,9 @@
 
 #include <span>
 
-#include "ops/product/dispatch.h"
+#include "ops/matmul/dispatch.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 
 struct Tile {
   Int m = 0;
@@ -49,7 +49,7 @@ struct Cover {
 };
 
 /// What the costs favour. `tiles` must not be empty.
-Cover cheapest(std::span<const RatedTile> tiles, const Product& p, const Capabilities& device);
+Cover cheapest(std::span<const RatedTile> tiles, const Matmul& p, const Capabilities& device);
 
 /// One step of a factor in workgroup memory, in runs of 16 bytes.
 struct Staging {
@@ -84,7 +84,7 @@ Staging staging_of(const Factor& factor, Int side, Int tile_k, Int run, bool pad
 std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own);
 
 /// add_product for a shader that includes copies.wgsl and edges.wgsl.
-void add_tiles(Planner& planner, const Product& p, std::string shader, const Cover& by_rule,
+void add_tiles(Planner& planner, const Matmul& p, std::string shader, const Cover& by_rule,
                const Layout& layout, const std::function<void(Dispatch&)>& complete);
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

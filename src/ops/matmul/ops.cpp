@@ -1,12 +1,12 @@
-#include "ops/product/product.h"
+#include "ops/matmul/matmul.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 Op product_op(std::string_view name, std::vector<InputSpec> inputs,
               std::vector<AttributeSpec> attributes, decltype(Op::sample) sample) {
   return {.name = name,
-          .family = "product",
+          .family = "matmul",
           .inputs = std::move(inputs),
           .outputs = {"Y"},
           .attributes = std::move(attributes),
@@ -69,4 +69,4 @@ const Op& fused_op() {
   return op;
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

@@ -3,18 +3,18 @@
 // What happens to finished sums, in whichever kernel finishes them.
 
 #include "core/planner.h"
-#include "ops/product/product.h"
+#include "ops/matmul/matmul.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 
 /// The widest stores that Y allows.
-Access result_access(const Product& p);
+Access result_access(const Matmul& p);
 
 /// What epilogue.wgsl needs to write `target`.
-void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p, const Slot& target,
+void add_epilogue(Dispatch& dispatch, const Planner& planner, const Matmul& p, const Slot& target,
                   Access access);
 
 /// The product that gives bare sums, for the first pass of a split.
-Product without_epilogue(Product p);
+Matmul without_epilogue(Matmul p);
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "ops/product/epilogue.h"
-#include "ops/product/tiles.h"
+#include "ops/matmul/epilogue.h"
+#include "ops/matmul/tiles.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 constexpr Int kRun = 4;
@@ -20,9 +20,9 @@ constexpr std::array<RatedTile, 5> kTiles{{
 }};
 
 /// Where Y takes single stores, a thread owns columns that lie apart.
-bool spreads(const Product& p) { return result_access(p) == Access::element; }
+bool spreads(const Matmul& p) { return result_access(p) == Access::element; }
 
-Layout layout_of(const Product& p, const Tile& tile) {
+Layout layout_of(const Matmul& p, const Tile& tile) {
   const bool turn_a = p.a.along_k && tile.turn >= 1;
   const bool turn_b = p.b.along_k && tile.turn >= 2;
   // Threads read many lines of B at once, but only two neighbouring lines of A.
@@ -40,7 +40,7 @@ Layout layout_of(const Product& p, const Tile& tile) {
           .stores = result_access(p)};
 }
 
-std::vector<RatedTile> tiles_for(const Product& p, DType dtype, const Limits& limits) {
+std::vector<RatedTile> tiles_for(const Matmul& p, DType dtype, const Limits& limits) {
   std::vector<RatedTile> tiles;
   for (RatedTile rated : kTiles) {
     // Halves wait in half the registers, which leaves room for A's unturned runs.
@@ -62,7 +62,7 @@ std::vector<RatedTile> tiles_for(const Product& p, DType dtype, const Limits& li
 }
 
 void plan(Planner& planner) {
-  const Product p = simplified(planner.call());
+  const Matmul p = simplified(planner.call());
   const Limits& limits = planner.device().limits;
   Cover cover = cheapest(tiles_for(p, planner.input(0).dtype, limits), p, planner.device());
   const Tile by_rule = cover.tile;
@@ -81,7 +81,7 @@ void plan(Planner& planner) {
   const Layout layout = layout_of(p, tile);
 
   cover.tile = tile;
-  add_tiles(planner, p, "product/tiled.wgsl", cover, layout, [&](Dispatch& dispatch) {
+  add_tiles(planner, p, "matmul/tiled.wgsl", cover, layout, [&](Dispatch& dispatch) {
     dispatch.reads("a", planner.input(0), vec4_if(layout.a.aligned))
         .reads("b", planner.input(1), vec4_if(layout.b.aligned))
         .set("THREAD_M", tile.part_m)
@@ -109,4 +109,4 @@ Variant tiled_variant() {
           .plan = plan};
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

@@ -4,8 +4,8 @@
 //
 // Workgroup memory is nested arrays, because WebGPU clamps every index that is not a constant:
 // this way a few clamps serve all reads, where a flat array would spend an eighth of the loop on them.
-{% include "product/job.wgsl" %}
-{% include "product/epilogue.wgsl" %}
+{% include "matmul/job.wgsl" %}
+{% include "matmul/epilogue.wgsl" %}
 
 {% set ACROSS = TILE_N // THREAD_N %}
 {% set DOWN = TILE_M // THREAD_M %}
@@ -17,7 +17,7 @@
 alias Run = vec4f;
 
 {% for factor in range(2) %}
-{% include "product/factor.wgsl" %}
+{% include "matmul/factor.wgsl" %}
 {% if ALONG_K and not TURNED %}
 {% set OWNERS = (1 - factor) * DOWN + factor * ACROSS %}
 // By page, then which of a thread's lines, which thread, and which run.
@@ -68,10 +68,10 @@ fn {% if get %}get_total(i: u32) -> Total{% else %}put_total(i: u32, total: Tota
 {% endfor %}
 {% set LOAD = "load" %}
 {% set SUMS = THREAD_M * THREAD_N %}
-{% include "product/edges.wgsl" %}
+{% include "matmul/edges.wgsl" %}
 {% endif %}
 
-{% include "product/tile_or_edge.wgsl" %}
+{% include "matmul/tile_or_edge.wgsl" %}
 
 fn whole_tile(group: u32, local: u32) {
   let job = job_of(group, {{ TILE_M }}u, {{ TILE_N }}u);
@@ -86,23 +86,23 @@ fn whole_tile(group: u32, local: u32) {
   {% endfor %}
 
   var k = job.k_begin;
-  {% include "product/copies.wgsl" %}
-  {% include "product/fetch.wgsl" %}
+  {% include "matmul/copies.wgsl" %}
+  {% include "matmul/fetch.wgsl" %}
   for (; k < job.k_end; k += {{ TILE_K }}u) {
     let left = job.k_end - k;
     let page = {% if BUFFERS == 2 %}min((k / {{ TILE_K }}u) & 1u, 1u){% else %}0u{% endif %};
     {% set RAGGED = 0 %}
-    {% include "product/stage.wgsl" %}
+    {% include "matmul/stage.wgsl" %}
     // Staging a ragged step twice spares every other step a copy of its registers.
     if (left < {{ TILE_K }}u) {
       {% set RAGGED = 1 %}
-      {% include "product/stage.wgsl" %}
+      {% include "matmul/stage.wgsl" %}
     }
     workgroupBarrier();
     if (left > {{ TILE_K }}u) {
-      {% include "product/fetch.wgsl" %}
+      {% include "matmul/fetch.wgsl" %}
     }
-    {% include "product/tiled_step.wgsl" %}
+    {% include "matmul/tiled_step.wgsl" %}
     {% if BUFFERS == 1 %}
     workgroupBarrier();
     {% endif %}

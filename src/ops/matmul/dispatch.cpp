@@ -1,11 +1,11 @@
-#include "ops/product/dispatch.h"
+#include "ops/matmul/dispatch.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "ops/product/epilogue.h"
+#include "ops/matmul/epilogue.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 constexpr Int kSumThreads = 256;
@@ -19,11 +19,11 @@ Shape innermost_first(const Shape& values) {
 }
 
 /// Sums the matrices in `parts`, or with none, leaves the bias.
-void add_sum(Planner& planner, const Product& p, const std::optional<Slot>& parts) {
+void add_sum(Planner& planner, const Matmul& p, const std::optional<Slot>& parts) {
   const Int size = planner.output().size();
   const Access access = parts ? result_access(p) : Access::element;
   const Int items = access == Access::vec4 ? size / 4 : size;
-  Dispatch& sum = planner.dispatch("product/sum.wgsl", kSumThreads, ceil_div(items, kSumThreads));
+  Dispatch& sum = planner.dispatch("matmul/sum.wgsl", kSumThreads, ceil_div(items, kSumThreads));
   sum.set("PARTS", parts.has_value()).uniform("size", size);
   if (parts) sum.reads("parts", *parts, access).uniform("splits", parts->size() / size);
   add_epilogue(sum, planner, p, planner.output(), access);
@@ -31,8 +31,8 @@ void add_sum(Planner& planner, const Product& p, const std::optional<Slot>& part
 
 }  // namespace
 
-Product simplified(const Call& call) {
-  Product p = describe(call);
+Matmul simplified(const Call& call) {
+  Matmul p = describe(call);
   // With K = 1 such a factor reads the same either way, and one way spares pipelines.
   for (Factor* factor : {&p.a, &p.b}) factor->along_k |= p.k == 1 && factor->stride == 1;
   Walk batch = simplify({.sizes = p.batch, .strides = {p.a.batch_strides, p.b.batch_strides}});
@@ -58,12 +58,12 @@ Tunable split_k_tunable() {
   return {.name = "SPLIT_K", .values = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128}};
 }
 
-Int most_splits(const Product& p, const Capabilities& device) {
+Int most_splits(const Matmul& p, const Capabilities& device) {
   const Int budget = std::min(kMaxSplitScratch, device.limits.binding_bytes);
   return std::max<Int>(budget / (count(p.batch) * p.m * p.n * 4), 1);
 }
 
-void add_product(Planner& planner, const Product& p, std::string shader, Int threads,
+void add_product(Planner& planner, const Matmul& p, std::string shader, Int threads,
                  const Tiling& tiling, const std::function<void(Dispatch&)>& complete) {
   require(tiling.splits <= most_splits(p, planner.device()), "SPLIT_K needs too much scratch");
   const Int splits = tiling.shares_of(p.k);
@@ -106,4 +106,4 @@ Variant bias_only_variant() {
           .plan = [](Planner& planner) { add_sum(planner, simplified(planner.call()), {}); }};
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

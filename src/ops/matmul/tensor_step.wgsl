@@ -6,7 +6,7 @@
     {% set K = slice * MATRIX_K %}
     {% set FROM = EARLY_ROWS * (slice == 0) %}
     {% set TO = DOWN %}
-    {% include "product/tensor_multiply.wgsl" %}
+    {% include "matmul/tensor_multiply.wgsl" %}
     {% for i in range(DOWN) %}
     {% if A_ALONG_K %}
     x{{ i }} = subgroupMatrixLoad<Left, row_major>(&tile, a_at + {{ i * MATRIX_M * A_PITCH + K // 8 }}u, {{ A_PITCH }}u);

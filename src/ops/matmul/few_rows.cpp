@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "core/text.h"
-#include "ops/product/dispatch.h"
+#include "ops/matmul/dispatch.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 /// Past here this kernel reads B so many times that no device would want it.
@@ -16,7 +16,7 @@ constexpr Int kBytesWorthASplit = 256 * kKiB;
 /// From this many elements on, more loads in flight are worth a slower fold.
 constexpr Int kLargeMatrix = 8 * kMiB;
 
-Verdict judge(const Product& p, std::string_view side) {
+Verdict judge(const Matmul& p, std::string_view side) {
   if (p.k == 0) return Verdict::cannot("there is nothing to multiply");
   if (p.m > kMostRows) return Verdict::cannot(text("{} is {}, over {}", side, p.m, kMostRows));
   if (p.m > kBestRows) return Verdict::could(text("{} is {}, over {}", side, p.m, kBestRows));
@@ -24,12 +24,12 @@ Verdict judge(const Product& p, std::string_view side) {
   return Verdict::should();
 }
 
-Int threads_by_rule(const Product& p, const Limits& limits) {
+Int threads_by_rule(const Matmul& p, const Limits& limits) {
   const bool large = p.k * p.n >= kLargeMatrix && lines_align(p.b, 4);
   return std::min<Int>(p.b.along_k ? 256 : (large ? 1024 : 512), floor_pow2(limits.workgroup_size));
 }
 
-Int splits_by_rule(const Planner& planner, const Product& p, Int teams) {
+Int splits_by_rule(const Planner& planner, const Matmul& p, Int teams) {
   const Int groups = count(p.batch) * ceil_div(p.m, kBestRows) * ceil_div(p.n, teams * 4);
   const auto element_bytes = static_cast<Int>(size_of(planner.input(p.b.input).dtype));
   if (p.k * std::min(teams * 4, p.n) * element_bytes <= kBytesWorthASplit) return 1;
@@ -37,7 +37,7 @@ Int splits_by_rule(const Planner& planner, const Product& p, Int teams) {
 }
 
 /// A workgroup holds `teams` teams, each with `rows` x 4 results.
-void plan(Planner& planner, const Product& p) {
+void plan(Planner& planner, const Matmul& p) {
   const Capabilities& device = planner.device();
   const Int threads = planner.tunable("WORKGROUP_SIZE", threads_by_rule(p, device.limits));
   const Int teams = planner.tunable("TEAMS", teams_by_rule(p, device, threads));
@@ -53,7 +53,7 @@ void plan(Planner& planner, const Product& p) {
   const bool a_quads = b_quads && p.a.along_k && lines_align(p.a, 4) && (rows == 1 || p.b.along_k);
   const Tiling tiling{
       .m = rows, .n = teams * 4, .k = 4, .rows = p.m, .columns = p.n, .splits = splits};
-  add_product(planner, p, "product/few_rows.wgsl", threads, tiling, [&](Dispatch& dispatch) {
+  add_product(planner, p, "matmul/few_rows.wgsl", threads, tiling, [&](Dispatch& dispatch) {
     dispatch.workgroup_bytes = threads * 16;
     dispatch.reads("a", planner.input(p.a.input), vec4_if(a_quads))
         .reads("b", planner.input(p.b.input), vec4_if(b_quads))
@@ -74,7 +74,7 @@ std::vector<Tunable> tunables() {
 
 }  // namespace
 
-Product transposed(Product p) {
+Matmul transposed(Matmul p) {
   std::swap(p.m, p.n);
   std::swap(p.a, p.b);
   std::swap(p.y.row, p.y.column);
@@ -82,7 +82,7 @@ Product transposed(Product p) {
   return p;
 }
 
-Int teams_by_rule(const Product& p, const Capabilities& device, Int threads) {
+Int teams_by_rule(const Matmul& p, const Capabilities& device, Int threads) {
   const Int quads = ceil_div(p.n, 4);
   const Int members_for_all_of_k = ceil_pow2(ceil_div(p.k, 4));
   const Int least = std::max<Int>(threads / members_for_all_of_k, p.b.along_k ? 1 : 2);
@@ -108,4 +108,4 @@ Variant few_columns_variant() {
           .plan = [](Planner& planner) { plan(planner, transposed(simplified(planner.call()))); }};
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

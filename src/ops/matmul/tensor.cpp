@@ -4,11 +4,11 @@
 #include <array>
 
 #include "core/text.h"
-#include "ops/product/epilogue.h"
-#include "ops/product/padding.h"
-#include "ops/product/tiles.h"
+#include "ops/matmul/epilogue.h"
+#include "ops/matmul/padding.h"
+#include "ops/matmul/tiles.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 constexpr Int kRun = 8;
@@ -30,11 +30,11 @@ constexpr std::array<RatedTile, 6> kTiles{{
     {{16, 64, 128, 16, 16}, 0.37, 0.44, 0.42, 1.15, Use::split},
 }};
 
-Int ragged_factors(const Product& p) {
+Int ragged_factors(const Matmul& p) {
   return (lines_align(p.a, kRun) ? 0 : 1) + (lines_align(p.b, kRun) ? 0 : 1);
 }
 
-Layout layout_of(const Product& p, const Tile& tile, const MatrixShape& matrix, Int subgroup_size) {
+Layout layout_of(const Matmul& p, const Tile& tile, const MatrixShape& matrix, Int subgroup_size) {
   const Staging a = staging_of(p.a, tile.m, tile.k, kRun, true, false);
   const Staging b = staging_of(p.b, tile.n, tile.k, kRun, true, false);
   const Int down = tile.m / tile.part_m;
@@ -50,7 +50,7 @@ Layout layout_of(const Product& p, const Tile& tile, const MatrixShape& matrix, 
           .stores = p.b.along_k || b.aligned ? result_access(p) : Access::element};
 }
 
-bool suits(const Tile& tile, const Product& p, AdapterKind kind) {
+bool suits(const Tile& tile, const Matmul& p, AdapterKind kind) {
   // A software adapter takes ten seconds to compile a large tile, and gains nothing from it.
   if (kind == AdapterKind::software && tile.m > 32) return false;
   // Ragged runs find no registers beside the largest parts, and seldom need the lowest tile.
@@ -59,7 +59,7 @@ bool suits(const Tile& tile, const Product& p, AdapterKind kind) {
   return tile.n <= 128 || (p.a.along_k && !p.b.along_k && result_access(p) == Access::vec4);
 }
 
-std::vector<RatedTile> tiles_for(const Product& p, const Capabilities& device,
+std::vector<RatedTile> tiles_for(const Matmul& p, const Capabilities& device,
                                  const MatrixShape& matrix) {
   const double step_cost = 1 + kRaggedStepCost * static_cast<double>(ragged_factors(p));
   const bool cached = count(p.batch) * (p.m + p.n) * p.k <= kCachedElements;
@@ -99,10 +99,10 @@ void add_runs(Dispatch& dispatch, Planner& planner, const std::string& name, con
 void plan(Planner& planner) {
   const Capabilities& device = planner.device();
   const MatrixShape matrix = device.matrix.value_or(MatrixShape{});
-  const auto cover_of = [&](const Product& p) {
+  const auto cover_of = [&](const Matmul& p) {
     return cheapest(tiles_for(p, device, matrix), p, device);
   };
-  Product p = simplified(planner.call());
+  Matmul p = simplified(planner.call());
   std::array factors{planner.input(0), planner.input(1)};
   Cover cover = cover_of(p);
   if (const std::optional<Padding> padding = padding_of(planner.call(), p, kRun, device)) {
@@ -129,7 +129,7 @@ void plan(Planner& planner) {
   const Layout layout = layout_of(p, tile, matrix, device.subgroup_size);
 
   cover.tile = tile;
-  add_tiles(planner, p, "product/tensor.wgsl", cover, layout, [&](Dispatch& dispatch) {
+  add_tiles(planner, p, "matmul/tensor.wgsl", cover, layout, [&](Dispatch& dispatch) {
     dispatch.uses_matrices = true;
     if (!layout.a.aligned) add_runs(dispatch, planner, "a", factors[0], p.k, tile.k);
     if (!layout.b.aligned) add_runs(dispatch, planner, "b", factors[1], p.k, tile.k);
@@ -170,4 +170,4 @@ Variant tensor_variant() {
           .plan = plan};
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

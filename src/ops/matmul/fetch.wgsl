@@ -1,5 +1,5 @@
       {% for factor in range(2) %}
-      {% include "product/factor.wgsl" %}
+      {% include "matmul/factor.wgsl" %}
       {% for l in range(LOADS) %}
       next_{{ X }}{{ l }} = fetch_{{ X }}(at_{{ X }} + offset_{{ X }}{{ l }});
       {% endfor %}

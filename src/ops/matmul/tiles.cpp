@@ -1,11 +1,11 @@
-#include "ops/product/tiles.h"
+#include "ops/matmul/tiles.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "ops/product/epilogue.h"
+#include "ops/matmul/epilogue.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 constexpr double kSingleStoreCost = 1.6;
@@ -21,21 +21,21 @@ Int edge_of(Int side, Int tile) {
   return side > tile && side % tile <= kBestRows ? side % tile : 0;
 }
 
-Int edge_rows(const Product& p, const Cover& cover) {
+Int edge_rows(const Matmul& p, const Cover& cover) {
   return cover.edges % 2 * edge_of(p.m, cover.tile.m);
 }
 
 /// A column is written in single stores.
-Int edge_columns(const Product& p, const Cover& cover) {
+Int edge_columns(const Matmul& p, const Cover& cover) {
   return result_access(p) == Access::vec4 ? 0 : cover.edges / 2 * edge_of(p.n, cover.tile.n);
 }
 
-double edge_microseconds(Int results, const Product& p, Int cores) {
+double edge_microseconds(Int results, const Matmul& p, Int cores) {
   const auto elements = static_cast<double>(count(p.batch) * results * p.k);
   return kEdgeMicroseconds + elements / (kEdgeElementsPerMicrosecond * static_cast<double>(cores));
 }
 
-double microseconds(const RatedTile& rated, const Cover& cover, const Product& p, Int cores) {
+double microseconds(const RatedTile& rated, const Cover& cover, const Matmul& p, Int cores) {
   const Tile& tile = rated.tile;
   const Int rows = p.m - edge_rows(p, cover);
   const Int columns = p.n - edge_columns(p, cover);
@@ -56,13 +56,13 @@ double microseconds(const RatedTile& rated, const Cover& cover, const Product& p
 }
 
 /// Adds the workgroups of edges.wgsl to a grid of tiles.
-void add_edges(Dispatch& dispatch, const Product& p, const Tiling& tiling,
+void add_edges(Dispatch& dispatch, const Matmul& p, const Tiling& tiling,
                const Capabilities& device) {
   const Int matrices = count(p.batch) * tiling.shares_of(p.k);
   dispatch.leading_uniform("tile_groups", dispatch.groups)
       .uniform("edge_row", tiling.rows)
       .uniform("edge_column", tiling.columns);
-  const auto add = [&](const std::string& name, Product edge, Int covered) {
+  const auto add = [&](const std::string& name, Matmul edge, Int covered) {
     edge.k = ceil_div(p.k, tiling.shares_of(p.k));
     edge.batch = {matrices};
     const Int lines = matrices * (edge.m - covered);
@@ -81,7 +81,7 @@ void add_edges(Dispatch& dispatch, const Product& p, const Tiling& tiling,
 
 }  // namespace
 
-Cover cheapest(std::span<const RatedTile> tiles, const Product& p, const Capabilities& device) {
+Cover cheapest(std::span<const RatedTile> tiles, const Matmul& p, const Capabilities& device) {
   const std::vector<Int> split_counts = split_k_tunable().values;
   Cover best{.tile = tiles.front().tile, .microseconds = std::numeric_limits<double>::infinity()};
   for (const RatedTile& rated : tiles) {
@@ -119,7 +119,7 @@ std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own) {
   return own;
 }
 
-void add_tiles(Planner& planner, const Product& p, std::string shader, const Cover& by_rule,
+void add_tiles(Planner& planner, const Matmul& p, std::string shader, const Cover& by_rule,
                const Layout& layout, const std::function<void(Dispatch&)>& complete) {
   const Tile& tile = by_rule.tile;
   const bool singly =
@@ -157,4 +157,4 @@ void add_tiles(Planner& planner, const Product& p, std::string shader, const Cov
   });
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

@@ -10,7 +10,7 @@ fn combine(a: Total, b: Total) -> Total { return a + b; }
 {% for side in range(2 - Y_QUADS) %}
 // Ragged loads take too long to compile to have several copies.
 {% set UNROLL = min(max(SUMS // 16 * (side * A_ALIGNED + (1 - side) * B_ALIGNED), 1), 4) %}
-{% include "product/few_lines.wgsl" %}
+{% include "matmul/few_lines.wgsl" %}
 {% endfor %}
 
 fn edge(group: u32, local: u32) {

@@ -1,8 +1,8 @@
-#include "ops/product/padding.h"
+#include "ops/matmul/padding.h"
 
 #include <algorithm>
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 constexpr Int kCopyThreads = 256;
@@ -14,7 +14,7 @@ constexpr double kCopiedBytesPerMicrosecond = 13'000;
 
 }  // namespace
 
-std::optional<Padding> padding_of(const Call& call, const Product& p, Int run,
+std::optional<Padding> padding_of(const Call& call, const Matmul& p, Int run,
                                   const Capabilities& device) {
   Padding padding{.product = p};
   Int bytes = 0;
@@ -46,7 +46,7 @@ std::array<Slot, 2> add_padding(Planner& planner, const Padding& padding) {
     if (padded == 0) continue;
     const Int length = planner.call().inputs[factor.index].shape.back();
     const Slot copy = planner.scratch(factor.dtype, factor.size() / length * padded);
-    planner.dispatch("product/pad.wgsl", kCopyThreads, ceil_div(copy.size(), kCopyThreads * 4))
+    planner.dispatch("matmul/pad.wgsl", kCopyThreads, ceil_div(copy.size(), kCopyThreads * 4))
         .reads("x", factor.as(DType::uint16))
         .writes("y", copy.as(DType::uint16), Access::vec4)
         .uniform("length", length)
@@ -56,4 +56,4 @@ std::array<Slot, 2> add_padding(Planner& planner, const Padding& padding) {
   return factors;
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

@@ -5,9 +5,9 @@
 #include "core/magnitudes.h"
 #include "core/parallel.h"
 #include "ops/elementwise/fusion.h"
-#include "ops/product/product.h"
+#include "ops/matmul/matmul.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 /// The result is computed in blocks, so that the part of B in use stays in cache.
@@ -26,7 +26,7 @@ double element(const Array& array, const Factor& factor, Int base, Int side, Int
   return array.real(base + (factor.along_k ? side * factor.stride + k : k * factor.stride + side));
 }
 
-std::vector<double> block_sums(const Product& p, Arrays inputs, const Block& block) {
+std::vector<double> block_sums(const Matmul& p, Arrays inputs, const Block& block) {
   const Int a_base = offset_at(block.matrix, p.batch, p.a.batch_strides);
   const Int b_base = offset_at(block.matrix, p.batch, p.b.batch_strides);
   const auto columns = static_cast<std::size_t>(block.columns);
@@ -56,7 +56,7 @@ std::vector<double> block_sums(const Product& p, Arrays inputs, const Block& blo
   return sums;
 }
 
-double finished(const Product& p, Arrays inputs, double sum, Int matrix, Int row, Int column) {
+double finished(const Matmul& p, Arrays inputs, double sum, Int matrix, Int row, Int column) {
   double value = p.alpha * sum;
   if (p.bias) {
     const Walk& batch = p.bias_batch;
@@ -66,7 +66,7 @@ double finished(const Product& p, Arrays inputs, double sum, Int matrix, Int row
   return p.activation.empty() ? value : elementwise::activate(p.activation, value);
 }
 
-void compute_block(const Product& p, Arrays inputs, const Block& block, Array& y) {
+void compute_block(const Matmul& p, Arrays inputs, const Block& block, Array& y) {
   const std::vector<double> sums = block_sums(p, inputs, block);
   auto sum = sums.begin();
   for (Int i = block.row; i < block.row + block.rows; ++i) {
@@ -81,7 +81,7 @@ void compute_block(const Product& p, Arrays inputs, const Block& block, Array& y
 }  // namespace
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
-  const Product p = describe(call);
+  const Matmul p = describe(call);
   const Int down = ceil_div(p.m, kBlockRows);
   const Int across = ceil_div(p.n, kBlockColumns);
   const Int cost = std::min(p.m, kBlockRows) * std::min(p.n, kBlockColumns) * (p.k + 1);
@@ -101,7 +101,7 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
 }
 
 double reference_at(const Call& call, Arrays inputs, Int index) {
-  const Product p = describe(call);
+  const Matmul p = describe(call);
   const Block one{.matrix = index / p.n / p.m,
                   .row = index / p.n % p.m,
                   .rows = 1,
@@ -113,11 +113,11 @@ double reference_at(const Call& call, Arrays inputs, Int index) {
 // K roundings that mostly cancel: of partial sums that wander like a random walk (absolute), or
 // that grow towards the result (relative).
 Tolerance rounding(const Call& call, Arrays inputs) {
-  const Product p = describe(call);
+  const Matmul p = describe(call);
   const auto k = static_cast<double>(p.k);
   const double terms =
       std::fabs(p.alpha) * (k + 64) * root_mean_square(*inputs[0]) * root_mean_square(*inputs[1]);
   return {.absolute = 0x1p-20 * terms, .relative = 0x1p-21 * std::sqrt(k)};
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "core/text.h"
-#include "ops/product/product.h"
+#include "ops/matmul/matmul.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 /// An input after its transpositions: batch axes, then rows and columns.
@@ -73,7 +73,7 @@ void check_batch_transposition(const Call& call) {
   }
 }
 
-Product describe_matmul(const Call& call) {
+Matmul describe_matmul(const Call& call) {
   expect_same_dtype(call, 0, 1);
   check_batch_transposition(call);
   const Matrices a = matrices_of(call, 0);
@@ -84,21 +84,21 @@ Product describe_matmul(const Call& call) {
     refuse("batch sizes {} of A and {} of B do not broadcast: each pair must be equal, or hold a 1",
            a.batch(), b.batch());
   }
-  Product product{.batch = *batch,
-                  .m = a.rows(),
-                  .n = b.columns(),
-                  .k = a.columns(),
-                  .a = factor_of(0, a, *batch),
-                  .b = factor_of(1, b, *batch),
-                  .alpha = call.has("alpha") ? call.real("alpha") : 1,
-                  .y = {.row = b.columns(), .column = 1},
-                  .result_shape = *batch};
+  Matmul product{.batch = *batch,
+                 .m = a.rows(),
+                 .n = b.columns(),
+                 .k = a.columns(),
+                 .a = factor_of(0, a, *batch),
+                 .b = factor_of(1, b, *batch),
+                 .alpha = call.has("alpha") ? call.real("alpha") : 1,
+                 .y = {.row = b.columns(), .column = 1},
+                 .result_shape = *batch};
   if (call.inputs[0].rank() > 1) product.result_shape.push_back(product.m);
   if (call.inputs[1].rank() > 1) product.result_shape.push_back(product.n);
   return product;
 }
 
-void take_bias(const Call& call, Product& product) {
+void take_bias(const Call& call, Matmul& product) {
   expect_same_dtype(call, 0, 2);
   const Shape& c = call.inputs[2].shape;
   const Shape& result = product.result_shape;
@@ -127,13 +127,13 @@ void expect_matrix(const Call& call, std::size_t input) {
 
 }  // namespace
 
-Product describe(const Call& call) {
+Matmul describe(const Call& call) {
   const bool gemm = call.op->name == "Gemm";
   if (gemm) {
     if (!call.has(kOpset) || call.integer(kOpset) < kOpsetOfBatchedGemm) expect_matrix(call, 0);
     expect_matrix(call, 1);
   }
-  Product product = describe_matmul(call);
+  Matmul product = describe_matmul(call);
   // As in BLAS, a zero factor hides NaN and Inf in what it scales.
   if (gemm && product.alpha == 0) product.k = 0;
   if (call.inputs.size() == 3) take_bias(call, product);
@@ -141,4 +141,4 @@ Product describe(const Call& call) {
   return product;
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

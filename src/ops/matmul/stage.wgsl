@@ -1,5 +1,5 @@
     {% for factor in range(2) %}
-    {% include "product/factor.wgsl" %}
+    {% include "matmul/factor.wgsl" %}
     {% if STACKS_PER_LOAD > STACKS %}if (local < {{ STACKS * RUNS }}u) {% endif %}{
       {% for l in range(LOADS) %}
       var {{ X }}{{ l }} = decode_{{ X }}(next_{{ X }}{{ l }}, first_{{ X }} + offset_{{ X }}{{ l }});

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "core/rng.h"
-#include "ops/product/product.h"
+#include "ops/matmul/matmul.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 namespace {
 
 bool is_set(const Sample& sample, std::string_view flag) {
@@ -75,4 +75,4 @@ Sample sample_matmul(const Op& op, Rng& rng) {
   return sample;
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul

@@ -3,8 +3,8 @@
 // of eight halves, in the layout that they have in storage.
 // Results leave through workgroup memory too: a matrix store cannot stop at a ragged edge, add a
 // bias or round to float16.
-{% include "product/job.wgsl" %}
-{% include "product/epilogue.wgsl" %}
+{% include "matmul/job.wgsl" %}
+{% include "matmul/epilogue.wgsl" %}
 
 {% set DOWN = PART_M // MATRIX_M %}
 {% set ACROSS = PART_N // MATRIX_N %}
@@ -25,7 +25,7 @@ alias Run = vec4u;
 var<workgroup> tile: array<Run, {{ TILE_RUNS }}>;
 
 {% for factor in range(2) %}
-{% include "product/factor.wgsl" %}
+{% include "matmul/factor.wgsl" %}
 {% if ALIGNED %}
 alias Raw_{{ X }} = Run;
 fn fetch_{{ X }}(i: u32) -> Raw_{{ X }} { return storage_{{ X }}(min(i, u.{{ X }}_last / 4u)); }
@@ -82,10 +82,10 @@ fn put_total(i: u32, total: Total) { tile[i] = bitcast<Run>(total); }
 fn get_total(i: u32) -> Total { return bitcast<Total>(tile[i]); }
 {% set LOAD = "half" %}
 {% set SUMS = TILE_M * TILE_N // THREADS %}
-{% include "product/edges.wgsl" %}
+{% include "matmul/edges.wgsl" %}
 {% endif %}
 
-{% include "product/tile_or_edge.wgsl" %}
+{% include "matmul/tile_or_edge.wgsl" %}
 
 fn whole_tile(group: u32, local: u32) {
   let job = job_of(group, {{ TILE_M }}u, {{ TILE_N }}u);
@@ -114,39 +114,39 @@ fn whole_tile(group: u32, local: u32) {
   let left = ((job.k_end - job.k_begin - 1u) & {{ TILE_K - 1 }}u) + 1u;
   var k = job.k_end - left;
   var page = 0u;
-  {% include "product/copies.wgsl" %}
+  {% include "matmul/copies.wgsl" %}
   {% for factor in range(2) %}
-  {% include "product/factor.wgsl" %}
+  {% include "matmul/factor.wgsl" %}
   {% for l in range(LOADS) %}
   next_{{ X }}{{ l }}{% if ALIGNED %} = fetch{% else %}.low = any_run{% endif %}_{{ X }}(at_{{ X }} + offset_{{ X }}{{ l }});
   {% endfor %}
   at_{{ X }} -= {{ TILE_K // UNIT }}u{% if not ALONG_K %} * u.{{ X }}_stride{% endif %};
   {% endfor %}
   {% set RAGGED = 1 %}
-  {% include "product/stage.wgsl" %}
+  {% include "matmul/stage.wgsl" %}
   loop {
     let more = k > job.k_begin;
     {% set FROM = 0 %}
     {% set TO = EARLY_ROWS %}
-    {% include "product/tensor_multiply.wgsl" %}
+    {% include "matmul/tensor_multiply.wgsl" %}
     if (more) {
-      {% include "product/fetch.wgsl" %}
+      {% include "matmul/fetch.wgsl" %}
     }
     workgroupBarrier();
-    {% include "product/tensor_step.wgsl" %}
+    {% include "matmul/tensor_step.wgsl" %}
     k -= {{ TILE_K }}u;
     {% if BUFFERS == 1 %}
     workgroupBarrier();
     {% else %}
     page ^= 1u;
     {% endif %}
-    {% include "product/tensor_stage.wgsl" %}
+    {% include "matmul/tensor_stage.wgsl" %}
     // Not before the staging, which would then no longer overlap the multiplies.
     if (!more) { break; }
   }
   {% set FROM = 0 %}
   {% set TO = DOWN %}
-  {% include "product/tensor_multiply.wgsl" %}
+  {% include "matmul/tensor_multiply.wgsl" %}
   workgroupBarrier();
 
   // One row of matrices from every subgroup at a time.

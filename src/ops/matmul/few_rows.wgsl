@@ -1,6 +1,6 @@
 // A few rows of A times B, which is read once.
-{% include "product/job.wgsl" %}
-{% include "product/epilogue.wgsl" %}
+{% include "matmul/job.wgsl" %}
+{% include "matmul/epilogue.wgsl" %}
 
 alias Total = vec4f;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
@@ -8,7 +8,7 @@ fn combine(a: Total, b: Total) -> Total { return a + b; }
 
 {% set LOAD = "load" %}
 {% set side = 0 %}
-{% include "product/few_lines.wgsl" %}
+{% include "matmul/few_lines.wgsl" %}
 
 fn kernel(group: u32, local: u32) {
   few_rows(job_of(group, {{ ROWS }}u, u.teams * 4u), local, u.teams, u.members);

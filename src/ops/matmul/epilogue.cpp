@@ -1,12 +1,12 @@
-#include "ops/product/epilogue.h"
+#include "ops/matmul/epilogue.h"
 
 #include "ops/elementwise/fusion.h"
 
-namespace wgk::product {
+namespace wgk::matmul {
 
-Access result_access(const Product& p) { return vec4_if(p.y.column == 1 && p.n % 4 == 0); }
+Access result_access(const Matmul& p) { return vec4_if(p.y.column == 1 && p.n % 4 == 0); }
 
-void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p, const Slot& target,
+void add_epilogue(Dispatch& dispatch, const Planner& planner, const Matmul& p, const Slot& target,
                   Access access) {
   elementwise::set_activation(dispatch, p.activation);
   dispatch.writes("y", target, access)
@@ -35,11 +35,11 @@ void add_epilogue(Dispatch& dispatch, const Planner& planner, const Product& p, 
   }
 }
 
-Product without_epilogue(Product p) {
+Matmul without_epilogue(Matmul p) {
   p.alpha = 1;
   p.bias.reset();
   p.activation.clear();
   return p;
 }
 
-}  // namespace wgk::product
+}  // namespace wgk::matmul
