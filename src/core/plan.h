@@ -35,7 +35,7 @@ enum class Access : std::uint8_t {
   element,
   /// Like `element`, but seldom four neighbours at once, so halves are best loaded alone.
   scattered,
-  /// Runs of four start at multiples of four, so each can be one access. A written tensor gets
+  /// Groups of four start at multiples of four, so each can be one access. A written tensor gets
   /// `store4`.
   vec4,
 };
@@ -51,7 +51,7 @@ struct Binding {
 };
 
 /// Template parameters. Each distinct set is another pipeline, so sizes are uniforms instead.
-using Parameter = std::variant<Int, std::string>;
+using Parameter = std::variant<Int, std::string, std::vector<Int>>;
 using Parameters = std::map<std::string, Parameter, std::less<>>;
 
 struct Uniform {
@@ -63,7 +63,7 @@ struct Dispatch {
   /// A path under src/ops. The shader defines `fn kernel(group: u32, local: u32)`.
   std::string shader;
   Int threads = 1;
-  /// Any number: the runtime folds them into a grid that the device allows.
+  /// Any number: the runtime wraps them into a grid that the device allows.
   Int groups = 1;
   Int workgroup_bytes = 0;
   Parameters parameters;

@@ -18,17 +18,17 @@ std::string element_type(DType dtype) {
 }
 
 /// What a binding is an array of.
-struct Cell {
+struct StorageElement {
   std::string type;
   Int bytes;
 };
 
-Cell cell_for(const Binding& binding, const Capabilities& device) {
+StorageElement storage_element(const Binding& binding, const Capabilities& device) {
   const auto size = static_cast<Int>(size_of(binding.slot.dtype));
-  // A vector cell that straddled the tensor's end would lie outside the binding.
-  const bool whole_quads = binding.access == Access::vec4 && binding.slot.size() % 4 == 0;
-  if (size == 8 || (size == 2 && whole_quads)) return {.type = "vec2u", .bytes = 8};
-  if (size == 4 && whole_quads) return {.type = "vec4u", .bytes = 16};
+  // A vector that straddled the tensor's end would lie outside the binding.
+  const bool whole_vec4s = binding.access == Access::vec4 && binding.slot.size() % 4 == 0;
+  if (size == 8 || (size == 2 && whole_vec4s)) return {.type = "vec2u", .bytes = 8};
+  if (size == 4 && whole_vec4s) return {.type = "vec4u", .bytes = 16};
   const bool singly =
       binding.writes ? binding.access != Access::vec4 : binding.access == Access::scattered;
   if (singly && binding.slot.dtype == DType::float16 && device.f16) {
@@ -82,7 +82,7 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
 
 bool Kernel::add_tensor(const Binding& binding, const Capabilities& device) {
   if (binding.slot.bytes == 0) fail(ErrorKind::internal, "{} binds empty {}", label, binding.name);
-  const Cell cell = cell_for(binding, device);
+  const StorageElement storage = storage_element(binding, device);
   const Int total = round_up(binding.slot.bytes, 4);
   const Int count = segment_count(total, device.limits);
   const Int each = count == 1 ? total : segment_bytes(device.limits);
@@ -90,19 +90,19 @@ bool Kernel::add_tensor(const Binding& binding, const Capabilities& device) {
                     .parameters = {{"X", binding.name},
                                    {"BINDING", std::ssize(segments) + 1},
                                    {"SEGMENTS", count},
-                                   {"SEGMENT_CELLS", count == 1 ? 0 : each / cell.bytes},
-                                   {"CELL", cell.type},
+                                   {"SEGMENT_LENGTH", count == 1 ? 0 : each / storage.bytes},
+                                   {"STORAGE", storage.type},
                                    {"SIZE", static_cast<Int>(size_of(binding.slot.dtype))},
                                    {"TYPE", element_type(binding.slot.dtype)},
                                    {"WRITES", binding.writes},
-                                   {"QUADS", binding.access == Access::vec4}}});
+                                   {"VEC4", binding.access == Access::vec4}}});
   for (Int offset = 0; offset < total; offset += each) {
     segments.push_back({.slot = binding.slot,
                         .offset = offset,
                         .bytes = std::min(each, total - offset),
                         .writes = binding.writes});
   }
-  return cell.type == "f16";
+  return storage.type == "f16";
 }
 
 std::string Kernel::key() const {

@@ -1,9 +1,9 @@
 
-fn storage_{{ X }}(i: u32) -> {{ CELL }} {
+fn storage_{{ X }}(i: u32) -> {{ STORAGE }} {
   {% for w in range(SEGMENTS - 1) %}
-  if (i < {{ (w + 1) * SEGMENT_CELLS }}u) { return segment{{ w }}_{{ X }}[i - {{ w * SEGMENT_CELLS }}u]; }
+  if (i < {{ (w + 1) * SEGMENT_LENGTH }}u) { return segment{{ w }}_{{ X }}[i - {{ w * SEGMENT_LENGTH }}u]; }
   {% endfor %}
-  return segment{{ SEGMENTS - 1 }}_{{ X }}[i - {{ (SEGMENTS - 1) * SEGMENT_CELLS }}u];
+  return segment{{ SEGMENTS - 1 }}_{{ X }}[i - {{ (SEGMENTS - 1) * SEGMENT_LENGTH }}u];
 }
 
 // Past the tensor's end, every load gives some element of it.
@@ -17,7 +17,7 @@ fn element_{{ X }}(i: u32) -> {{ TYPE }} {
   return storage_{{ X }}(i);
   {% elif SIZE == 4 %}
   return bitcast<{{ TYPE }}>(storage_{{ X }}(i));
-  {% elif CELL == "f16" %}
+  {% elif STORAGE == "f16" %}
   return f32(storage_{{ X }}(i));
   {% elif HALF %}
   return unpack2x16float(storage_{{ X }}(i / 2u) >> ((i & 1u) * 16u)).x;
@@ -27,7 +27,7 @@ fn element_{{ X }}(i: u32) -> {{ TYPE }} {
   {% endif %}
 }
 
-{% if TYPE == "f32" and CELL == "u32" %}
+{% if TYPE == "f32" and STORAGE == "u32" %}
 // load_{{ X }} in two steps.
 fn word_{{ X }}(i: u32) -> u32 { return storage_{{ X }}(min(i, u.{{ X }}_last) / {{ PER_WORD }}u); }
 fn from_word_{{ X }}(word: u32, i: u32) -> f32 {
@@ -41,11 +41,11 @@ fn load4_{{ X }}(i: u32) -> Vec4_{{ X }} {
 }
 
 {% if WIDE %}
-alias Fetched_{{ X }} = {{ CELL }};
+alias Fetched_{{ X }} = {{ STORAGE }};
 fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
   return storage_{{ X }}(min(i, u.{{ X }}_last) / 4u);
 }
-{% elif SIZE >= 4 or CELL == "f16" %}
+{% elif SIZE >= 4 or STORAGE == "f16" %}
 alias Fetched_{{ X }} = Vec4_{{ X }};
 fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
   return Vec4_{{ X }}(load_{{ X }}(i), load_{{ X }}(i + 1u), load_{{ X }}(i + 2u), load_{{ X }}(i + 3u));
@@ -62,7 +62,7 @@ fn fetch4_{{ X }}(i: u32) -> Fetched_{{ X }} {
 fn decode4_{{ X }}(fetched: Fetched_{{ X }}) -> Vec4_{{ X }} {
   {% if SIZE == 4 and WIDE %}
   return bitcast<Vec4_{{ X }}>(fetched);
-  {% elif SIZE >= 4 or CELL == "f16" %}
+  {% elif SIZE >= 4 or STORAGE == "f16" %}
   return fetched;
   {% else %}
   {% if WIDE %}

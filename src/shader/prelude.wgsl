@@ -18,7 +18,7 @@ const THREADS = {{ THREADS }}u;
 var<private> subgroup: u32;
 {% endif %}
 
-// Workgroups are numbered in one line, and folded into rows only because grids have limits.
+// Workgroups are numbered in one line, and wrapped into rows only because grids have limits.
 @compute @workgroup_size({{ THREADS }})
 fn main(
   @builtin(workgroup_id) id: vec3u,
@@ -58,10 +58,10 @@ fn pack_halves(pair: vec2f) -> u32 {
 }
 
 // One sum of the sizes shows that all four are within the range.
-fn pack_four_halves(quad: vec4f) -> vec2u {
-  let sizes = abs(quad);
+fn pack_four_halves(values: vec4f) -> vec2u {
+  let sizes = abs(values);
   if (bitcast<u32>((sizes.x + sizes.y) + (sizes.z + sizes.w)) < 0x477ff000u) {
-    return vec2u(pack2x16float(quad.xy), pack2x16float(quad.zw));
+    return vec2u(pack2x16float(values.xy), pack2x16float(values.zw));
   }
-  return vec2u(pack_halves(quad.xy), pack_halves(quad.zw));
+  return vec2u(pack_halves(values.xy), pack_halves(values.zw));
 }

@@ -31,6 +31,14 @@ Term record_term(TermRecord fields) {
   return std::make_shared<const TermRecord>(std::move(fields));
 }
 
+Term parameter_term(const Parameter& value) {
+  if (const Int* number = std::get_if<Int>(&value)) return static_cast<double>(*number);
+  if (const auto* words = std::get_if<std::string>(&value)) return *words;
+  TermList items;
+  for (const Int item : std::get<std::vector<Int>>(value)) items.push_back(parameter_term(item));
+  return std::make_shared<const TermList>(std::move(items));
+}
+
 /// Gathers the dotted names among `flat` into records.
 TermRecord nested(const TermRecord& flat) {
   TermRecord fields;
@@ -114,11 +122,7 @@ class Renderer {
  public:
   Renderer(Templates& templates, const Parameters& parameters) : templates_(&templates) {
     TermRecord flat{{"true", 1.0}, {"false", 0.0}};
-    for (const auto& [name, value] : parameters) {
-      const Int* number = std::get_if<Int>(&value);
-      flat[name] = number != nullptr ? Term(static_cast<double>(*number))
-                                     : Term(std::get<std::string>(value));
-    }
+    for (const auto& [name, value] : parameters) flat[name] = parameter_term(value);
     parameters_.names = nested(flat);
   }
 

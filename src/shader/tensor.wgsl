@@ -7,10 +7,10 @@ alias Vec4_{{ X }} = vec4<{{ TYPE }}>;
 alias Element_{{ X }} = {{ TYPE }};
 {% set HALF = SIZE == 2 and TYPE == "f32" %}
 {% set PER_WORD = max(4 // SIZE, 1) %}
-{% set WIDE = SIZE < 8 and (CELL == "vec4u" or CELL == "vec2u") %}
+{% set WIDE = SIZE < 8 and (STORAGE == "vec4u" or STORAGE == "vec2u") %}
 {% for w in range(SEGMENTS) %}
 @group(0) @binding({{ BINDING + w }})
-var<storage, read{% if WRITES %}_write{% endif %}> segment{{ w }}_{{ X }}: array<{{ CELL }}>;
+var<storage, read{% if WRITES %}_write{% endif %}> segment{{ w }}_{{ X }}: array<{{ STORAGE }}>;
 {% endfor %}
 {% if WRITES %}
 {% include "shader/store.wgsl" %}

@@ -126,8 +126,8 @@ void scatter_specials(Array& array, std::uint64_t seed) {
   using Real = std::numeric_limits<double>;
   constexpr std::array kSpecials{Real::quiet_NaN(), Real::infinity(), -Real::infinity(), 0.0};
   if (!is_float(array.dtype()) || array.size() == 0) return;
-  for (std::uint64_t turn = 0; turn <= random_bits(~seed, 3) % 3; ++turn) {
-    const std::uint64_t bits = random_bits(~seed, turn);
+  for (std::uint64_t iteration = 0; iteration <= random_bits(~seed, 3) % 3; ++iteration) {
+    const std::uint64_t bits = random_bits(~seed, iteration);
     // Either end is where a kernel's stray read would find one.
     const auto anywhere = static_cast<Int>((bits >> 8U) % static_cast<std::uint64_t>(array.size()));
     const std::array places{Int{0}, array.size() - 1, anywhere, anywhere};

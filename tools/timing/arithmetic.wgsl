@@ -6,7 +6,7 @@ fn kernel(group: u32, local: u32) {
   {% endfor %}
   let factor = load_x(0u);
   let term = f32(local);
-  for (var turn = 0u; turn < u.turns; turn++) {
+  for (var iteration = 0u; iteration < u.iterations; iteration++) {
     {% for step in range(STEPS) %}
     {% for i in range(CHAINS) %}
     value{{ i }} = fma(value{{ i }}, factor, term);

@@ -84,8 +84,8 @@ Timing Benchmark::time_cold(Workbench& workbench, const Choice& choice) {
   // One output for all: calls that shared nothing would overlap, and seem faster than they are.
   RunOptions options{.choice = choice};
   options.outputs = engine_->run(call, inputs.front(), options);
-  const auto run = [&](Int turn) {
-    engine_->run(call, inputs[static_cast<std::size_t>(turn)], options);
+  const auto run = [&](Int iteration) {
+    engine_->run(call, inputs[static_cast<std::size_t>(iteration)], options);
   };
   const auto flush = [&] {
     if (flush_) flush_->run();

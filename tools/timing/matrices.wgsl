@@ -9,7 +9,7 @@ fn kernel(group: u32, local: u32) {
   let right{{ i }} = subgroupMatrixLoad<subgroup_matrix_right<f16, {{ N }}, {{ K }}>, col_major>(&tile, {{ 64 * i }}u, 4u);
   var sums{{ i }} = subgroup_matrix_result<f32, {{ N }}, {{ M }}>();
   {% endfor %}
-  for (var turn = 0u; turn < u.turns; turn++) {
+  for (var iteration = 0u; iteration < u.iterations; iteration++) {
     {% for i in range(CHAINS) %}
     sums{{ i }} = subgroupMatrixMultiplyAccumulate(left, right{{ i }}, sums{{ i }});
     {% endfor %}

@@ -8,12 +8,12 @@ namespace wgk {
 namespace {
 
 constexpr Int kThreads = 256;
-/// Independent sums for each thread or subgroup, and how often each is added to in one turn.
+/// Independent sums for each thread or subgroup, and how often each is added to in one iteration.
 constexpr Int kChains = 8;
 constexpr Int kSteps = 32;
 
 bool is_software(const Capabilities& device) { return device.kind == AdapterKind::software; }
-Int turns_on(const Capabilities& device) { return is_software(device) ? 16 : 512; }
+Int iterations_on(const Capabilities& device) { return is_software(device) ? 16 : 512; }
 
 /// Far more than any cache holds.
 Int copy_bytes(const Capabilities& device) {
@@ -27,7 +27,7 @@ Dispatch& computing(Planner& planner, std::string shader, Int chains) {
       .writes("y", planner.output())
       .set("CHAINS", chains)
       .set("STEPS", kSteps)
-      .uniform("turns", turns_on(planner.device()));
+      .uniform("iterations", iterations_on(planner.device()));
 }
 
 void plan_spin(Planner& planner) { computing(planner, "timing/arithmetic.wgsl", 1); }
@@ -73,10 +73,11 @@ Probe::Probe(Engine& gpu, Kind kind) : engine_(&gpu) {
   options_.outputs = gpu.run(call_, inputs_, options_);
 
   const MatrixShape shape = device.matrix.value_or(MatrixShape{});
-  const Int per_turn =
+  const Int per_iteration =
       kind == Kind::tensor ? shape.m * shape.n * shape.k / device.subgroup_size : kSteps;
-  work_ = static_cast<double>(
-      kind == Kind::copy ? 8 * size : 2 * threads * turns_on(device) * kChains * per_turn);
+  work_ = static_cast<double>(kind == Kind::copy
+                                  ? 8 * size
+                                  : 2 * threads * iterations_on(device) * kChains * per_iteration);
 }
 
 }  // namespace wgk

@@ -5,14 +5,14 @@
 // Decoding waits for memory, so it stays out of the branches: their loads then overlap.
 fn fetch(row: u32, column: u32) -> Fetched_x0 {
   {% for j in range(INPUTS) %}
-  {% if j + 1 < INPUTS %}if (column < u.start{{ j + 1 }}) {% endif %}{
+  {% if not loop.last %}if (column < u.start{{ j + 1 }}) {% endif %}{
     return fetch4_x{{ j }}(row * (u.start{{ j + 1 }} - u.start{{ j }}) + column - u.start{{ j }});
   }
   {% endfor %}
 }
 
 fn kernel(group: u32, local: u32) {
-  let i = (group * THREADS + local){% if WRITES_QUADS %} * 4u{% endif %};
+  let i = (group * THREADS + local){% if WRITES_VEC4S %} * 4u{% endif %};
   if (i >= u.size) { return; }
   let width = u.start{{ INPUTS }};
   var row = i / width;
@@ -20,9 +20,9 @@ fn kernel(group: u32, local: u32) {
   let to = row * u.y_width + u.first_column + column;
   let first = fetch(row, column);
 
-  {% if READS_QUADS %}
+  {% if READS_VEC4S %}
   store4_y(to, decode4_x0(first));
-  {% elif WRITES_QUADS %}
+  {% elif WRITES_VEC4S %}
   var straddles = false;
   {% for j in range(INPUTS) %}
   straddles |= u.start{{ j + 1 }} - column - 1u < 3u;
@@ -35,13 +35,13 @@ fn kernel(group: u32, local: u32) {
     others[{{ j }}] = fetch(row, column);
     {% endfor %}
   }
-  var quad = decode4_x0(first);
+  var values = decode4_x0(first);
   if (straddles) {
     {% for j in range(3) %}
-    quad[{{ j + 1 }}] = decode4_x0(others[{{ j }}])[0];
+    values[{{ j + 1 }}] = decode4_x0(others[{{ j }}])[0];
     {% endfor %}
   }
-  store4_y(to, quad);
+  store4_y(to, values);
   {% else %}
   store_y(to, decode4_x0(first)[0]);
   {% endif %}

@@ -9,7 +9,7 @@ struct Words { first: vec4u, fifth: u32, shift: u32 }
 // Those from `column` on, or up to it. Shifting waits for memory, so it stays out of the branches.
 fn fetch(row: u32, column: u32, ends: u32) -> Words {
   {% for j in range(INPUTS) %}
-  {% if j + 1 < INPUTS %}if (column < u.start{{ j + 1 }}) {% endif %}{
+  {% if not loop.last %}if (column < u.start{{ j + 1 }}) {% endif %}{
     let i = row * (u.start{{ j + 1 }} - u.start{{ j }}) + column - u.start{{ j }} + ends;
     let at = i / PER_WORD - 4u * ends;
     return Words(load4_x{{ j }}(at), load_x{{ j }}(at + 4u), (i & (PER_WORD - 1u)) * UNIT_BITS);

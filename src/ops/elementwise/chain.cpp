@@ -82,7 +82,7 @@ std::size_t Chain::add(std::string_view function, DType result, std::vector<std:
   return inputs.size() + steps.size() - 1;
 }
 
-Chain folded(const Call& call, std::vector<DType> inputs, bool finish) {
+Chain variadic_chain(const Call& call, std::vector<DType> inputs, bool finish) {
   const std::string_view name = call.op->name;
   const DType dtype = call.outputs[0].dtype;
   Chain chain{.inputs = std::move(inputs)};
@@ -104,7 +104,7 @@ Chain chain_of(const Call& call) {
   if (call.has("steps")) {
     add_decoded(chain, call);
   } else if (call.op->inputs[0].kind == InputKind::variadic) {
-    return folded(call, chain.inputs, true);
+    return variadic_chain(call, chain.inputs, true);
   } else if (name == "Cast" || name == "CastLike") {
     chain.inputs.resize(1);
     cast(chain, 0, call.outputs[0].dtype);

@@ -38,7 +38,7 @@ constexpr bool is_real(DType dtype) { return dtype == DType::float32 || dtype ==
 Chain chain_of(const Call& call);
 
 /// The steps of a variadic call over `inputs`, which may be only some of the call's.
-Chain folded(const Call& call, std::vector<DType> inputs, bool finish);
+Chain variadic_chain(const Call& call, std::vector<DType> inputs, bool finish);
 
 /// A chain as the attributes of a fused call.
 Attributes encoded(const Chain& chain);

@@ -1,5 +1,6 @@
 // A chain of elementwise steps over broadcast inputs, in one pass over memory. A thread computes
-// QUADS runs of four results, and has the loads of its full-size inputs in flight before any step.
+// VEC4S times four results, and has the loads of its full-size inputs in flight before any step.
+{% from "shader/lib/broadcast.wgsl" import broadcast_offsets %}
 {% include "shader/lib/functions.wgsl" %}
 
 fn compute({% for x in range(INPUTS) %}x{{ x }}: Element_x{{ x }}, {% endfor %}) -> Element_y {
@@ -7,57 +8,48 @@ fn compute({% for x in range(INPUTS) %}x{{ x }}: Element_x{{ x }}, {% endfor %})
 }
 
 {% if BROADCASTS %}
-// Where no quad crosses the end of a row, its first element tells where the others are.
-alias Index = {% if WITHIN_ROWS %}u32{% else %}vec4u{% endif %};
-{% include "shader/lib/broadcast.wgsl" %}
+// Where no vec4 crosses the end of a row, its first element tells where the others are.
+{{ broadcast_offsets("u32" if WITHIN_ROWS else "vec4u") }}
 {% endif %}
 
-{% set bits = BROADCASTS %}
-{% for x in range(INPUTS) %}
-{% if bits % 2 %}
+{% for x in BROADCASTS %}
 fn gather_x{{ x }}(offset: Index) -> Vec4_x{{ x }} {
-  {% if WITHIN_ROWS %}
-  let at = offset + vec4u(0u, 1u, 2u, 3u);
-  {% else %}
-  let at = offset;
-  {% endif %}
+  let at = offset{% if WITHIN_ROWS %} + vec4u(0u, 1u, 2u, 3u){% endif %};
   let first = load_x{{ x }}(at.x);
-  if (u.x{{ x }}_{% if WITHIN_ROWS %}stride0{% else %}last{% endif %} == 0u) { return Vec4_x{{ x }}(first, first, first, first); }
+  if (u.x{{ x }}_{{ "stride0" if WITHIN_ROWS else "last" }} == 0u) { return Vec4_x{{ x }}(first, first, first, first); }
   return Vec4_x{{ x }}(first, load_x{{ x }}(at.y), load_x{{ x }}(at.z), load_x{{ x }}(at.w));
 }
-{% endif %}
-{% set bits = bits // 2 %}
 {% endfor %}
 
 fn kernel(group: u32, local: u32) {
-  {% for q in range(QUADS) %}
-  let i{{ q }} = ((group * {{ QUADS }}u + {{ q }}u) * THREADS + local) * 4u;
-  {% set bits = BROADCASTS %}
+  {% for v in range(VEC4S) %}
+  let i{{ v }} = ((group * {{ VEC4S }}u + {{ v }}u) * THREADS + local) * 4u;
   {% for x in range(INPUTS) %}
-  {% if not bits % 2 %}
-  let fetched{{ x }}_{{ q }} = fetch4_x{{ x }}(i{{ q }});
+  {% if not x in BROADCASTS %}
+  let fetched{{ x }}_{{ v }} = fetch4_x{{ x }}(i{{ v }});
   {% endif %}
-  {% set bits = bits // 2 %}
   {% endfor %}
   {% endfor %}
 
-  {% for q in range(QUADS) %}
+  {% for v in range(VEC4S) %}
   {% if BROADCASTS %}
-  let offsets{{ q }} = offsets_of(i{{ q }}{% if not WITHIN_ROWS %} + vec4u(0u, 1u, 2u, 3u){% endif %});
+  let offsets{{ v }} = offsets_of(i{{ v }}{% if not WITHIN_ROWS %} + vec4u(0u, 1u, 2u, 3u){% endif %});
   {% endif %}
-  {% set bits = BROADCASTS %}
   {% for x in range(INPUTS) %}
-  let x{{ x }}_{{ q }} = {% if bits % 2 %}gather_x{{ x }}(offsets{{ q }}[{{ x }}]){% else %}decode4_x{{ x }}(fetched{{ x }}_{{ q }}){% endif %};
-  {% set bits = bits // 2 %}
+  {% if x in BROADCASTS %}
+  let x{{ x }}_{{ v }} = gather_x{{ x }}(offsets{{ v }}[{{ x }}]);
+  {% else %}
+  let x{{ x }}_{{ v }} = decode4_x{{ x }}(fetched{{ x }}_{{ v }});
+  {% endif %}
   {% endfor %}
-  let y{{ q }} = Vec4_y(
+  let y{{ v }} = Vec4_y(
     {% for j in range(4) %}
-    compute({% for x in range(INPUTS) %}x{{ x }}_{{ q }}[{{ j }}], {% endfor %}),
+    compute({% for x in range(INPUTS) %}x{{ x }}_{{ v }}[{{ j }}], {% endfor %}),
     {% endfor %}
   );
   {% endfor %}
 
-  {% for q in range(QUADS) %}
-  if (i{{ q }} <= u.y_last) { store4_y(i{{ q }}, y{{ q }}); }
+  {% for v in range(VEC4S) %}
+  if (i{{ v }} <= u.y_last) { store4_y(i{{ v }}, y{{ v }}); }
   {% endfor %}
 }

@@ -8,7 +8,7 @@
 namespace wgk::elementwise {
 namespace {
 
-/// Each is one bit of a template's number.
+/// Bounds the size of one shader.
 constexpr Int kMostInputs = 32;
 
 struct Source {
@@ -17,8 +17,8 @@ struct Source {
 };
 
 /// Enough that each thread has 16 bytes in flight, once the device is full. Finding its place in a
-/// broadcast input takes divisions, which two quads share in part.
-Int quads_by_rule(const Call& call, const Capabilities& device) {
+/// broadcast input takes divisions, which two vec4s share in part.
+Int vec4s_by_rule(const Call& call, const Capabilities& device) {
   const TensorType& result = call.outputs[0];
   if (result.size() < device.cores() * 8 * kKiB) return 1;
   std::size_t streamed = 0;
@@ -37,15 +37,15 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
   for (const Source& source : sources) types.push_back(source.type);
   const Walk walk = broadcast_walk(types, planner.call().outputs[0].shape);
   const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
-  const Int quads = planner.tunable("QUADS", quads_by_rule(planner.call(), planner.device()));
+  const Int vec4s = planner.tunable("QUADS", vec4s_by_rule(planner.call(), planner.device()));
 
   Dispatch& dispatch = planner.dispatch("elementwise/chain.wgsl", threads,
-                                        ceil_div(target.size(), threads * quads * 4));
-  Int broadcasts = 0;
+                                        ceil_div(target.size(), threads * vec4s * 4));
+  std::vector<Int> broadcasts;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const bool full = types[i].size() == target.size();
     dispatch.reads(text("x{}", i), sources[i].slot, full ? Access::vec4 : Access::scattered);
-    if (!full) broadcasts += Int{1} << i;
+    if (!full) broadcasts.push_back(static_cast<Int>(i));
   }
   set_broadcasts(dispatch, walk, broadcasts);
   for (std::size_t i = 0; i < chain.steps.size(); ++i) {
@@ -54,12 +54,12 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
   }
   dispatch.writes("y", target, Access::vec4)
       .set("WITHIN_ROWS", walk.sizes.size() == 1 || walk.sizes.back() % 4 == 0)
-      .set("QUADS", quads)
+      .set("VEC4S", vec4s)
       .set("STEPS", steps_wgsl(chain));
 }
 
 /// As many inputs as one shader can bind go into a running total, which joins the next ones.
-void add_folds(Planner& planner, std::span<const Source> rest) {
+void add_variadic_passes(Planner& planner, std::span<const Source> rest) {
   const Limits& limits = planner.device().limits;
   const TensorType& result = planner.call().outputs[0];
   const TensorType total{.dtype = is_real(result.dtype) ? DType::float32 : result.dtype,
@@ -81,7 +81,7 @@ void add_folds(Planner& planner, std::span<const Source> rest) {
     }
     std::vector<DType> dtypes;
     for (const Source& source : sources) dtypes.push_back(source.type.dtype);
-    add_pass(planner, folded(planner.call(), dtypes, rest.empty()), sources,
+    add_pass(planner, variadic_chain(planner.call(), dtypes, rest.empty()), sources,
              rest.empty() ? planner.output() : totals[pass % 2].slot);
   }
 }
@@ -94,7 +94,7 @@ void plan(Planner& planner) {
     sources.push_back({.slot = planner.input(i), .type = call.inputs[i]});
   }
   if (call.op->inputs[0].kind == InputKind::variadic && !call.has("steps")) {
-    add_folds(planner, sources);
+    add_variadic_passes(planner, sources);
   } else {
     add_pass(planner, chain, sources, planner.output());
   }

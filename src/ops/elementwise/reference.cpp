@@ -32,34 +32,36 @@ Int truncated(double value, DType to) {
   return value <= -end ? ~largest : static_cast<Int>(value);
 }
 
-/// `cell` is one element of the step's dtype, which does the rounding and wrapping.
-Number cast(Number value, DType from, Array& cell) {
-  const DType to = cell.dtype();
+/// `element` has the step's dtype, and does the rounding and wrapping.
+Number cast(Number value, DType from, Array& element) {
+  const DType to = element.dtype();
   if (!is_float(to) && to != DType::boolean) {
-    cell.set_integer(0, is_float(from) ? truncated(value.real, to) : static_cast<Int>(value.bits));
+    element.set_integer(0,
+                        is_float(from) ? truncated(value.real, to) : static_cast<Int>(value.bits));
   } else if (!is_float(from) && (to == DType::float32 || to == DType::bfloat16)) {
     // Through a double, a 64-bit integer would be rounded twice.
-    cell.set_real(0, is_signed_integer(from) ? float(Int(value.bits)) : float(value.bits));
+    element.set_real(0, is_signed_integer(from) ? float(Int(value.bits)) : float(value.bits));
   } else {
-    cell.set_real(0, value.real);
+    element.set_real(0, value.real);
   }
-  return number_at(cell, 0);
+  return number_at(element, 0);
 }
 
 Number apply(const Chain& chain, const Operation& step, std::span<const Number> values,
-             Array& cell) {
+             Array& element) {
   std::array<Number, 3> x;
   for (std::size_t i = 0; i < step.operands.size(); ++i) x.at(i) = values[step.operands[i]];
   const Function& function = *step.function;
-  if (function.name == "Cast") return cast(x[0], chain.dtype(step.operands[0]), cell);
+  if (function.name == "Cast") return cast(x[0], chain.dtype(step.operands[0]), element);
   if (chain.on_reals(step)) {
     const double real = function.real.reference(
         {x[0].real, x[1].real, x[2].real, step.constants[0], step.constants[1]});
     return {.real = real, .bits = real != 0};
   }
   const bool has_sign = is_signed_integer(chain.dtype(step.operands[0]));
-  cell.set_integer(0, Int(function.whole.reference({x[0].bits, x[1].bits, x[2].bits, has_sign})));
-  return number_at(cell, 0);
+  element.set_integer(0,
+                      Int(function.whole.reference({x[0].bits, x[1].bits, x[2].bits, has_sign})));
+  return number_at(element, 0);
 }
 
 }  // namespace
@@ -71,14 +73,15 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   const Walk walk = broadcast_walk(std::span(call.inputs).first(first_step), y.shape());
   parallel_for(y.size(), 20 * std::ssize(chain.steps) + 20, [&](Int begin, Int end) {
     std::vector<Number> values(first_step + chain.steps.size());
-    std::vector<Array> cells;
-    for (const Operation& step : chain.steps) cells.emplace_back(TensorType{.dtype = step.dtype});
+    std::vector<Array> elements;
+    for (const Operation& step : chain.steps)
+      elements.emplace_back(TensorType{.dtype = step.dtype});
     for (Int index = begin; index < end; ++index) {
       for (std::size_t i = 0; i < first_step; ++i) {
         values[i] = number_at(*inputs[i], offset_at(index, walk.sizes, walk.strides[i]));
       }
       for (std::size_t i = 0; i < chain.steps.size(); ++i) {
-        values[first_step + i] = apply(chain, chain.steps[i], values, cells[i]);
+        values[first_step + i] = apply(chain, chain.steps[i], values, elements[i]);
       }
       if (is_real(y.dtype())) {
         y.set_real(index, values.back().real);

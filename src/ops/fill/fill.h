@@ -11,9 +11,9 @@ Op constant_of_shape_op();
 Op trilu_op();
 
 /// The family's only variant.
-Variant quads_variant(void (*plan)(Planner&));
+Variant vec4s_variant(void (*plan)(Planner&));
 
 /// A thread for each four elements of the output, which is bound as `y` and seen as `dtype`.
-Dispatch& add_quads(Planner& planner, std::string shader, DType dtype);
+Dispatch& add_vec4s(Planner& planner, std::string shader, DType dtype);
 
 }  // namespace wgk::fill

@@ -2,14 +2,14 @@
 
 namespace wgk::fill {
 
-Variant quads_variant(void (*plan)(Planner&)) {
+Variant vec4s_variant(void (*plan)(Planner&)) {
   return {.name = "quads",
           .summary = "a thread writes four elements",
           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
           .plan = plan};
 }
 
-Dispatch& add_quads(Planner& planner, std::string shader, DType dtype) {
+Dispatch& add_vec4s(Planner& planner, std::string shader, DType dtype) {
   constexpr Int kThreads = 256;
   const Slot y = planner.output().as(dtype);
   return planner.dispatch(std::move(shader), kThreads, ceil_div(y.size(), 4 * kThreads))

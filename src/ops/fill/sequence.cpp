@@ -16,7 +16,7 @@ using Bits = std::uint64_t;
 void add_bits(Planner& planner, Int start, Int delta) {
   const std::size_t size = size_of(planner.output().dtype);
   const auto words = [](Int value) { return Shape{value & 0xFFFFFFFF, value >> 32}; };
-  add_quads(planner, "fill/sequence.wgsl", bits_dtype(size))
+  add_vec4s(planner, "fill/sequence.wgsl", bits_dtype(size))
       .set("REAL", false)
       .set("WIDE", size == 8)
       .uniforms_for("start", words(start))
@@ -88,7 +88,7 @@ void plan_range(Planner& planner) {
     add_bits(planner, start.integer(0), delta.integer(0));
     return;
   }
-  add_quads(planner, "fill/sequence.wgsl", start.dtype())
+  add_vec4s(planner, "fill/sequence.wgsl", start.dtype())
       .set("REAL", true)
       .uniform_real("start", start.real(0))
       .uniform_real("delta", delta.real(0));
@@ -132,7 +132,7 @@ Op range_op() {
               return Tolerance{0x1p-22 * std::fabs(range.limit.real(0) - range.start.real(0))};
             },
         .sample = sample_range,
-        .variants = {quads_variant(plan_range)}};
+        .variants = {vec4s_variant(plan_range)}};
   for (const std::string_view name : {"start", "limit", "delta"}) {
     const AttributeSpec spec{.name = name, .kind = AttributeKind::tensor, .required = true};
     op.inputs.push_back({name, InputKind::attribute});
@@ -160,7 +160,7 @@ Op constant_of_shape_op() {
                 return Sample{{{"input", rng.shape(rng.between(0, 4), 3000)},
                                {"value", sample_scalar(rng.pick(op.dtypes), rng, 0, 100)}}};
               },
-          .variants = {quads_variant([](Planner& planner) {
+          .variants = {vec4s_variant([](Planner& planner) {
             add_bits(planner, planner.call().tensor("value").integer(0), 0);
           })}};
 }

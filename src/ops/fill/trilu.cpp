@@ -38,7 +38,7 @@ Sample sample(const Op& op, Rng& rng) {
 void plan(Planner& planner) {
   const Call& call = planner.call();
   const DType bits = bits_dtype(size_of(call.inputs[0].dtype));
-  Dispatch& dispatch = add_quads(planner, "fill/trilu.wgsl", bits);
+  Dispatch& dispatch = add_vec4s(planner, "fill/trilu.wgsl", bits);
   dispatch.reads("x", planner.input(0).as(bits), Access::vec4)
       .set("HAS_K", call.inputs.size() > 1)
       .uniform("rows", rows_of(call))
@@ -63,7 +63,7 @@ Op trilu_op() {
               [](const Call& call, std::size_t input) {
                 return input == 0 ? Domain{} : Domain{Domain::Kind::indices, columns_of(call) + 1};
               },
-          .variants = {quads_variant(plan)}};
+          .variants = {vec4s_variant(plan)}};
 }
 
 }  // namespace wgk::fill

@@ -17,17 +17,17 @@ fn origin(i: u32) -> u32 {
 }
 
 fn kernel(group: u32, local: u32) {
-  {% if STRIP_QUADS %}
+  {% if STRIP_VEC4S %}
   // Bands of rows follow each other down a strip, and all read the same strip of the data.
   let strip = group / u.bands;
   let outer = strip / u.strips;
-  let row = (group - strip * u.bands) * {{ THREADS // STRIP_QUADS }}u + local / {{ STRIP_QUADS }}u;
-  let column = ((strip - outer * u.strips) * {{ STRIP_QUADS }}u + local % {{ STRIP_QUADS }}u) * 4u;
-  // A quad goes with the row that it starts in.
+  let row = (group - strip * u.bands) * {{ THREADS // STRIP_VEC4S }}u + local / {{ STRIP_VEC4S }}u;
+  let column = ((strip - outer * u.strips) * {{ STRIP_VEC4S }}u + local % {{ STRIP_VEC4S }}u) * 4u;
+  // A vec4 goes with the row that it starts in.
   let start = (outer * u.rows + row) * u.inner;
   let first = ((start + 3u) & ~3u) + column;
   if (row >= u.rows || first >= start + u.inner) { return; }
-  {% elif SPREAD %}
+  {% elif COALESCED %}
   let first = group * THREADS * 4u + local;
   {% else %}
   let first = (group * THREADS + local) * 4u;
@@ -35,8 +35,8 @@ fn kernel(group: u32, local: u32) {
   if (first > u.y_last) { return; }
 
   // Past the end, the last element is gathered again: its index is checked either way.
-  let i = min(first + vec4u(0u, 1u, 2u, 3u){% if SPREAD %} * THREADS{% endif %}, vec4u(u.y_last));
-  {% if SPREAD or INT64 %}
+  let i = min(first + vec4u(0u, 1u, 2u, 3u){% if COALESCED %} * THREADS{% endif %}, vec4u(u.y_last));
+  {% if COALESCED or INT64 %}
   let indices = Vec4_indices(load_indices(i.x), load_indices(i.y), load_indices(i.z), load_indices(i.w));
   {% else %}
   let indices = load4_indices(first);
@@ -47,7 +47,7 @@ fn kernel(group: u32, local: u32) {
   {% endfor %}
   let values = Vec4_y(load_data(at.x), load_data(at.y), load_data(at.z), load_data(at.w));
 
-  {% if SPREAD %}
+  {% if COALESCED %}
   {% for j in range(4) %}
   if (first + {{ j }}u * THREADS <= u.y_last) { store_y(i[{{ j }}], values[{{ j }}]); }
   {% endfor %}

@@ -7,10 +7,10 @@
 namespace wgk::gather {
 namespace {
 
-/// A strip is this many quads wide.
-constexpr Int kStripQuads = 32;
+/// A strip is this many vec4s wide.
+constexpr Int kStripVec4s = 32;
 
-enum class Order : std::uint8_t { strips, spread, quads };
+enum class Order : std::uint8_t { strips, coalesced, vec4s };
 
 AroundAxis output_around_axis(const Call& call) {
   return around_axis(call.outputs[0].shape, axis_of(call));
@@ -26,12 +26,12 @@ void plan(Planner& planner, Order order) {
 
   const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
   const AroundAxis output = output_around_axis(call);
-  const Int bands = ceil_div(output.size, threads / kStripQuads);
-  const Int strips = ceil_div(output.inner, kStripQuads * 4);
+  const Int bands = ceil_div(output.size, threads / kStripVec4s);
+  const Int strips = ceil_div(output.inner, kStripVec4s * 4);
   const Int groups = order == Order::strips ? output.outer * bands * strips
                                             : ceil_div(planner.output().size(), threads * 4);
   const DType bits = bits_dtype(size_of(call.inputs[0].dtype));
-  const Access access = vec4_if(order != Order::spread);
+  const Access access = vec4_if(order != Order::coalesced);
 
   Dispatch& dispatch = planner.dispatch("gather/gather_elements.wgsl", threads, groups);
   dispatch.checks_indices = true;
@@ -40,8 +40,8 @@ void plan(Planner& planner, Order order) {
       .writes("y", planner.output().as(bits), access)
       .set("RANK", std::ssize(walk.sizes))
       .set("INT64", call.inputs[1].dtype == DType::int64)
-      .set("SPREAD", order == Order::spread)
-      .set("STRIP_QUADS", order == Order::strips ? kStripQuads : 0)
+      .set("COALESCED", order == Order::coalesced)
+      .set("STRIP_VEC4S", order == Order::strips ? kStripVec4s : 0)
       .uniform("axis_size", data[axis_of(call)])
       .uniform("axis_stride", axis_stride)
       .uniforms_for("size", walk.sizes)
@@ -56,13 +56,13 @@ void plan(Planner& planner, Order order) {
 
 Verdict judge_strips(const Call& call, const Capabilities& /*device*/) {
   const AroundAxis output = output_around_axis(call);
-  if (output.inner < 4) return Verdict::cannot("the axes after `axis` do not hold a quad");
-  return ceil_div(output.inner, kStripQuads * 4) >= 8 && output.size >= 8
+  if (output.inner < 4) return Verdict::cannot("the axes after `axis` do not hold a vec4");
+  return ceil_div(output.inner, kStripVec4s * 4) >= 8 && output.size >= 8
              ? Verdict::should()
              : Verdict::could("in memory order, a workgroup already spans several rows");
 }
 
-Verdict judge_spread(const Call& call, const Capabilities& /*device*/) {
+Verdict judge_coalesced(const Call& call, const Capabilities& /*device*/) {
   return size_of(call.inputs[0].dtype) >= 4 ? Verdict::should()
                                             : Verdict::cannot("elements are smaller than a word");
 }
@@ -79,13 +79,13 @@ std::vector<Variant> variants() {
           {.name = "spread",
            .summary = "neighbouring threads take neighbouring elements",
            .tunables = {threads},
-           .judge = judge_spread,
-           .plan = [](Planner& planner) { plan(planner, Order::spread); }},
+           .judge = judge_coalesced,
+           .plan = [](Planner& planner) { plan(planner, Order::coalesced); }},
           {.name = "quads",
            .summary = "each thread takes four elements in a row, and writes them at once",
            .tunables = {threads},
            .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-           .plan = [](Planner& planner) { plan(planner, Order::quads); }}};
+           .plan = [](Planner& planner) { plan(planner, Order::vec4s); }}};
 }
 
 }  // namespace wgk::gather

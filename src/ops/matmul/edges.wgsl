@@ -4,7 +4,8 @@
 // registers its results take, which an edge spends on loads in flight.
 alias Total = vec4f;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
-{% include "shader/lib/reduce_rounds.wgsl" %}
+{% from "shader/lib/workgroup_reduce.wgsl" import workgroup_reduce_in %}
+{{ workgroup_reduce_in("Total", "combine", put="put_total", get="get_total") }}
 
 {% set ROWS = 1 %}
 {% for side in range(2 - Y_QUADS) %}

@@ -4,7 +4,8 @@
 
 alias Total = vec4f;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
-{% include "shader/lib/workgroup_reduce.wgsl" %}
+{% from "shader/lib/workgroup_reduce.wgsl" import workgroup_reduce %}
+{{ workgroup_reduce("Total", "combine") }}
 
 {% set LOAD = "load" %}
 {% set side = 0 %}

@@ -12,7 +12,7 @@ constexpr Int kOpsetOfOneAxis = 13;
 void set_trailing_axes(Normalization& n, const Shape& shape, Int axis) {
   const std::size_t first = normalize_axis(axis, shape);
   const AroundAxis around = around_axis(shape, first);
-  n.lines = {.outer = around.outer, .size = around.size * around.inner, .inner = 1};
+  n.rows = {.outer = around.outer, .size = around.size * around.inner, .inner = 1};
   n.statistics_shape = shape;
   std::ranges::fill(std::span(n.statistics_shape).subspan(first), 1);
 }
@@ -23,7 +23,7 @@ Normalization describe_softmax(const Call& call) {
   const bool old = call.has(kOpset) && call.integer(kOpset) < kOpsetOfOneAxis;
   const Int by_default = old ? 1 : -1;
   const Int axis = call.has("axis") ? call.integer("axis") : by_default;
-  n.lines = around_axis(shape, normalize_axis(axis, shape));
+  n.rows = around_axis(shape, normalize_axis(axis, shape));
   if (old) set_trailing_axes(n, shape, axis);
   return n;
 }
@@ -55,8 +55,8 @@ Normalization describe_layer(const Call& call) {
     fail(ErrorKind::unsupported, "stash_type is {}; expected 1, for statistics in float32",
          call.integer("stash_type"));
   }
-  const bool centred = call.op->name == "LayerNormalization";
-  Normalization n{.method = centred ? Method::layer : Method::root_mean_square,
+  const bool subtracts = call.op->name == "LayerNormalization";
+  Normalization n{.method = subtracts ? Method::layer : Method::root_mean_square,
                   .scale = 1,
                   .shift = call.input_named("B")};
   set_trailing_axes(n, call.inputs[0].shape, call.integer("axis"));
@@ -90,7 +90,7 @@ std::vector<TensorType> infer(const Call& call) {
   if (asked < 1 || asked > std::ssize(call.op->outputs)) {
     refuse("{} is {}; expected 1 to {}", kOutputCount, asked, call.op->outputs.size());
   }
-  if (asked > 1 && n.lines.size == 0) refuse("shape {} has no elements to take a mean of", x.shape);
+  if (asked > 1 && n.rows.size == 0) refuse("shape {} has no elements to take a mean of", x.shape);
   const TensorType statistics{.dtype = DType::float32, .shape = n.statistics_shape};
   std::vector outputs{y, statistics, statistics, x};
   outputs.resize(static_cast<std::size_t>(asked));

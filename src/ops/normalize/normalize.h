@@ -1,7 +1,7 @@
 #pragma once
 
-// Every op of this family finds a centre and a spread of each line of its input, and rescales the
-// line by them: the maximum and a sum of exponentials, or the mean and a sum of squares.
+// Every op of this family rescales each row of its input by two statistics of that row: the
+// maximum and a sum of exponentials, or the mean and a sum of squares.
 
 #include <optional>
 #include <vector>
@@ -14,14 +14,14 @@ enum class Method : std::uint8_t { softmax, log_softmax, layer, root_mean_square
 
 struct Normalization {
   Method method = Method::softmax;
-  /// A line runs along `size`.
-  AroundAxis lines{};
+  /// A row runs along `size`, which for a softmax may be a middle axis.
+  AroundAxis rows{};
   double epsilon = 0;
   /// Inputs that broadcast to the first: `addends` join it first; `scale` and `shift` come last.
   std::vector<std::size_t> addends;
   std::optional<std::size_t> scale;
   std::optional<std::size_t> shift;
-  /// Of the outputs that have one element for each line.
+  /// Of the outputs that have one element for each row.
   Shape statistics_shape;
 
   [[nodiscard]] bool is_softmax() const { return method <= Method::log_softmax; }
@@ -42,6 +42,6 @@ Tolerance rounding(const Call& call, Arrays inputs);
 /// Those of every operator in the family.
 std::vector<Variant> variants();
 /// For Softmax alone.
-Variant pieces_variant();
+Variant splits_variant();
 
 }  // namespace wgk::normalize

@@ -82,7 +82,7 @@ std::vector<Op> ops() {
   const AttributeSpec stash_type{"stash_type", integer, Int{1}};
   const AttributeSpec output_count{kOutputCount, integer, Int{1}};
   Op softmax = op_of("Softmax", {{"input"}}, {"output"}, of_softmax, sample_softmax);
-  softmax.variants.insert(softmax.variants.begin(), pieces_variant());
+  softmax.variants.insert(softmax.variants.begin(), splits_variant());
   return {
       softmax, op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
       op_of("LayerNormalization", {{"X"}, {"Scale"}, {"B", kOptional}}, {"Y", "Mean", "InvStdDev"},

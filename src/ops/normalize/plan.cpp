@@ -1,137 +1,140 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/dtype.h"
 #include "core/planner.h"
 #include "core/text.h"
-#include "ops/normalize/team.h"
+#include "ops/normalize/row_reduce.h"
 #include "shader/lib/broadcast.h"
 
 namespace wgk::normalize {
 namespace {
 
-/// What a thread reads to pay for its part in the two folds, and the most quads its registers hold.
+/// What a thread reads to pay for its part in the two reductions, and the most vec4s its registers
+/// hold.
 constexpr Int kBestBytes = 64;
-constexpr Int kMostQuads = 8;
-/// In a workgroup, unless one team needs more. Larger ones were slower on an H100.
+constexpr Int kMostVec4s = 8;
+/// In a workgroup, unless one row needs more. Larger ones were slower on an H100.
 constexpr Int kFewestThreads = 128;
 constexpr Int kThreads = 256;
 /// Threads for each core that keep its memory requests flowing.
 constexpr Int kThreadsToFill = 512;
-/// Neighbouring lines of a middle axis that fill a memory sector, and a whole request.
-constexpr Int kFewestLanes = 8;
-constexpr Int kBestLanes = 32;
+/// Neighbouring rows of a middle axis that fill a memory sector, and a whole request.
+constexpr Int kFewestNeighbours = 8;
+constexpr Int kBestNeighbours = 32;
 /// In halves.
 constexpr Int kCacheLine = 64;
 
-/// A team of `members` threads takes one line.
-struct Teams {
+struct Threading {
   Int threads = 0;
-  Int members = 0;
+  Int threads_per_row = 0;
 };
 
-Int quads_in_line(const AroundAxis& lines) { return ceil_div(lines.size, 4); }
+Int vec4s_in_row(const AroundAxis& rows) { return ceil_div(rows.size, 4); }
 
-bool is_aligned(const AroundAxis& lines) { return lines.inner == 1 && lines.size % 4 == 0; }
+bool is_aligned(const AroundAxis& rows) { return rows.inner == 1 && rows.size % 4 == 0; }
 
-/// So that one load of a team covers whole cache lines.
-Int members_to_merge_reads(const AroundAxis& lines, DType dtype) {
-  if (lines.inner > 1) return 1;
-  if (lines.size % 4 != 0) return 16;
+/// So that one load by each of a row's threads covers whole cache lines.
+Int threads_to_merge_reads(const AroundAxis& rows, DType dtype) {
+  if (rows.inner > 1) return 1;
+  if (rows.size % 4 != 0) return 16;
   return dtype == DType::float32 ? 16 : 8;
 }
 
-Teams teams_by_rule(const AroundAxis& lines, DType dtype, const Capabilities& device) {
+Threading threading_by_rule(const AroundAxis& rows, DType dtype, const Capabilities& device) {
   const Int most_threads = std::min<Int>(floor_pow2(device.limits.workgroup_size), 1024);
-  const Int lanes = std::min(ceil_pow2(lines.inner), kFewestLanes);
-  const Int quads = quads_in_line(lines);
+  const Int neighbours = std::min(ceil_pow2(rows.inner), kFewestNeighbours);
+  const Int vec4s = vec4s_in_row(rows);
   // Single elements take a word each.
-  const Int best_quads =
-      kBestBytes / 4 / (is_aligned(lines) ? static_cast<Int>(size_of(dtype)) : 4);
-  const Int by_work = std::max(std::min(ceil_pow2(ceil_div(quads, best_quads)), kThreads / lanes),
-                               ceil_pow2(ceil_div(quads, kMostQuads)));
-  const Int to_fill = floor_pow2(device.cores() * kThreadsToFill / (lines.outer * lines.inner));
-  const Int to_merge_reads = members_to_merge_reads(lines, dtype);
-  const Int members = std::min({std::max({by_work, std::min(to_fill, kThreads), to_merge_reads}),
-                                ceil_pow2(quads), most_threads / lanes});
-  const bool wide = members * std::min(ceil_pow2(lines.inner), kBestLanes) > kThreads;
-  const bool narrow = lines.inner == 1 && members <= kFewestThreads;
+  const Int best_vec4s = kBestBytes / 4 / (is_aligned(rows) ? static_cast<Int>(size_of(dtype)) : 4);
+  const Int by_work =
+      std::max(std::min(ceil_pow2(ceil_div(vec4s, best_vec4s)), kThreads / neighbours),
+               ceil_pow2(ceil_div(vec4s, kMostVec4s)));
+  const Int to_fill = floor_pow2(device.cores() * kThreadsToFill / (rows.outer * rows.inner));
+  const Int to_merge_reads = threads_to_merge_reads(rows, dtype);
+  const Int threads_per_row =
+      std::min({std::max({by_work, std::min(to_fill, kThreads), to_merge_reads}), ceil_pow2(vec4s),
+                most_threads / neighbours});
+  const bool wide = threads_per_row * std::min(ceil_pow2(rows.inner), kBestNeighbours) > kThreads;
+  const bool narrow = rows.inner == 1 && threads_per_row <= kFewestThreads;
   return {.threads = narrow ? kFewestThreads : (wide ? most_threads : kThreads),
-          .members = members};
+          .threads_per_row = threads_per_row};
 }
 
-/// Whether the input has the shape of the first one's last axes, and covers whole lines.
-bool repeats_by_lines(const Call& call, std::size_t input, Int line_size) {
+/// Whether the input has the shape of the first one's last axes, and covers whole rows.
+bool repeats_by_rows(const Call& call, std::size_t input, Int row_size) {
   Shape shape = call.inputs[input].shape;
   while (!shape.empty() && shape.front() == 1) shape.erase(shape.begin());
-  return count(shape) >= line_size &&
+  return count(shape) >= row_size &&
          std::equal(shape.rbegin(), shape.rend(), call.inputs[0].shape.rbegin());
 }
 
-bool all_repeat_by_lines(const Call& call, Int line_size) {
+bool all_repeat_by_rows(const Call& call, Int row_size) {
   for (std::size_t i = 1; i < call.inputs.size(); ++i) {
-    if (!repeats_by_lines(call, i, line_size)) return false;
+    if (!repeats_by_rows(call, i, row_size)) return false;
   }
   return true;
 }
 
 Verdict judge_registers(const Call& call, const Capabilities& device) {
-  const AroundAxis lines = describe(call).lines;
-  const Teams teams = teams_by_rule(lines, call.inputs[0].dtype, device);
-  const Int share = ceil_div(quads_in_line(lines), teams.members);
-  if (share > kMostQuads) return Verdict::cannot("lines are too long");
-  if (!all_repeat_by_lines(call, lines.size)) {
-    return Verdict::cannot("an input does not repeat line by line");
+  const AroundAxis rows = describe(call).rows;
+  const Threading threading = threading_by_rule(rows, call.inputs[0].dtype, device);
+  const Int share = ceil_div(vec4s_in_row(rows), threading.threads_per_row);
+  if (share > kMostVec4s) return Verdict::cannot("rows are too long");
+  if (!all_repeat_by_rows(call, rows.size)) {
+    return Verdict::cannot("an input does not repeat row by row");
   }
   // Each single element needs its own address and mask, and the registers then spill.
-  const bool spills = !is_aligned(lines) && teams.threads > kThreads && share > kMostQuads / 2;
+  const bool spills = !is_aligned(rows) && threading.threads > kThreads && share > kMostVec4s / 2;
   return spills ? Verdict::could("too many single elements for each thread") : Verdict::should();
 }
 
 /// Few values, since each is another pipeline. Models' widths are often three times a power of two.
-Int quads_to_hold(Int share, Access access) {
+Int vec4s_to_hold(Int share, Access access) {
   const Int power = ceil_pow2(share);
   return access == Access::vec4 && 4 * share <= 3 * power ? power / 4 * 3 : power;
 }
 
-/// One dispatch over all the lines. It binds the inputs that its outputs need as x0, x1 and so on.
+/// One dispatch over all the rows. It binds the inputs that its outputs need as x0, x1 and so on.
 class Pass {
  public:
   Pass(Planner& planner, const Normalization& n, bool streams)
-      : planner_(&planner),
-        n_(&n),
-        access_(is_aligned(n.lines) ? Access::vec4 : Access::scattered) {
-    const Teams rule = teams_by_rule(n.lines, planner.input(0).dtype, planner.device());
+      : planner_(&planner), n_(&n), access_(is_aligned(n.rows) ? Access::vec4 : Access::scattered) {
+    const Threading rule = threading_by_rule(n.rows, planner.input(0).dtype, planner.device());
     const Int threads = planner.tunable("WORKGROUP_SIZE", rule.threads);
-    const Int members = planner.tunable("MEMBERS", std::min(rule.members, threads));
-    require(members <= threads, "MEMBERS exceeds WORKGROUP_SIZE");
-    const Int share = ceil_div(quads_in_line(n.lines), members);
-    const Int quads = streams ? planner.tunable("QUADS", 2) : quads_to_hold(share, access_);
-    require(quads <= 2 * kMostQuads, "a line does not fit in the registers of MEMBERS threads");
-    require_few_turns(share / quads, planner.device());
+    const Int threads_per_row = planner.tunable("MEMBERS", std::min(rule.threads_per_row, threads));
+    require(threads_per_row <= threads, "MEMBERS exceeds WORKGROUP_SIZE");
+    const Int share = ceil_div(vec4s_in_row(n.rows), threads_per_row);
+    const Int vec4s = streams ? planner.tunable("QUADS", 2) : vec4s_to_hold(share, access_);
+    require(vec4s <= 2 * kMostVec4s, "a row does not fit in the registers of MEMBERS threads");
+    require_few_iterations(share / vec4s, planner.device());
 
-    const bool leads = n.lines.inner == 1 && access_ != Access::vec4 && n.lines.size >= kCacheLine;
+    const bool leads = n.rows.inner == 1 && access_ != Access::vec4 && n.rows.size >= kCacheLine;
     const Int most_lead = leads ? kCacheLine - 1 : 0;
-    const Int lines = n.lines.outer * n.lines.inner;
-    dispatch_ =
-        &planner.dispatch("normalize/lines.wgsl", threads, ceil_div(lines, threads / members));
-    add_teams(*dispatch_, members);
-    dispatch_->set("SOFTMAX", n.is_softmax())
+    const Int rows = n.rows.outer * n.rows.inner;
+    dispatch_ = &planner.dispatch("normalize/rows.wgsl", threads,
+                                  ceil_div(rows, threads / threads_per_row));
+    add_row_reduce(*dispatch_, threads_per_row);
+    dispatch_
+        ->set("METHOD", n.is_softmax() ? "normalize/softmax.wgsl" : "normalize/layer_norm.wgsl")
+        .set("SOFTMAX", n.is_softmax())
+        .set("ONLINE", streams && n.method == Method::softmax)
         .set("LOG", n.method == Method::log_softmax)
-        .set("CENTRED", n.method != Method::root_mean_square)
-        .set("QUADS", quads)
+        .set("SUBTRACTS", n.method != Method::root_mean_square)
+        .set("VEC4S", vec4s)
         .set("STREAMS", streams)
         .set("ALIGNED", access_ == Access::vec4)
-        .set("STRIDED", n.lines.inner > 1)
+        .set("STRIDED", n.rows.inner > 1)
         .set("ADDENDS", std::ssize(n.addends))
-        .uniform("members_log2", log2_of(members))
-        .uniform("teams", threads / members)
-        .uniform("teams_log2", log2_of(threads / members))
+        .uniform("threads_per_row_log2", log2_of(threads_per_row))
+        .uniform("rows_per_group", threads / threads_per_row)
+        .uniform("rows_per_group_log2", log2_of(threads / threads_per_row))
         .uniform("share", share)
         .uniform("lead_mask", most_lead)
-        .uniform("whole_quads", (n.lines.size - most_lead) / (4 * members * quads) * quads)
-        .uniform("lines", lines)
-        .uniform("size", n.lines.size)
-        .uniform("inner", n.lines.inner)
+        .uniform("whole_vec4s", (n.rows.size - most_lead) / (4 * threads_per_row * vec4s) * vec4s)
+        .uniform("rows", rows)
+        .uniform("size", n.rows.size)
+        .uniform("inner", n.rows.inner)
         .uniform_real("epsilon", n.epsilon);
   }
 
@@ -139,10 +142,12 @@ class Pass {
     const std::size_t outputs = planner_->call().outputs.size();
     std::vector<std::size_t> inputs{0};
     inputs.insert(inputs.end(), n_->addends.begin(), n_->addends.end());
-    if (values && n_->scale) inputs.push_back(*n_->scale);
-    if (values && n_->shift) inputs.push_back(*n_->shift);
+    for (const auto& [name, input] :
+         {std::pair("SCALE", n_->scale), std::pair("SHIFT", n_->shift)}) {
+      dispatch_->set(name, values && input ? std::ssize(inputs) : 0);
+      if (values && input) inputs.push_back(*input);
+    }
     add_inputs(inputs);
-    dispatch_->set("SHIFT", n_->shift.has_value());
     add_output("y", 0, values, access_);
     add_output("sum", kSumOutput, values && outputs > kSumOutput, access_);
     add_output("mean", kMeanOutput, statistics && outputs > kMeanOutput, Access::element);
@@ -152,24 +157,25 @@ class Pass {
  private:
   void add_inputs(const std::vector<std::size_t>& inputs) {
     const Call& call = planner_->call();
-    const bool repeats = all_repeat_by_lines(call, n_->lines.size);
+    const bool repeats = all_repeat_by_rows(call, n_->rows.size);
     std::vector<TensorType> types;
+    std::vector<Int> broadcasts;
     bool wraps = false;
     for (const std::size_t input : inputs) {
       const std::string name = text("x{}", types.size());
+      if (!repeats && input > 0) broadcasts.push_back(std::ssize(types));
       types.push_back(call.inputs[input]);
       dispatch_
           ->reads(name, planner_->input(input), repeats || input == 0 ? access_ : Access::scattered)
-          .uniform(name + "_lines", types.back().size() / n_->lines.size);
-      wraps |= types.back().size() > n_->lines.size && types.back().size() < types[0].size();
+          .uniform(name + "_rows", types.back().size() / n_->rows.size);
+      wraps |= types.back().size() > n_->rows.size && types.back().size() < types[0].size();
     }
     dispatch_->set("WRAPS", repeats && wraps);
-    const Int all_but_first = (Int{1} << inputs.size()) - 2;
-    set_broadcasts(*dispatch_, broadcast_walk(types, types[0].shape), repeats ? 0 : all_but_first);
+    set_broadcasts(*dispatch_, broadcast_walk(types, types[0].shape), broadcasts);
   }
 
   void add_output(const std::string& name, std::size_t index, bool wanted, Access access) {
-    dispatch_->set("WRITES_" + name, wanted);
+    dispatch_->set("WRITES." + name, wanted);
     if (wanted) dispatch_->writes(name, planner_->output(index), access);
   }
 
@@ -195,18 +201,18 @@ void plan(Planner& planner, bool streams) {
 
 std::vector<Variant> variants() {
   const Tunable threads{.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512, 1024}};
-  const Tunable members{.name = "MEMBERS", .values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}};
-  return {
-      {.name = "registers",
-       .summary = "a team of threads holds each line in registers, so memory is read once",
-       .tunables = {threads, members},
-       .judge = judge_registers,
-       .plan = [](Planner& planner) { plan(planner, false); }},
-      {.name = "stream",
-       .summary = "a team of threads reads each line two or three times, so it may have any length",
-       .tunables = {threads, members, {.name = "QUADS", .values = {1, 2, 4}}},
-       .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-       .plan = [](Planner& planner) { plan(planner, true); }}};
+  const Tunable threads_per_row{.name = "MEMBERS",
+                                .values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024}};
+  return {{.name = "registers",
+           .summary = "some threads hold each row in registers, so memory is read once",
+           .tunables = {threads, threads_per_row},
+           .judge = judge_registers,
+           .plan = [](Planner& planner) { plan(planner, false); }},
+          {.name = "stream",
+           .summary = "some threads read each row two or three times, so it may have any length",
+           .tunables = {threads, threads_per_row, {.name = "QUADS", .values = {1, 2, 4}}},
+           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+           .plan = [](Planner& planner) { plan(planner, true); }}};
 }
 
 }  // namespace wgk::normalize

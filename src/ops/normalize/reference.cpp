@@ -9,10 +9,10 @@
 namespace wgk::normalize {
 namespace {
 
-/// Reads the inputs one line at a time, as if all had the first one's shape.
-class Lines {
+/// Reads the inputs one row at a time, as if all had the first one's shape.
+class Rows {
  public:
-  Lines(const Normalization& n, Arrays inputs) : n_(&n), inputs_(inputs) {
+  Rows(const Normalization& n, Arrays inputs) : n_(&n), inputs_(inputs) {
     for (const Array* input : inputs) {
       const Shape& shape = input->shape();
       const Shape& whole = inputs[0]->shape();
@@ -21,12 +21,12 @@ class Lines {
   }
 
   [[nodiscard]] Int count() const {
-    return n_->lines.size == 0 ? 0 : n_->lines.outer * n_->lines.inner;
+    return n_->rows.size == 0 ? 0 : n_->rows.outer * n_->rows.inner;
   }
 
-  [[nodiscard]] Int index(Int line, std::size_t i) const {
-    const auto [outer, size, inner] = n_->lines;
-    return (line / inner * size + static_cast<Int>(i)) * inner + line % inner;
+  [[nodiscard]] Int index(Int row, std::size_t i) const {
+    const auto [outer, size, inner] = n_->rows;
+    return (row / inner * size + static_cast<Int>(i)) * inner + row % inner;
   }
 
   [[nodiscard]] double at(std::size_t input, Int index) const {
@@ -34,11 +34,11 @@ class Lines {
   }
 
   /// With the addends.
-  [[nodiscard]] std::vector<double> values(Int line) const {
-    std::vector<double> x(static_cast<std::size_t>(n_->lines.size));
+  [[nodiscard]] std::vector<double> values(Int row) const {
+    std::vector<double> x(static_cast<std::size_t>(n_->rows.size));
     for (std::size_t i = 0; i < x.size(); ++i) {
-      x[i] = inputs_[0]->real(index(line, i));
-      for (const std::size_t addend : n_->addends) x[i] += at(addend, index(line, i));
+      x[i] = inputs_[0]->real(index(row, i));
+      for (const std::size_t addend : n_->addends) x[i] += at(addend, index(row, i));
     }
     return x;
   }
@@ -77,22 +77,22 @@ Statistics standardize(std::vector<double>& x, const Normalization& n) {
   return {.mean = mean, .inverse_deviation = inverse};
 }
 
-void write_line(const Normalization& n, const Lines& lines, Int line, std::span<Array> outputs) {
-  std::vector<double> x = lines.values(line);
+void write_row(const Normalization& n, const Rows& rows, Int row, std::span<Array> outputs) {
+  std::vector<double> x = rows.values(row);
   for (std::size_t i = 0; i < x.size() && outputs.size() > kSumOutput; ++i) {
-    outputs[kSumOutput].set_real(lines.index(line, i), x[i]);
+    outputs[kSumOutput].set_real(rows.index(row, i), x[i]);
   }
   if (n.is_softmax()) {
     softmax(x, n.method == Method::log_softmax);
   } else {
     const auto [mean, inverse] = standardize(x, n);
-    if (outputs.size() > kMeanOutput) outputs[kMeanOutput].set_real(line, mean);
-    if (outputs.size() > kInverseOutput) outputs[kInverseOutput].set_real(line, inverse);
+    if (outputs.size() > kMeanOutput) outputs[kMeanOutput].set_real(row, mean);
+    if (outputs.size() > kInverseOutput) outputs[kInverseOutput].set_real(row, inverse);
   }
   for (std::size_t i = 0; i < x.size(); ++i) {
-    const Int index = lines.index(line, i);
-    if (n.scale) x[i] *= lines.at(*n.scale, index);
-    if (n.shift) x[i] += lines.at(*n.shift, index);
+    const Int index = rows.index(row, i);
+    if (n.scale) x[i] *= rows.at(*n.scale, index);
+    if (n.shift) x[i] += rows.at(*n.shift, index);
     outputs[0].set_real(index, x[i]);
   }
 }
@@ -101,27 +101,27 @@ void write_line(const Normalization& n, const Lines& lines, Int line, std::span<
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   const Normalization n = describe(call);
-  const Lines lines(n, inputs);
-  parallel_for(lines.count(), 50 * n.lines.size, [&](Int begin, Int end) {
-    for (Int line = begin; line < end; ++line) write_line(n, lines, line, outputs);
+  const Rows rows(n, inputs);
+  parallel_for(rows.count(), 50 * n.rows.size, [&](Int begin, Int end) {
+    for (Int row = begin; row < end; ++row) write_row(n, rows, row, outputs);
   });
 }
 
 Tolerance rounding(const Call& call, Arrays inputs) {
   const Normalization n = describe(call);
-  const double sum = 0x1p-21 + 0x1p-27 * std::sqrt(static_cast<double>(n.lines.size));
+  const double sum = 0x1p-21 + 0x1p-27 * std::sqrt(static_cast<double>(n.rows.size));
   double largest = largest_finite(*inputs[0]);
   // Rounding x - max, which counts down to -88, changes its exponential by as much.
   if (n.is_softmax()) return {.relative = sum + 0x1p-22 * std::min(2 * largest, 88.0)};
   if (n.method == Method::root_mean_square) return {.relative = sum};
 
-  // Deviations are rounded at the size of their line's largest, and sums at that of their terms.
+  // Deviations are rounded at the size of their row's largest, and sums at that of their terms.
   for (const std::size_t addend : n.addends) largest += largest_finite(*inputs[addend]);
-  const Lines lines(n, inputs);
+  const Rows rows(n, inputs);
   double worst = 0;
   double conditioning = 0;
-  for (Int line = 0; line < lines.count(); ++line) {
-    std::vector<double> x = lines.values(line);
+  for (Int row = 0; row < rows.count(); ++row) {
+    std::vector<double> x = rows.values(row);
     const double inverse = standardize(x, n).inverse_deviation;
     if (!std::isfinite(inverse)) continue;
     worst = std::max({worst, std::ranges::max(x), -std::ranges::min(x)});

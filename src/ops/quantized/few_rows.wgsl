@@ -6,7 +6,8 @@
 
 alias Total = f32;
 fn combine(a: Total, b: Total) -> Total { return a + b; }
-{% include "shader/lib/workgroup_reduce.wgsl" %}
+{% from "shader/lib/workgroup_reduce.wgsl" import workgroup_reduce %}
+{{ workgroup_reduce("Total", "combine") }}
 
 const LANES = {{ LANES }}u;
 const COLUMNS = {{ COLUMNS }}u;

@@ -6,15 +6,15 @@ const IDENTITY = Partial({{ PRODUCT }}u, 0u);
 fn times(a: Partial, b: Partial) -> Partial { return multiply64(a, b); }
 fn plus(a: Partial, b: Partial) -> Partial { return add64(a, b); }
 {% else %}
-alias Partial = {% if FLOAT %}f32{% else %}u32{% endif %};
+alias Partial = {{ "f32" if FLOAT else "u32" }};
 const IDENTITY = Partial({{ PRODUCT }});
 fn times(a: Partial, b: Partial) -> Partial { return a * b; }
 fn plus(a: Partial, b: Partial) -> Partial { return a + b; }
 {% endif %}
 
-fn merge(a: Partial, b: Partial) -> Partial { return {% if PRODUCT %}times{% else %}plus{% endif %}(a, b); }
+fn merge(a: Partial, b: Partial) -> Partial { return {{ "times" if PRODUCT else "plus" }}(a, b); }
 {% if SUBGROUPS %}
-fn subgroup_merge(mine: Partial) -> Partial { return subgroup{% if PRODUCT %}Mul{% else %}Add{% endif %}(mine); }
+fn subgroup_merge(mine: Partial) -> Partial { return {{ "subgroupMul" if PRODUCT else "subgroupAdd" }}(mine); }
 {% endif %}
 
 {% if FIRST %}

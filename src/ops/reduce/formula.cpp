@@ -23,7 +23,7 @@ Formula arithmetic(const Call& call, const Reduction& reduction) {
       .scratch = real ? DType::float32 : words,
       .partial_bytes = bytes_of(words),
       .has_subgroup_merge = !wide,
-      .drifts = reduction.merge == Merge::product && dtype == DType::float32,
+      .compensated = reduction.merge == Merge::product && dtype == DType::float32,
       .parameters = {{"FORMULA", "reduce/arithmetic.wgsl"},
                      {"ABS", reduction.before == Before::abs},
                      {"SQUARE", reduction.before == Before::square},

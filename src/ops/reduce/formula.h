@@ -14,8 +14,8 @@ struct Formula {
   /// The size of one partial result.
   Int partial_bytes = 4;
   bool has_subgroup_merge = true;
-  /// A float32 product, which drift.wgsl keeps unbiased.
-  bool drifts = false;
+  /// A float32 product, which compensation.wgsl keeps unbiased.
+  bool compensated = false;
   /// For reduce.wgsl, and the file that FORMULA names.
   Parameters parameters;
   std::vector<Uniform> uniforms;

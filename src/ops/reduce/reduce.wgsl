@@ -1,7 +1,7 @@
-// One pass over x as [outer, size, inner], giving [outer, splits, inner]. A workgroup holds several
-// teams, and each reduces one split of the axis for a block of columns. Its lanes lie across the
-// columns and its members take turns along the axis, so neighbouring threads read neighbouring
-// memory whether rows are short or long. Each thread has several loads in flight at once.
+// One pass over x as [outer, size, inner], giving [outer, splits, inner]. A workgroup takes several
+// jobs, and each reduces one split of the axis for a block of columns. A job's threads lie side by
+// side across the columns and are interleaved along the axis, so neighbouring threads read
+// neighbouring memory whether rows are short or long. Each thread has several loads in flight.
 //
 // The formula defines a `Partial` result, its `IDENTITY` and how two `merge`. It also says how the
 // FIRST pass must `prepare` an element, and how the LAST must `finish` a result.
@@ -20,18 +20,14 @@ fn accumulate(a: Total, b: Total) -> Total { return merge(a, b); }
 {% endif %}
 
 // How the totals of different threads meet.
-fn combine(a: Total, b: Total) -> Total { return {% if UNBIASED_FOLD %}unbiased_product{% else %}accumulate{% endif %}(a, b); }
+fn combine(a: Total, b: Total) -> Total { return {{ "unbiased_product" if UNBIASED_COMBINE else "accumulate" }}(a, b); }
 
 {% if SUBGROUPS %}
-{% if UNBIASED_FOLD %}
-{% set ACROSS_SUBGROUP = "unbiased_subgroup_product" %}
-{% else %}
-{% set ACROSS_SUBGROUP = "subgroup_merge" %}
-{% endif %}
+{% set ACROSS_SUBGROUP = "unbiased_subgroup_product" if UNBIASED_COMBINE else "subgroup_merge" %}
 var<workgroup> shared_totals: array<Total, THREADS>;
 
 // Right for any size of subgroup, and any way that threads are dealt into them.
-fn fold_workgroup(mine: Total, local: u32) -> Total {
+fn reduce_by_subgroups(mine: Total, local: u32) -> Total {
   let leader = subgroupMin(local);
   shared_totals[local] = select(IDENTITY, {{ ACROSS_SUBGROUP }}(mine), local == leader);
   workgroupBarrier();
@@ -48,7 +44,8 @@ fn fold_workgroup(mine: Total, local: u32) -> Total {
   return {{ ACROSS_SUBGROUP }}(total);
 }
 {% else %}
-{% include "shader/lib/workgroup_reduce.wgsl" %}
+{% from "shader/lib/workgroup_reduce.wgsl" import workgroup_reduce %}
+{{ workgroup_reduce("Total", "combine") }}
 {% endif %}
 
 {% if not FIRST %}
@@ -58,17 +55,17 @@ fn prepare(partial: Partial, position: u32) -> Partial { return partial; }
 fn finish(partial: Partial) -> Partial { return partial; }
 {% endif %}
 
-// A RAGGED row is read in the quads that it overlaps, so each element counts or not by itself.
-alias Inside = {% if RAGGED %}vec4<bool>{% else %}bool{% endif %};
+// An UNALIGNED row is read in the vec4s that it overlaps, so each element counts or not by itself.
+alias Inside = {% if UNALIGNED %}vec4<bool>{% else %}bool{% endif %};
 
 {% if ALONG * ACROSS == 4 and not EMPTY %}
 alias Loaded = Vec4_x;
 fn load(i: u32) -> Loaded { return load4_x(i); }
-fn total_of(quad: Loaded, position: u32, inside: Inside) -> Total {
+fn total_of(loaded: Loaded, position: u32, inside: Inside) -> Total {
   {% for k in range(4) %}
-  let partial{{ k }} = prepare(quad[{{ k }}], position{% if ALONG == 4 %} + {{ k }}u{% endif %});
+  let partial{{ k }} = prepare(loaded[{{ k }}], position{% if ALONG == 4 %} + {{ k }}u{% endif %});
   {% endfor %}
-  {% if RAGGED %}
+  {% if UNALIGNED %}
   {% for k in range(4) %}
   let own{{ k }} = select(IDENTITY, partial{{ k }}, inside[{{ k }}]);
   {% endfor %}
@@ -92,13 +89,13 @@ fn total_of(loaded: Loaded, position: u32, inside: bool) -> Total {
 }
 {% endif %}
 
-{% if DRIFTS %}
-{% include "reduce/drift.wgsl" %}
+{% if COMPENSATED %}
+{% include "reduce/compensation.wgsl" %}
 {% endif %}
 
 // `left` columns remain from `i` on.
 fn store(i: u32, left: u32, total: Total) {
-  {% if RAGGED_ACROSS %}
+  {% if UNALIGNED_ACROSS %}
   {% for k in range(4) %}
   if (left > {{ k }}u) { store_y(i + {{ k }}u, finish(total[{{ k }}])); }
   {% endfor %}
@@ -116,65 +113,65 @@ fn kernel(group: u32, local: u32) {
   let place = local;
   let inner = 1u;
   {% else %}
-  let place = local / u.lanes;
+  let place = local / u.column_threads;
   let inner = u.inner;
   {% endif %}
-  let team = place / u.members;
-  let member = place - team * u.members;
-  let job = group * u.teams + team;
+  let job_in_group = place / u.axis_threads;
+  let axis_thread = place - job_in_group * u.axis_threads;
+  let job = group * u.jobs_per_group + job_in_group;
   {% if ROWS %}
-  let line = job;
+  let y_row = job;
   let column = 0u;
   {% else %}
-  let line = job / u.blocks;
-  let column = ((job - line * u.blocks) * u.lanes + local - place * u.lanes) * {{ ACROSS }}u;
+  let y_row = job / u.blocks;
+  let column = ((job - y_row * u.blocks) * u.column_threads + local - place * u.column_threads) * {{ ACROSS }}u;
   {% endif %}
-  let busy = team < u.teams && job < u.jobs && column < inner;
+  let busy = job_in_group < u.jobs_per_group && job < u.jobs && column < inner;
 
   var total = NOTHING;
   {% if not EMPTY %}
   if (busy) {
-    let outer = line / u.splits;
-    let begin = (line - outer * u.splits) * u.share;
+    let outer = y_row / u.splits;
+    let begin = (y_row - outer * u.splits) * u.share;
     let end = min(begin + u.share, u.size);
     let first = outer * u.size * inner + column;
-    let before = {% if RAGGED %}first & 3u{% else %}0u{% endif %};
-    let turn = u.members * {{ ALONG }}u;
-    {% if DRIFTS %}
-    var drift = Total(0.0);
+    let before = {% if UNALIGNED %}first & 3u{% else %}0u{% endif %};
+    let stride = u.axis_threads * {{ ALONG }}u;
+    {% if COMPENSATED %}
+    var compensation = Total(0.0);
     {% endif %}
-    {% set UNROLL = 4 + 4 * (ALONG * ACROSS == 1) %}
-    for (var i = begin + member * {{ ALONG }}u; i < end + before; i += {{ UNROLL }}u * turn) {
+    {% set UNROLL = 8 if ALONG * ACROSS == 1 else 4 %}
+    for (var i = begin + axis_thread * {{ ALONG }}u; i < end + before; i += {{ UNROLL }}u * stride) {
       {% for j in range(UNROLL) %}
-      let reaches{{ j }} = i + {{ j }}u * turn < end + before;
-      let value{{ j }} = load(first - before + select(i, i + {{ j }}u * turn, reaches{{ j }}) * inner);
+      let reaches{{ j }} = i + {{ j }}u * stride < end + before;
+      let value{{ j }} = load(first - before + select(i, i + {{ j }}u * stride, reaches{{ j }}) * inner);
       {% endfor %}
       {% for j in range(UNROLL) %}
-      let position{{ j }} = i + {{ j }}u * turn - before;
-      {% if RAGGED %}
+      let position{{ j }} = i + {{ j }}u * stride - before;
+      {% if UNALIGNED %}
       let inside{{ j }} = position{{ j }} - begin + vec4u(0u, 1u, 2u, 3u) < vec4u(end - begin);
       {% else %}
       let inside{{ j }} = reaches{{ j }};
       {% endif %}
       total = accumulate(total, total_of(value{{ j }}, position{{ j }}, inside{{ j }}));
-      {% if DRIFTS %}
-      drift = drifted(drift, value{{ j }}, inside{{ j }});
+      {% if COMPENSATED %}
+      compensation = compensate(compensation, value{{ j }}, inside{{ j }});
       {% endif %}
       {% endfor %}
     }
-    {% if DRIFTS %}
-    total = without_bias(total, drift, u.share / u.members + 4u);
+    {% if COMPENSATED %}
+    total = without_bias(total, compensation, u.share / u.axis_threads + 4u);
     {% endif %}
   }
   {% endif %}
 
   {% if SUBGROUPS %}
-  total = fold_workgroup(total, local);
+  total = reduce_by_subgroups(total, local);
   {% else %}
-  // Threads left over after the last team stay out of the fold.
-  total = workgroup_reduce(total, local, select(u.members, member, team < u.teams), u.members, u.lanes);
+  // Threads left over after the last job stay out of the reduction.
+  total = workgroup_reduce(total, local, select(u.axis_threads, axis_thread, job_in_group < u.jobs_per_group), u.axis_threads, u.column_threads);
   {% endif %}
-  if (busy && member == 0u) {
-    store(line * inner + column, inner - column, total);
+  if (busy && axis_thread == 0u) {
+    store(y_row * inner + column, inner - column, total);
   }
 }

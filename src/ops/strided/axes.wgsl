@@ -4,9 +4,8 @@ fn offsets_of(index: u32) -> vec2u {
   var rest = index;
   var at = vec2u(0u);
   {% for j in range(AXES) %}
-  {% set OUTERMOST = j + 1 == AXES %}
-  {% if not OUTERMOST %}if (u.rank <= {{ j + 1 }}u) {% endif %}{ return at + rest * vec2u(u.x_stride{{ j }}, u.y_stride{{ j }}); }
-  {% if not OUTERMOST %}
+  {% if not loop.last %}if (u.rank <= {{ j + 1 }}u) {% endif %}{ return at + rest * vec2u(u.x_stride{{ j }}, u.y_stride{{ j }}); }
+  {% if not loop.last %}
   at += rest % u.size{{ j }} * vec2u(u.x_stride{{ j }}, u.y_stride{{ j }});
   rest /= u.size{{ j }};
   {% endif %}

@@ -99,14 +99,14 @@ Verdict judge_tiles(const Call& call, const Capabilities& /*device*/) {
 void plan_tiles(Planner& planner) {
   const Matrices matrices(planner.call());
   const DType bits = matrices.units.dtype;
-  const Int cell = std::max<Int>(static_cast<Int>(size_of(bits)), 4);
-  const Int area = kTileBytes / cell;
+  const Int slot_bytes = std::max<Int>(static_cast<Int>(size_of(bits)), 4);
+  const Int area = kTileBytes / slot_bytes;
   // 32 columns wide, unless the matrix is too narrow or too short for that.
   const Int widest = std::clamp<Int>(ceil_pow2(matrices.columns()), 4, 32);
   const Int tallest = std::clamp<Int>(ceil_pow2(matrices.rows()), 4, area / widest);
   const Int height = planner.tunable("TILE_ROWS", tallest);
   const Int width = planner.tunable("TILE_COLUMNS", std::max<Int>(area / height, 4));
-  require(width * height >= 4 * kTileThreads, "a tile holds less than a quad for each thread");
+  require(width * height >= 4 * kTileThreads, "a tile holds less than a vec4 for each thread");
 
   View batch = matrices.units.view;
   Shape y_strides = strides_of(batch.sizes);
@@ -119,16 +119,16 @@ void plan_tiles(Planner& planner) {
   }
   const Int down = ceil_div(matrices.rows(), height);
   const Int across = ceil_div(matrices.columns(), width);
-  const bool quads = matrices.rows() % 4 == 0;
+  const bool vec4s = matrices.rows() % 4 == 0;
 
   Dispatch& dispatch =
       planner.dispatch("strided/tiles.wgsl", kTileThreads, count(batch.sizes) * down * across);
-  dispatch.workgroup_bytes = width * height / 32 * 33 * cell;
+  dispatch.workgroup_bytes = width * height / 32 * 33 * slot_bytes;
   dispatch.reads("x", planner.input(0).as(bits), vec4_if(aligned))
-      .writes("y", planner.output().as(bits), vec4_if(quads))
+      .writes("y", planner.output().as(bits), vec4_if(vec4s))
       .set("WIDTH", width)
       .set("HEIGHT", height)
-      .set("WRITES_QUADS", quads)
+      .set("WRITES_VEC4S", vec4s)
       .uniform("rows", matrices.rows())
       .uniform("columns", matrices.columns())
       .uniform("row_stride", row_stride)

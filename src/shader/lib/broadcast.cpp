@@ -24,15 +24,15 @@ Walk broadcast_walk(std::span<const TensorType> inputs, const Shape& shape) {
   return walk;
 }
 
-void set_broadcasts(Dispatch& dispatch, const Walk& walk, Int broadcasts) {
+void set_broadcasts(Dispatch& dispatch, const Walk& walk, const std::vector<Int>& broadcasts) {
   dispatch.set("INPUTS", std::ssize(walk.strides)).set("BROADCASTS", broadcasts);
-  if (broadcasts == 0) return;
+  if (broadcasts.empty()) return;
   dispatch.set("MOST_AXES", kMaxRank)
       .uniform("rank", std::ssize(walk.sizes))
       .uniforms_for("size", last_first(walk.sizes));
-  for (std::size_t i = 0; i < walk.strides.size(); ++i) {
-    if ((broadcasts >> i) % 2 == 0) continue;
-    dispatch.uniforms_for(text("x{}_stride", i), last_first(walk.strides[i]));
+  for (const Int input : broadcasts) {
+    dispatch.uniforms_for(text("x{}_stride", input),
+                          last_first(walk.strides[static_cast<std::size_t>(input)]));
   }
 }
 

@@ -10,13 +10,13 @@ Dispatch& dispatch_runs(Planner& planner, std::string shader, const Slot& x, con
                         const Runs& runs) {
   const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
   // 16 bytes for each thread, however small the units.
-  const Int quads = planner.tunable("QUADS", 4 / static_cast<Int>(size_of(y.dtype)));
-  const bool whole_quads = runs.length % 4 == 0;
-  return planner.dispatch(std::move(shader), threads, ceil_div(y.size(), threads * quads * 4))
-      .reads("x", x, vec4_if(whole_quads && runs.aligned && runs.step == 1))
+  const Int vec4s = planner.tunable("QUADS", 4 / static_cast<Int>(size_of(y.dtype)));
+  const bool whole_vec4s = runs.length % 4 == 0;
+  return planner.dispatch(std::move(shader), threads, ceil_div(y.size(), threads * vec4s * 4))
+      .reads("x", x, vec4_if(whole_vec4s && runs.aligned && runs.step == 1))
       .writes("y", y, Access::vec4)
-      .set("QUADS", quads)
-      .set("WHOLE_QUADS", whole_quads)
+      .set("VEC4S", vec4s)
+      .set("WHOLE_VEC4S", whole_vec4s)
       .set("CONTIGUOUS", runs.step == 1)
       .set("REPEATS", runs.step == 0)
       .uniform("run_length", runs.length)
