@@ -200,6 +200,11 @@ void bind_registry(nb::module_& module) {
       .def_ro("required", &AttributeSpec::required);
   nb::class_<Op>(module, "Op")
       .def_ro("name", &Op::name)
+      .def_ro("domain", &Op::domain)
+      .def_prop_ro("node_type", &Op::node_type)
+      .def_prop_ro("has_function", &Op::has_function)
+      .def_prop_ro("python_name", [](const Op& op) { return op.spelling.python; })
+      .def_prop_ro("cpp_name", [](const Op& op) { return op.spelling.cpp; })
       .def_ro("family", &Op::family)
       .def_ro("inputs", &Op::inputs)
       .def_ro("attributes", &Op::attributes)
@@ -209,10 +214,8 @@ void bind_registry(nb::module_& module) {
                      for (const DType dtype : op.dtypes) names.push_back(name_of(dtype));
                      return names;
                    })
-      .def_prop_ro("gives_list", [](const Op& op) {
-        const AttributeSpec* count = op.attribute(kOutputCount);
-        return count != nullptr && !count->fallback;
-      });
+      .def_prop_ro("gives_list", &Op::gives_list);
+  module.def("snake_case", snake_case);
   module.def("all_ops", all_ops, nb::rv_policy::reference);
   module.def("op_named", op_named, nb::rv_policy::reference);
 }

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import importlib
 import keyword
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,17 +24,6 @@ from numpy.typing import DTypeLike
 
 from wgk._tensor import Device, Input, Tensor, enqueue, listed
 '''
-
-# As in C++, where the plain names are taken.
-RENAMED = {
-    "And": "logical_and",
-    "Or": "logical_or",
-    "Xor": "logical_xor",
-    "Not": "logical_not",
-    "Min": "minimum",
-    "Max": "maximum",
-}
-WHOLE_WORDS = ("MatMul", "NBits", "NaN", "PRelu")
 
 TYPES = {
     "integer": "int",
@@ -61,9 +49,7 @@ class Parameter(NamedTuple):
 
 
 def python_name(name: str) -> str:
-    for word in WHOLE_WORDS:
-        name = name.replace(word, word.title())
-    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+    name = importlib.import_module("_core").snake_case(name)
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
@@ -107,18 +93,14 @@ def function(op: Op) -> str:
     result, pick = ("list[Tensor]", "") if op.gives_list else ("Tensor", "[0]")
     return f'''
 
-def {function_name(op)}({", ".join(map(str, parameters))}) -> {result}:
+def {op.python_name}({", ".join(map(str, parameters))}) -> {result}:
     """Enqueues ONNX's {op.name}, which takes {", ".join(op.dtypes)}."""
     return enqueue({op.name!r}, [{", ".join(operands)}], {{{values}}}, device){pick}
 '''
 
 
-def function_name(op: Op) -> str:
-    return RENAMED.get(op.name) or python_name(op.name)
-
-
 if __name__ == "__main__":
     sys.path.insert(0, sys.argv[1])
-    ops = importlib.import_module("_core").all_ops()
-    names = f"\n__all__ = {[function_name(op) for op in ops]}\n"
+    ops = [op for op in importlib.import_module("_core").all_ops() if op.has_function]
+    names = f"\n__all__ = {[op.python_name for op in ops]}\n"
     Path(sys.argv[2]).write_text(HEADER + names + "".join(map(function, ops)), encoding="utf-8")

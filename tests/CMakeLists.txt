@@ -12,8 +12,6 @@ endif()
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wgk_tests ${test_sources})
 wgk_compile_by_folder(wgk_tests)
-# It sees the namespace wgk::matmul, and the others the function of that name.
-set_source_files_properties(fused_ops_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(wgk_tests PRIVATE wgk_tools GTest::gtest_main)
 target_compile_definitions(wgk_tests PRIVATE WGK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code takes longer to optimise than to run.

@@ -1,4 +1,4 @@
-// The operators that only graphs call, so that no case file reaches them.
+// What the fused operators must do that random calls seldom reach.
 
 #include <gtest/gtest.h>
 
@@ -7,8 +7,7 @@
 
 #include "api/open.h"
 #include "core/rng.h"
-#include "ops/attention/attention.h"
-#include "ops/matmul/matmul.h"
+#include "ops/registry.h"
 
 namespace wgk {
 namespace {
@@ -39,46 +38,6 @@ void expect_reference_result(Engine& gpu, const Op& op, const Attributes& attrib
   }
 }
 
-TEST(FusedProduct, EveryKernelAppliesTheEpilogueOnce) {
-  const auto gpu = open_engine("gpu");
-  Rng rng(1);
-  for (const Int n : {8, 5}) {
-    const std::vector arrays{noise(rng, {2, 3, 70}), noise(rng, {70, n}), noise(rng, {n})};
-    for (const Choice& choice : {Choice{"few-rows"}, Choice{"few-columns"}, Choice{"tiled"},
-                                 Choice{"tiled", {{"SPLIT_K", 2}}}}) {
-      expect_reference_result(*gpu, matmul::fused_op(), {{"alpha", 0.5}, {"activation", "Gelu"}},
-                              arrays, choice);
-    }
-  }
-}
-
-TEST(FusedAttention, MatchesTheReferenceInAnyLayout) {
-  const auto gpu = open_engine("gpu");
-  Rng rng(2);
-  for (int round = 0; round < 30; ++round) {
-    const Shape q{rng.between(1, 2), rng.between(1, 3), rng.between(1, 140), 12};
-    const Shape k{q[0], q[1], rng.between(1, round % 3 == 0 ? 300 : 20), 12};
-    Attributes attributes{{"scale", 0.75}};
-    const auto some_axes = [&](const char* name) {
-      const auto axes = rng.pick<Shape>({{0, 1, 2, 3}, {0, 2, 1, 3}, {1, 2, 0, 3}, {2, 0, 1, 3}});
-      attributes[name] = axes;
-      return axes;
-    };
-    const auto stored = [&](const char* name, const Shape& sizes) {
-      const Shape axes = some_axes(name);
-      Shape shape(4);
-      for (std::size_t i = 0; i < 4; ++i) shape[static_cast<std::size_t>(axes[i])] = sizes[i];
-      return noise(rng, shape);
-    };
-    some_axes("y_axes");
-    const std::vector arrays{
-        stored("q_axes", q), stored("k_axes", k), stored("v_axes", k),
-        noise(rng, rng.pick<Shape>({{}, {q[0], 1, 1, k[2]}, {q[2], k[2]}, {q[1], q[2], 1}}))};
-    expect_reference_result(*gpu, attention::fused_op(), attributes, arrays,
-                            {.tunables = {{"LANES", round % 2 == 0 ? 1 : 4}}});
-  }
-}
-
 TEST(FusedAttention, MasksAsSoftmaxWould) {
   const auto gpu = open_engine("gpu");
   Rng rng(3);
@@ -94,7 +53,7 @@ TEST(FusedAttention, MasksAsSoftmaxWould) {
   for (Int i = 0; i < mask.size(); ++i) mask.set_real(i, levels[i / 40 + (i % 40 < 30 ? 0 : 1)]);
   for (const Int lanes : {1, 4}) {
     expect_reference_result(
-        *gpu, attention::fused_op(), {},
+        *gpu, op_named("FusedAttention"), {},
         {noise(rng, {1, 2, 5, 12}), noise(rng, {1, 2, 40, 12}), noise(rng, {1, 2, 40, 12}), mask},
         {.tunables = {{"LANES", lanes}}});
   }
@@ -105,7 +64,7 @@ TEST(FusedAttention, TakesFloat16AndTheWidestHeadWithinDefaultLimits) {
   const auto half = [&](Int positions) {
     return noise(rng, {1, 2, positions, 64}, DType::float16);
   };
-  expect_reference_result(*open_engine("gpu", {.limits = Limits{}}), attention::fused_op(),
+  expect_reference_result(*open_engine("gpu", {.limits = Limits{}}), op_named("FusedAttention"),
                           {{"scale", 0.125}}, {half(3), half(70), half(70)}, {});
 }
 

@@ -11,7 +11,7 @@ from onnx.backend.test.loader import load_model_tests
 
 from wgk import _core
 
-OPS = {op.name: op for op in _core.all_ops()}
+OPS = {op.name: op for op in _core.all_ops() if op.domain != "wgk"}
 DTYPES = set(OPS["Concat"].dtypes)
 ONNX_NAMES = {"float": "float32", "double": "float64"}
 FIRST_OPSET = 7

@@ -188,7 +188,7 @@ def test_python_runs_during_a_wait(wait):
 def test_every_operator_has_a_documented_function():
     functions = [getattr(wgk, name) for name in wgk._functions.__all__]
     assert [f.__doc__.split()[2].rstrip(",") for f in functions] == [
-        op.name for op in _core.all_ops()
+        op.name for op in _core.all_ops() if op.domain != "wgk"
     ]
     assert {f.__module__ for f in functions} == {"wgk._functions"}
     assert list(inspect.signature(wgk.gemm).parameters) == [

@@ -79,11 +79,17 @@ class AttributeSpec:
 
 class Op:
     name: str
+    domain: str
+    node_type: str
+    has_function: bool
+    python_name: str
+    cpp_name: str
     family: str
     inputs: list[InputSpec]
     attributes: list[AttributeSpec]
     dtypes: list[str]
     gives_list: bool
 
+def snake_case(name: str, /) -> str: ...
 def all_ops() -> list[Op]: ...
 def op_named(name: str, /) -> Op: ...

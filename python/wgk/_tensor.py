@@ -266,7 +266,4 @@ def call(
     `num_outputs` asks for several.
     """
     outputs = enqueue(op, listed(op, inputs), attributes, device)
-    return outputs if len(outputs) > 1 or op in _GIVE_LISTS else outputs[0]
-
-
-_GIVE_LISTS = frozenset(op.name for op in _core.all_ops() if op.gives_list)
+    return outputs if len(outputs) > 1 or _core.op_named(op).gives_list else outputs[0]

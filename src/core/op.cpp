@@ -16,6 +16,19 @@ const AttributeSpec* Op::attribute(std::string_view called) const {
   return found == attributes.end() ? nullptr : &*found;
 }
 
+std::string_view Op::node_type() const {
+  const std::string_view bare = name.substr(name.rfind('.') + 1);
+  return bare.substr(0, bare.find('-'));
+}
+
+bool Op::has_function() const { return domain != kWgk && name.ends_with(node_type()); }
+
+bool Op::gives_list() const {
+  // Where the count has a fallback, it asks for optional outputs.
+  const AttributeSpec* count = attribute(kOutputCount);
+  return count != nullptr ? !count->fallback : outputs.size() > 1;
+}
+
 void expect_same_dtype(const Call& call, std::size_t a, std::size_t b) {
   if (call.inputs[a].dtype == call.inputs[b].dtype) return;
   const auto name = [&](std::size_t input) {

@@ -3,6 +3,7 @@
 // What an operator is. Everything here is data or a pure function: nothing touches a device.
 
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,25 @@ bool stays_on_host(const TensorType& type);
 constexpr std::string_view kOutputCount = "num_outputs";
 /// The attribute of an operator whose meaning changed between ONNX's operator sets.
 constexpr std::string_view kOpset = "opset";
+
+constexpr std::string_view kOnnx = "ai.onnx";
+constexpr std::string_view kMicrosoft = "com.microsoft";
+/// Of the operators that graphs fuse their calls into. They have no function in any language.
+constexpr std::string_view kWgk = "wgk";
+
+/// The operator sets of its domain that an operator serves, both ends included.
+struct Opsets {
+  Int first = 1;
+  Int last = std::numeric_limits<Int>::max();
+};
+
+/// An operator's function in each language. The registry fills in those that are left empty:
+/// arg_max in Python, the same in C++, and argMax in JavaScript.
+struct Spelling {
+  std::string python;
+  std::string cpp;
+  std::string javascript;
+};
 
 enum class InputKind : std::uint8_t {
   required,
@@ -67,7 +87,7 @@ struct Tolerance {
 };
 
 /// The values that make a good test of one input.
-struct Domain {
+struct Distribution {
   /// `varied` mixes ordinary numbers with whole ones, halves, and the very large and small.
   enum class Kind : std::uint8_t { bits, numbers, factors, indices, varied, positive };
   Kind kind = Kind::bits;
@@ -119,13 +139,23 @@ enum class Origin : std::uint8_t {
 };
 
 struct Op {
+  /// Unique, and what users call it everywhere. Where ONNX has an operator of the same name, it
+  /// starts with the domain: "com.microsoft.Attention". An old form that needs an Op of its own
+  /// ends with its first operator set, as "Resize-10" would, and has no function.
   std::string_view name;
+  std::string_view domain = kOnnx;
+  /// A second domain that has the very same operator.
+  std::string_view also_in;
+  Opsets opsets;
+  Spelling spelling;
   /// The folder under src/ops that holds its shaders.
   std::string_view family;
   std::vector<InputSpec> inputs;
   /// ONNX's names. An op with any number of outputs names one.
   std::vector<std::string_view> outputs;
   std::vector<AttributeSpec> attributes;
+  /// An attribute with an entry for each output, which stands in for kOutputCount when given.
+  std::string_view lists_outputs;
   /// Of the first input, or with none, of the output.
   std::vector<DType> dtypes;
   Origin origin = Origin::kernels;
@@ -143,13 +173,19 @@ struct Op {
 
   Sample (*sample)(const Op&, Rng&) = nullptr;
   /// Null: any bits will do for every input.
-  Domain (*domain)(const Call&, std::size_t input) = nullptr;
+  Distribution (*distribution)(const Call&, std::size_t input) = nullptr;
 
   /// The first that `should` run wins; failing that, the first that `could`.
   std::vector<Variant> variants;
 
   /// Null where it has none of that name.
   [[nodiscard]] const AttributeSpec* attribute(std::string_view called) const;
+  /// What a node of a model calls it: `name` with no domain or operator set.
+  [[nodiscard]] std::string_view node_type() const;
+  /// Whether the languages have a function for it, besides the call by name.
+  [[nodiscard]] bool has_function() const;
+  /// Whether that function gives a list of tensors, rather than the first output.
+  [[nodiscard]] bool gives_list() const;
 };
 
 /// Refuses unless inputs `a` and `b` have one dtype.

@@ -13,6 +13,8 @@
 
 namespace wgk {
 
+struct ShapedSlot;
+
 /// One of the buffers of a call.
 struct Slot {
   enum class Kind : std::uint8_t { input, output, scratch };
@@ -27,7 +29,16 @@ struct Slot {
     return {.kind = kind, .index = index, .bytes = bytes, .dtype = view};
   }
   [[nodiscard]] Int size() const { return ceil_div(bytes, static_cast<Int>(size_of(dtype))); }
+  [[nodiscard]] ShapedSlot shaped(Shape shape) const;
 };
+
+/// The start of a slot as a tensor, which is what another operator takes.
+struct ShapedSlot {
+  Slot slot;
+  Shape shape;
+};
+
+inline ShapedSlot Slot::shaped(Shape shape) const { return {*this, std::move(shape)}; }
 
 /// How a shader indexes a tensor.
 enum class Access : std::uint8_t {

@@ -20,8 +20,10 @@ void check_dispatch(const Dispatch& dispatch, const Limits& limits) {
     check_limit(binding.slot.size(), kMaxElements, "32-bit indices");
     bindings += segment_count(binding.slot.bytes, limits);
   }
-  check_limit(bindings, limits.storage_bindings,
-              text("storage bindings of {}", byte_size(segment_bytes(limits))));
+  if (bindings > limits.storage_bindings) {
+    fail(ErrorKind::unsupported, "needs {} storage bindings of {}; the device's limit is {}",
+         bindings, byte_size(segment_bytes(limits)), limits.storage_bindings);
+  }
   check_limit(dispatch.threads, limits.workgroup_size, "threads in a workgroup");
   check_limit(dispatch.workgroup_bytes, limits.workgroup_bytes, "bytes of workgroup memory");
   const Int side = std::min<Int>(limits.groups_per_dimension, 65535);
@@ -29,13 +31,14 @@ void check_dispatch(const Dispatch& dispatch, const Limits& limits) {
 }
 
 Plan plan_with(const Variant& variant, const Call& call, const Capabilities& device,
-               const Tunables& forced) {
-  Planner planner(call, device, variant, forced);
+               const Tunables& forced, const PlanSource& inner_plans) {
+  Planner planner(call, device, variant, forced, inner_plans);
   variant.plan(planner);
   return std::move(planner).finish();
 }
 
-Plan forced_plan(const Call& call, const Capabilities& device, const Choice& choice) {
+Plan forced_plan(const Call& call, const Capabilities& device, const Choice& choice,
+                 const PlanSource& inner_plans) {
   const std::vector<Variant>& variants = call.op->variants;
   const auto variant = std::ranges::find(variants, choice.variant, &Variant::name);
   if (variant == variants.end()) {
@@ -45,17 +48,21 @@ Plan forced_plan(const Call& call, const Capabilities& device, const Choice& cho
   return within(text("variant {}", variant->name), [&] {
     const Verdict verdict = variant->judge(call, device);
     require(verdict.fit != Verdict::Fit::cannot, verdict.reason);
-    return plan_with(*variant, call, device, choice.tunables);
+    return plan_with(*variant, call, device, choice.tunables, inner_plans);
   });
 }
 
-Plan plan_by_rules(const Call& call, const Capabilities& device, const Tunables& forced) {
-  std::string obstacle = "no variant applies";
+Plan plan_by_rules(const Call& call, const Capabilities& device, const Tunables& forced,
+                   const PlanSource& inner_plans) {
+  std::string obstacle;
   for (const Verdict::Fit fit : {Verdict::Fit::should, Verdict::Fit::could}) {
     for (const Variant& variant : call.op->variants) {
-      if (variant.judge(call, device).fit != fit) continue;
+      Verdict verdict = variant.judge(call, device);
+      if (verdict.fit == Verdict::Fit::cannot && obstacle.empty())
+        obstacle = std::move(verdict.reason);
+      if (verdict.fit != fit) continue;
       try {
-        return plan_with(variant, call, device, forced);
+        return plan_with(variant, call, device, forced, inner_plans);
       } catch (const Error& error) {
         // Forced tunables are meant for the variant that the rules pick, not for a stand-in.
         if (error.kind() != ErrorKind::unsupported || !forced.empty()) throw;
@@ -69,8 +76,12 @@ Plan plan_by_rules(const Call& call, const Capabilities& device, const Tunables&
 }  // namespace
 
 Planner::Planner(const Call& call, const Capabilities& device, const Variant& variant,
-                 const Tunables& forced)
-    : call_(&call), device_(&device), variant_(&variant), forced_(&forced) {
+                 const Tunables& forced, const PlanSource& inner_plans)
+    : call_(&call),
+      device_(&device),
+      variant_(&variant),
+      forced_(&forced),
+      inner_plans_(&inner_plans) {
   plan_.choice.variant = variant.name;
 }
 
@@ -97,6 +108,10 @@ Slot Planner::output(std::size_t index) const {
   return {.kind = Slot::Kind::output, .index = index, .bytes = type.bytes(), .dtype = type.dtype};
 }
 
+ShapedSlot Planner::shaped_input(std::size_t index) const {
+  return input(index).shaped(call_->inputs[index].shape);
+}
+
 Slot Planner::scratch(DType dtype, Int size) {
   const Int bytes = size * static_cast<Int>(size_of(dtype));
   check_limit(bytes, device_->limits.buffer_bytes, "bytes in one scratch buffer");
@@ -115,6 +130,29 @@ Dispatch& Planner::dispatch(std::string shader, Int threads, Int groups) {
   return added;
 }
 
+void Planner::include(const Call& inner, std::span<const Slot> inputs,
+                      std::span<const Slot> outputs) {
+  Plan plan = *inner_plans_ ? (*inner_plans_)(inner, *device_) : make_plan(inner, *device_);
+  for (std::size_t i = 0; i < plan.scratch_bytes.size(); ++i) {
+    if (i == inner_scratch_.size()) inner_scratch_.push_back(scratch(DType::uint8, 0).index);
+    Int& bytes = plan_.scratch_bytes[inner_scratch_[i]];
+    bytes = std::max(bytes, plan.scratch_bytes[i]);
+  }
+  for (Dispatch& dispatch : plan.dispatches) {
+    for (Binding& binding : dispatch.bindings) {
+      Slot& slot = binding.slot;
+      if (slot.kind == Slot::Kind::scratch) {
+        slot.index = inner_scratch_[slot.index];
+        continue;
+      }
+      const Slot& own = (slot.kind == Slot::Kind::input ? inputs : outputs)[slot.index];
+      slot.kind = own.kind;
+      slot.index = own.index;
+    }
+    plan_.dispatches.push_back(std::move(dispatch));
+  }
+}
+
 Plan Planner::finish() && {
   for (const Dispatch& dispatch : plan_.dispatches) check_dispatch(dispatch, device_->limits);
   return std::move(plan_);
@@ -124,7 +162,8 @@ void require(bool condition, std::string_view what) {
   if (!condition) fail(ErrorKind::unsupported, "{}", what);
 }
 
-Plan make_plan(const Call& call, const Capabilities& device, const Choice& choice) {
+Plan make_plan(const Call& call, const Capabilities& device, const Choice& choice,
+               const PlanSource& inner_plans) {
   return within(call.op->name, [&] {
     for (const TensorType& type : call.inputs) check_fits(type, device.limits);
     for (const TensorType& type : call.outputs) check_fits(type, device.limits);
@@ -133,8 +172,8 @@ Plan make_plan(const Call& call, const Capabilities& device, const Choice& choic
       nothing.choice.variant = "empty";
       return nothing;
     }
-    return choice.variant.empty() ? plan_by_rules(call, device, choice.tunables)
-                                  : forced_plan(call, device, choice);
+    return choice.variant.empty() ? plan_by_rules(call, device, choice.tunables, inner_plans)
+                                  : forced_plan(call, device, choice, inner_plans);
   });
 }
 
@@ -144,7 +183,7 @@ Verdict assess(const Variant& variant, const Call& call, const Capabilities& dev
   }
   Verdict verdict = variant.judge(call, device);
   try {
-    if (verdict.fit != Verdict::Fit::cannot) plan_with(variant, call, device, {});
+    if (verdict.fit != Verdict::Fit::cannot) plan_with(variant, call, device, {}, {});
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unsupported) throw;
     return Verdict::cannot(error.what());

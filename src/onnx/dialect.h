@@ -1,8 +1,9 @@
 #pragma once
 
-// How ONNX's domains and operator sets map to wgk's operators.
+// Which of wgk's operators a model's nodes are.
 
-#include "onnx/network.h"
+#include "core/op.h"
+#include "onnx/file.h"
 
 namespace wgk::onnx {
 
@@ -10,9 +11,6 @@ namespace wgk::onnx {
 void check_support(const Outline& outline);
 
 /// Null where wgk has none.
-const Op* op_for(const Node& node);
-
-/// Adds the attributes that a node's operator set and its outputs imply.
-void adapt(Network::Operation& operation, Int opset);
+const Op* op_for(const Outline& outline, const Node& node);
 
 }  // namespace wgk::onnx

@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "onnx/dialect.h"
+#include "ops/registry.h"
 
 namespace wgk::onnx {
 namespace {
@@ -68,7 +69,7 @@ class Loader {
   }
 
   void add(const Node& node, const std::string& name) {
-    Network::Operation operation{.name = name, .op = op_for(node)};
+    Network::Operation operation{.name = name, .op = op_for(*outline_, node)};
     for (const Message message : node.attributes) {
       const auto [entry, added] = operation.attributes.insert(read_attribute(message, *external_));
       if (!added) refuse("attribute {} is given twice", entry->first);
@@ -84,7 +85,8 @@ class Loader {
     for (const std::string_view output : node.outputs) {
       operation.outputs.push_back(output.empty() ? std::nullopt : std::optional(define(output)));
     }
-    adapt(operation, outline_->opsets.at(node.domain));
+    operation.outputs.resize(adapt_node(*operation.op, outline_->opsets.at(node.domain),
+                                        node.inputs, node.outputs, operation.attributes));
     network_.operations.push_back(std::move(operation));
   }
 

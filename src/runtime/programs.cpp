@@ -47,7 +47,7 @@ void append_call(std::string& key, const Call& call) {
 
 Plan Programs::plan(const Call& call, const Choice& choice) const {
   const Capabilities& device = recorder_->backend().capabilities();
-  return choice.empty() && plans_ ? plans_(call, device) : make_plan(call, device, choice);
+  return choice.empty() && plans_ ? plans_(call, device) : make_plan(call, device, choice, plans_);
 }
 
 const Program& Programs::get(const Call& call, const Choice& choice) {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "core/call.h"
+#include "core/planner.h"
 #include "runtime/fault_log.h"
 #include "runtime/recorder.h"
 #include "shader/kernel.h"
@@ -26,9 +25,6 @@ struct Program {
   std::vector<Int> scratch_bytes;
   std::vector<Launch> launches;
 };
-
-/// Plans a call where the caller has left the choice open.
-using PlanSource = std::function<Plan(const Call&, const Capabilities&)>;
 
 /// The caches that make a repeated call cheap: programs by call, and pipelines by shader.
 class Programs {

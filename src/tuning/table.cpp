@@ -41,7 +41,9 @@ TuningTable::Key tuning_key(const Call& call, const Capabilities& device) {
       },
       " ");
   for (const auto& [name, value] : call.attributes) {
-    if (!std::holds_alternative<double>(value)) bucket += text(" {}={}", name, to_string(value));
+    if (std::holds_alternative<double>(value) || std::holds_alternative<std::vector<double>>(value))
+      continue;
+    bucket += text(" {}={}", name, to_string(value));
   }
   return {.device = text("{}; {}; {}; {} threads, {} bytes", device.name, device.implementation,
                          join(device.features()), device.limits.workgroup_size,
@@ -92,21 +94,23 @@ void TuningTable::put(const Call& call, const Capabilities& device, const Choice
 }
 
 Plan TuningTable::plan(const Call& call, const Capabilities& device) const {
-  const auto found = entries_.empty() ? entries_.end() : entries_.find(tuning_key(call, device));
-  if (found == entries_.end()) return make_plan(call, device);
+  if (entries_.empty()) return make_plan(call, device);
+  const PlanSource tuned = std::bind_front(&TuningTable::plan, this);
+  const auto found = entries_.find(tuning_key(call, device));
+  if (found == entries_.end()) return make_plan(call, device, {}, tuned);
   const Entry& entry = found->second;
   if (entry.driver != device.driver || entry.shader_hash != shader_hash(*call.op)) {
     warn(
         "the tuning file is from another driver or another wgk, so the built-in rules are used "
         "in its place; run `wgk tune` again");
-    return make_plan(call, device);
+    return make_plan(call, device, {}, tuned);
   }
   try {
-    return make_plan(call, device, entry.choice);
+    return make_plan(call, device, entry.choice, tuned);
   } catch (const Error& error) {
     // The shape that was tuned may differ from this one in what a variant requires.
     if (error.kind() != ErrorKind::unsupported) throw;
-    return make_plan(call, device);
+    return make_plan(call, device, {}, tuned);
   }
 }
 

@@ -5,10 +5,8 @@
 #include <map>
 #include <string>
 
-#include "core/op.h"
-#include "core/plan.h"
+#include "core/planner.h"
 #include "io/files.h"
-#include "runtime/programs.h"
 
 namespace wgk {
 

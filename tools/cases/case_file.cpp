@@ -13,7 +13,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string after_last_dot(const std::string& name) { return name.substr(name.rfind('.') + 1); }
+/// Drops what comes before the last dot, unless it is a domain that tells two operators apart.
+std::string op_name_in(const std::string& dotted) {
+  std::string name = dotted.substr(std::min(dotted.find(kMicrosoft), dotted.rfind('.') + 1));
+  const Op* op = find_op(name);
+  return op != nullptr ? std::string(op->name) : name;
+}
 
 bool is_case_file_name(const std::string& name) {
   return name.ends_with("test.json") || name.ends_with("bench.json");
@@ -133,7 +138,7 @@ Json value_to_json(const Plain& value) {
 
 const Op& op_of(const Field& root, const Path& file) {
   if (const std::optional<Field> key = root.find("op")) {
-    return op_named(after_last_dot(key->string()));
+    return op_named(op_name_in(key->string()));
   }
   const std::string name = op_name_from(file);
   if (name.empty()) {
@@ -189,14 +194,14 @@ std::vector<Path> case_files(const Path& path) {
 
 std::string op_name_from(const Path& file) {
   const std::string name = file.filename().string();
-  std::string stem = after_last_dot(file.stem().stem().string());
+  std::string stem = op_name_in(file.stem().stem().string());
   if (find_op(stem) != nullptr) return stem;
   std::error_code ignored;
   Path folder = fs::absolute(file, ignored).lexically_normal().parent_path();
   for (; folder.has_relative_path(); folder = folder.parent_path()) {
     const std::string own = folder.filename().string();
     const bool has_domain = own.starts_with("ai.onnx.") || own.starts_with("com.microsoft.");
-    if (has_domain || find_op(own) != nullptr) return after_last_dot(own);
+    if (has_domain || find_op(own) != nullptr) return op_name_in(own);
   }
   return name.ends_with(".test.json") || name.ends_with(".bench.json") ? stem : "";
 }

@@ -138,9 +138,9 @@ Array from_data(const Field& data, const CaseTensor& tensor, const Json& file) {
   return repeated(from_list(list, type.dtype), type);
 }
 
-Array linear_mod(const Field& field, const TensorType& type, const Domain& domain) {
-  const auto fallback =
-      static_cast<double>(domain.kind == Domain::Kind::indices ? domain.size : 1024);
+Array linear_mod(const Field& field, const TensorType& type, const Distribution& distribution) {
+  const auto fallback = static_cast<double>(
+      distribution.kind == Distribution::Kind::indices ? distribution.size : 1024);
   const double mod = field.number_or("mod", fallback);
   const double step = field.number_or("step", 1);
   const double offset = field.number_or("offset", 0);
@@ -160,13 +160,13 @@ Array in_range(const Field& field, const TensorType& type, std::uint64_t seed, b
   });
 }
 
-Array from_distribution(const Field& field, const TensorType& type, const Domain& domain,
-                        std::uint64_t seed) {
+Array from_distribution(const Field& field, const TensorType& type,
+                        const Distribution& distribution, std::uint64_t seed) {
   const std::optional<Field> named = field.find("dist");
   const std::string dist = named ? named->string() : "";
   if (dist == "empty") return Array(type);
   if (dist == "constant") return constant(field.at("value"), type);
-  if (dist == "linearMod") return linear_mod(field, type, domain);
+  if (dist == "linearMod") return linear_mod(field, type, distribution);
   if (named && dist != "normal" && dist != "uniform" && dist != "randint") {
     named->unexpected("normal, uniform, randint, constant, linearMod or empty");
   }
@@ -174,8 +174,8 @@ Array from_distribution(const Field& field, const TensorType& type, const Domain
     return in_range(field, type, seed, dist == "randint" || !is_float(type.dtype));
   }
   const bool shaped = named || field.find("scale") || field.find("offset");
-  if (!shaped || dist == "randint" || domain.kind == Domain::Kind::indices) {
-    return random_values(type, domain, seed);
+  if (!shaped || dist == "randint" || distribution.kind == Distribution::Kind::indices) {
+    return random_values(type, distribution, seed);
   }
   const double scale = field.number_or("scale", 1);
   const double offset = field.number_or("offset", 0);
@@ -190,13 +190,13 @@ std::optional<Array> written_values(const CaseTensor& tensor, const Json& file) 
   return data ? std::optional(from_data(*data, tensor, file)) : std::nullopt;
 }
 
-Array input_values(const CaseTensor& tensor, const Json& file, const Domain& domain,
+Array input_values(const CaseTensor& tensor, const Json& file, const Distribution& distribution,
                    std::uint64_t seed) {
   if (std::optional<Array> written = written_values(tensor, file)) return *std::move(written);
   if (const std::optional<Field> own = tensor.field.find("seed")) {
     seed = static_cast<std::uint64_t>(own->integer());
   }
-  Array array = from_distribution(tensor.field, tensor.type, domain, seed);
+  Array array = from_distribution(tensor.field, tensor.type, distribution, seed);
   const std::optional<Field> specials = tensor.field.find("wgkSpecials");
   if (specials && specials->boolean()) scatter_specials(array, seed);
   return array;

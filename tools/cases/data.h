@@ -10,9 +10,9 @@ namespace wgk {
 /// From the tensor's `data`, where it has that key.
 std::optional<Array> written_values(const CaseTensor& tensor, const Json& file);
 
-/// From `data`, else from `dist`, else at random within `domain`. `seed` stands in for the
+/// From `data`, else from `dist`, else at random within `distribution`. `seed` stands in for the
 /// tensor's own.
-Array input_values(const CaseTensor& tensor, const Json& file, const Domain& domain,
+Array input_values(const CaseTensor& tensor, const Json& file, const Distribution& distribution,
                    std::uint64_t seed);
 
 }  // namespace wgk

@@ -93,29 +93,29 @@ double normal(std::uint64_t seed, Int index) {
   return (static_cast<double>(sum) * 0x1p-16 - 2) * std::numbers::sqrt3;
 }
 
-Array random_values(const TensorType& type, const Domain& domain, std::uint64_t seed) {
+Array random_values(const TensorType& type, const Distribution& distribution, std::uint64_t seed) {
   const auto whole_numbers = [&](Int low, Int end) {
     return filled(type, [&](Int i) {
       return static_cast<double>(low) +
              std::floor(uniform(seed, i) * static_cast<double>(end - low));
     });
   };
-  switch (domain.kind) {
-    case Domain::Kind::bits:
+  switch (distribution.kind) {
+    case Distribution::Kind::bits:
       return random_bit_patterns(type, seed, 0);
-    case Domain::Kind::factors:
-      return random_factors(type, domain.size, seed);
-    case Domain::Kind::indices:
-      return whole_numbers(-domain.size, domain.size);
-    case Domain::Kind::varied:
+    case Distribution::Kind::factors:
+      return random_factors(type, distribution.size, seed);
+    case Distribution::Kind::indices:
+      return whole_numbers(-distribution.size, distribution.size);
+    case Distribution::Kind::varied:
       return random_varied(type, seed);
-    case Domain::Kind::positive:
+    case Distribution::Kind::positive:
       return filled(type, [&](Int i) { return 1 + uniform(seed, i); });
-    case Domain::Kind::numbers:
+    case Distribution::Kind::numbers:
       break;
   }
   if (is_float(type.dtype)) {
-    const auto largest = static_cast<double>(std::max<Int>(domain.size, 1));
+    const auto largest = static_cast<double>(std::max<Int>(distribution.size, 1));
     return filled(type, [&](Int i) { return (2 * uniform(seed, i) - 1) * largest; });
   }
   if (type.dtype == DType::boolean) return whole_numbers(0, 2);

@@ -15,7 +15,7 @@ double uniform(std::uint64_t seed, Int index);
 /// Bell-shaped, with mean 0 and variance 1.
 double normal(std::uint64_t seed, Int index);
 
-Array random_values(const TensorType& type, const Domain& domain, std::uint64_t seed);
+Array random_values(const TensorType& type, const Distribution& distribution, std::uint64_t seed);
 
 /// Overwrites up to three elements of a float tensor with NaN, an infinity or a zero.
 void scatter_specials(Array& array, std::uint64_t seed);

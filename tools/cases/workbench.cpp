@@ -120,9 +120,10 @@ std::string wrong_output_type(const Case& source, const Call& call) {
 std::vector<Array> inputs_of(const Case& source, const Call& call) {
   std::vector<Array> arrays;
   for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-    const Domain domain = call.op->domain != nullptr ? call.op->domain(call, i) : Domain{};
+    const Distribution distribution =
+        call.op->distribution != nullptr ? call.op->distribution(call, i) : Distribution{};
     if (const std::optional<CaseTensor>& input = source.inputs[call.operand_index[i]]) {
-      arrays.push_back(input_values(*input, *source.json, domain, i));
+      arrays.push_back(input_values(*input, *source.json, distribution, i));
     }
   }
   return arrays;

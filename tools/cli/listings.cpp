@@ -26,8 +26,10 @@ void print_adapter(std::size_t index, const Capabilities& device) {
 
 Json print_op(const Op& op) {
   say("{}({})\n  dtypes: {}", op.name, join(op.inputs, &InputSpec::name), join(op.dtypes));
+  if (op.domain != kOnnx) say("  domain: {}", op.domain);
   if (!op.attributes.empty()) say("  attributes: {}", join(op.attributes, &AttributeSpec::name));
   Json json{{"name", op.name},
+            {"domain", op.domain},
             {"family", op.family},
             {"dtypes", Json::array()},
             {"variants", Json::array()}};

@@ -158,8 +158,7 @@ void run_op(const Arguments& arguments) {
 }  // namespace
 
 Exit run(const Arguments& arguments) {
-  // No operator has a dot or a slash in its name.
-  if (arguments.op.find_first_of("./") == std::string::npos) {
+  if (find_op(arguments.op) != nullptr || arguments.op.find_first_of("./") == std::string::npos) {
     run_op(arguments);
   } else {
     run_model(arguments);

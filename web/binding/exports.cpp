@@ -10,7 +10,11 @@ namespace wgk::web {
 namespace {
 
 val operators() {
-  return array_from(all_ops(), [](const Op& op) { return to_js(op); });
+  val all = val::array();
+  for (const Op& op : all_ops()) {
+    if (op.has_function()) all.call<void>("push", to_js(op));
+  }
+  return all;
 }
 
 /// Empty where the device has no matrices to try.

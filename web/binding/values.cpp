@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 
 #include "core/dtype.h"
@@ -42,16 +41,6 @@ Attribute attribute_of(const val& value) {
   const std::vector<val> items = emscripten::vecFromJSArray<val>(value);
   if (std::ranges::all_of(items, is_whole)) return list_of(items, whole_of);
   return list_of(items, real_of);
-}
-
-/// "gemm" for Gemm, and "rmsNormalization" for RMSNormalization.
-std::string method_name(std::string_view op) {
-  std::string name(op);
-  for (std::size_t i = 0; i < name.size() && std::isupper(op[i]) != 0; ++i) {
-    const bool starts_a_word = i > 0 && i + 1 < op.size() && std::islower(op[i + 1]) != 0;
-    if (!starts_a_word) name[i] = static_cast<char>(std::tolower(op[i]));
-  }
-  return name;
 }
 
 const char* typescript_type(AttributeKind kind) {
@@ -128,16 +117,14 @@ val to_js(const TensorType& type) {
 }
 
 val to_js(const Op& op) {
-  // Where the count has a fallback, it asks for optional outputs.
-  const AttributeSpec* count = op.attribute(kOutputCount);
   val object = val::object();
   object.set("name", string_of(op.name));
-  object.set("method", method_name(op.name));
+  object.set("method", op.spelling.javascript);
   object.set("inputs", array_from(op.inputs, input_to_js));
   object.set("attributes", array_from(op.attributes, attribute_to_js));
   object.set("dtypes",
              array_from(op.dtypes, [](DType dtype) { return string_of(name_of(dtype)); }));
-  object.set("givesList", count != nullptr ? !count->fallback : op.outputs.size() > 1);
+  object.set("givesList", op.gives_list());
   return object;
 }
 

@@ -1,6 +1,7 @@
 #include "ops/attention/attention.h"
 
 #include "graph/fusion/rules.h"
+#include "ops/registry.h"
 #include "ops/strided/strided.h"
 
 namespace wgk::graph {
@@ -51,7 +52,7 @@ bool take_scores(Editor& editor, Step& last, Wire scores, std::optional<Wire> ma
   const auto k = source_of(editor, {.wire = product->inputs[1], .axes = {0, 1, 3, 2}}, true);
   const auto v = source_of(editor, {.wire = last.inputs[1], .axes = {0, 1, 2, 3}}, false);
   return q && k && v &&
-         editor.replace(last, attention::fused_op(),
+         editor.replace(last, op_named("FusedAttention"),
                         {{"scale", scale * q->factor * k->factor},
                          {"q_axes", q->axes},
                          {"k_axes", k->axes},
@@ -71,7 +72,7 @@ void take_products(Editor& editor, Step& last) {
 }
 
 void take_transposition(Editor& editor, Step& last) {
-  const Step* step = editor.sole_maker(last.inputs[0], attention::fused_op().name);
+  const Step* step = editor.sole_maker(last.inputs[0], "FusedAttention");
   if (step == nullptr || step->call.has("y_axes")) return;
   Attributes attributes = step->call.attributes;
   attributes["y_axes"] = permutation_of(last);

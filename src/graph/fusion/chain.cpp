@@ -3,6 +3,7 @@
 
 #include "graph/fusion/rules.h"
 #include "ops/elementwise/fusion.h"
+#include "ops/registry.h"
 
 namespace wgk::graph {
 namespace {
@@ -23,6 +24,22 @@ struct Chain {
   }
 };
 
+/// The call's inputs in their operator's order, each as `value_of(its index)`.
+template <class T, class ValueOf>
+std::vector<std::optional<T>> in_places(const Call& call, ValueOf value_of) {
+  std::vector<std::optional<T>> places;
+  for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+    places.resize(call.operand_index[i]);
+    places.emplace_back(value_of(i));
+  }
+  return places;
+}
+
+bool can_fuse(const Call& call) {
+  const auto dtype_of = [&](std::size_t i) { return call.inputs[i].dtype; };
+  return elementwise::can_fuse(*call.op, call.attributes, in_places<DType>(call, dtype_of));
+}
+
 /// The chain with one more step, whose result only it reads.
 std::optional<Chain> extended(const Editor& editor, const Chain& chain) {
   const Int size = chain.steps.back()->call.outputs[0].size();
@@ -30,7 +47,7 @@ std::optional<Chain> extended(const Editor& editor, const Chain& chain) {
     const Step* step = editor.maker(wire);
     // A result that is broadcast would be computed again for each copy.
     if (step == nullptr || reads != editor.uses(wire) || editor.type(wire).size() != size ||
-        !elementwise::can_fuse(step->call)) {
+        !can_fuse(step->call)) {
       continue;
     }
     Chain longer = chain;
@@ -43,7 +60,7 @@ std::optional<Chain> extended(const Editor& editor, const Chain& chain) {
 }  // namespace
 
 void fuse_chain(Editor& editor, Step& last) {
-  if (!elementwise::can_fuse(last.call)) return;
+  if (!can_fuse(last.call)) return;
   Chain chain;
   chain.prepend(last);
   while (chain.steps.size() < kMostLinks) {
@@ -53,22 +70,20 @@ void fuse_chain(Editor& editor, Step& last) {
   }
   if (chain.steps.size() == 1) return;
 
-  Step fused;
-  std::vector<TensorType> types;
+  Operands inputs;
   std::map<Wire, std::size_t> numbers;
   for (const auto& [wire, reads] : chain.reads) {
     numbers.emplace(wire, numbers.size());
-    fused.inputs.push_back(wire);
-    types.push_back(editor.type(wire));
+    inputs.emplace_back(wire);
   }
   std::vector<elementwise::Link> links;
   for (const Step* step : chain.steps) {
-    links.push_back({.call = &step->call});
-    for (const Wire input : step->inputs) links.back().operands.push_back(numbers.at(input));
+    const auto number_of = [&](std::size_t i) { return numbers.at(step->inputs[i]); };
+    links.push_back(
+        {step->call.op, step->call.attributes, in_places<std::size_t>(step->call, number_of)});
     numbers.emplace(step->outputs[0], numbers.size());
   }
-  fused.call = elementwise::fuse(types, links);
-  editor.replace(last, std::move(fused));
+  editor.replace(last, op_named("Elementwise"), elementwise::chain_attributes(links), inputs);
 }
 
 }  // namespace wgk::graph

@@ -1,5 +1,3 @@
-#include "ops/matmul/matmul.h"
-
 #include <algorithm>
 
 #include "core/text.h"
@@ -23,7 +21,7 @@ struct Draft {
   }
 
   bool put(Editor& editor, Step& place) const {
-    return editor.replace(place, matmul::fused_op(), attributes, operands);
+    return editor.replace(place, op_named("FusedProduct"), attributes, operands);
   }
 };
 

@@ -1,15 +1,12 @@
 #pragma once
 
 // softmax(scale * Q * K' + mask) * V for each head, without the scores ever reaching memory.
-// Graphs fuse their calls into it. It has no ops.cpp, so it is not among the public operators.
+// Transposing Q by `q_axes` gives [batch, head, query, feature], and so on for K and V; the result
+// is that form transposed by `y_axes`.
 
 #include "core/op.h"
 
 namespace wgk::attention {
-
-/// Inputs Q, K, V and an optional mask. Transposing Q by `q_axes` gives [batch, head, query,
-/// feature], and so on for K and V; the result is that form transposed by `y_axes`.
-const Op& fused_op();
 
 /// The contract. Each strides are for [batch, head, position]; features are neighbours in memory.
 struct Attention {

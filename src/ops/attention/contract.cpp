@@ -69,30 +69,4 @@ Attention describe(const Call& call) {
   return a;
 }
 
-const Op& fused_op() {
-  const auto axes = [](std::string_view name) {
-    return AttributeSpec{.name = name, .kind = AttributeKind::integers};
-  };
-  static const Op op{
-      .name = "FusedAttention",
-      .family = "attention",
-      .inputs = {{.name = "Q"},
-                 {.name = "K"},
-                 {.name = "V"},
-                 {.name = "mask", .kind = InputKind::optional}},
-      .outputs = {"Y"},
-      .attributes = {{.name = "scale", .kind = AttributeKind::real, .fallback = 1.0},
-                     axes("q_axes"),
-                     axes("k_axes"),
-                     axes("v_axes"),
-                     axes("y_axes")},
-      .dtypes = {DType::float32, DType::float16},
-      .infer = [](const Call& call) -> std::vector<TensorType> {
-        return {{.dtype = call.inputs[0].dtype, .shape = describe(call).result_shape}};
-      },
-      .reference = reference,
-      .variants = {streamed_variant()}};
-  return op;
-}
-
 }  // namespace wgk::attention

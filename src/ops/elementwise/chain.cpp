@@ -56,14 +56,19 @@ void add_plain(Chain& chain, const Call& call) {
   chain.add(name, call.outputs[0].dtype, operands, constants);
 }
 
-void add_decoded(Chain& chain, const Call& call) {
-  const std::vector<Int>& words = call.integers("steps");
-  auto constant = call.reals("constants").begin();
-  for (auto word = words.begin(); word != words.end(); word += 3 + word[2], constant += 2) {
-    chain.steps.push_back({.function = &functions()[static_cast<std::size_t>(word[0])],
-                           .dtype = static_cast<DType>(word[1]),
-                           .operands = {word + 3, word + 3 + word[2]},
-                           .constants = {constant[0], constant[1]}});
+void add_links(Chain& chain, const Call& call) {
+  // The chain's number for each input and link, and for each of one link's own values.
+  std::vector<std::size_t> values(chain.inputs.size());
+  std::iota(values.begin(), values.end(), 0);
+  for (const CheckedLink& link : checked_links(call)) {
+    std::vector<std::size_t> own;
+    for (const std::size_t operand : link.operands) own.push_back(values[operand]);
+    for (Operation& step : chain_of(link.call).steps) {
+      for (std::size_t& operand : step.operands) operand = own[operand];
+      own.push_back(chain.inputs.size() + chain.steps.size());
+      chain.steps.push_back(std::move(step));
+    }
+    values.push_back(own.back());
   }
 }
 
@@ -101,8 +106,8 @@ Chain chain_of(const Call& call) {
   Chain chain;
   for (const TensorType& input : call.inputs) chain.inputs.push_back(input.dtype);
   const std::string_view name = call.op->name;
-  if (call.has("steps")) {
-    add_decoded(chain, call);
+  if (call.op->domain == kWgk) {
+    add_links(chain, call);
   } else if (call.op->inputs[0].kind == InputKind::variadic) {
     return variadic_chain(call, chain.inputs, true);
   } else if (name == "Cast" || name == "CastLike") {
@@ -116,18 +121,6 @@ Chain chain_of(const Call& call) {
     add_plain(chain, call);
   }
   return chain;
-}
-
-Attributes encoded(const Chain& chain) {
-  std::vector<Int> words;
-  std::vector<double> constants;
-  for (const Operation& step : chain.steps) {
-    words.insert(words.end(), {step.function - functions().data(), static_cast<Int>(step.dtype),
-                               std::ssize(step.operands)});
-    words.insert(words.end(), step.operands.begin(), step.operands.end());
-    constants.insert(constants.end(), step.constants.begin(), step.constants.end());
-  }
-  return {{"steps", words}, {"constants", constants}};
 }
 
 }  // namespace wgk::elementwise

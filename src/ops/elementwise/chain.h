@@ -40,8 +40,17 @@ Chain chain_of(const Call& call);
 /// The steps of a variadic call over `inputs`, which may be only some of the call's.
 Chain variadic_chain(const Call& call, std::vector<DType> inputs, bool finish);
 
-/// A chain as the attributes of a fused call.
-Attributes encoded(const Chain& chain);
+/// Whether its calls may be links of Elementwise.
+bool is_link(const Op& op);
+
+struct CheckedLink {
+  Call call;
+  /// One for each of the call's inputs, numbered as in a Link.
+  std::vector<std::size_t> operands;
+};
+
+/// The contract of Elementwise: each link passes that of its own operator.
+std::vector<CheckedLink> checked_links(const Call& call);
 
 /// The statements of chain.wgsl's `compute`.
 std::string steps_wgsl(const Chain& chain);
@@ -50,10 +59,10 @@ std::string substituted(std::string_view form, std::string_view name, std::strin
 
 std::vector<TensorType> infer(const Call& call);
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+/// How far float32 may take a chain's result, where each step passes on the errors before it.
+Tolerance chain_rounding(const Call& call, Arrays inputs);
 Sample sample(const Op& op, Rng& rng);
+Sample sample_chain(const Op& op, Rng& rng);
 Variant chain_variant();
-
-/// What the family's operators have in common.
-Op family_op(std::string_view name);
 
 }  // namespace wgk::elementwise

@@ -52,9 +52,29 @@ Tolerance rounding(const Call& call, Arrays inputs) {
 }
 
 /// A long sum of very large numbers may overflow in float32 only on the way.
-Domain domain(const Call& call, std::size_t /*input*/) {
-  return {.kind = is_sum(call) ? Domain::Kind::numbers : Domain::Kind::varied};
+Distribution distribution(const Call& call, std::size_t /*input*/) {
+  return {.kind = is_sum(call) ? Distribution::Kind::numbers : Distribution::Kind::varied};
 }
+
+Op family_op(std::string_view name) {
+  return {.name = name,
+          .family = "elementwise",
+          .infer = infer,
+          .reference = reference,
+          .rounding = rounding,
+          .sample = sample,
+          .distribution = distribution,
+          .variants = {chain_variant()}};
+}
+
+/// The plain names are keywords, or would hide a language's own functions.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kSpellings{
+    {{"And", "logical_and"},
+     {"Or", "logical_or"},
+     {"Xor", "logical_xor"},
+     {"Not", "logical_not"},
+     {"Min", "minimum"},
+     {"Max", "maximum"}}};
 
 Op op_of(const Function& function) {
   const Signature& signature = *function.signature;
@@ -74,24 +94,35 @@ Op op_of(const Function& function) {
     if (is_taken(function.takes, dtype)) op.dtypes.push_back(dtype);
   }
   if (!function.error) op.rounding = nullptr;
+  if (op.name == "Gelu") op.also_in = kMicrosoft;
+  for (const auto& [name, spelling] : kSpellings) {
+    if (name == op.name) op.spelling.python = spelling;
+  }
+  return op;
+}
+
+/// What graphs fuse their calls into. fusion.h describes its attributes.
+Op chain_op() {
+  Op op = family_op("Elementwise");
+  op.domain = kWgk;
+  op.inputs = {{.name = "inputs", .kind = InputKind::variadic}};
+  op.outputs = {"output"};
+  op.attributes = {{.name = "links", .kind = AttributeKind::string, .required = true},
+                   {"constants", AttributeKind::reals, std::vector<double>{}}};
+  op.dtypes = all_dtypes();
+  op.infer = [](const Call& call) { return checked_links(call).back().call.outputs; };
+  op.rounding = chain_rounding;
+  op.sample = sample_chain;
+  op.distribution = [](const Call&, std::size_t) {
+    return Distribution{Distribution::Kind::numbers};
+  };
   return op;
 }
 
 }  // namespace
 
-Op family_op(std::string_view name) {
-  return {.name = name,
-          .family = "elementwise",
-          .infer = infer,
-          .reference = reference,
-          .rounding = rounding,
-          .sample = sample,
-          .domain = domain,
-          .variants = {chain_variant()}};
-}
-
 std::vector<Op> ops() {
-  std::vector<Op> all;
+  std::vector<Op> all{chain_op()};
   for (const Function& function : functions()) {
     if (function.signature != nullptr) all.push_back(op_of(function));
   }

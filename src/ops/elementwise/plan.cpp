@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "core/planner.h"
 #include "core/text.h"
@@ -31,11 +32,11 @@ Int vec4s_by_rule(const Call& call, const Capabilities& device) {
 }
 
 void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sources,
-              const Slot& target) {
+              const Slot& target, const Shape& shape) {
   require(std::ssize(sources) <= kMostInputs, "the chain has too many inputs");
   std::vector<TensorType> types;
   for (const Source& source : sources) types.push_back(source.type);
-  const Walk walk = broadcast_walk(types, planner.call().outputs[0].shape);
+  const Walk walk = broadcast_walk(types, shape);
   const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
   const Int vec4s = planner.tunable("QUADS", vec4s_by_rule(planner.call(), planner.device()));
 
@@ -82,7 +83,69 @@ void add_variadic_passes(Planner& planner, std::span<const Source> rest) {
     std::vector<DType> dtypes;
     for (const Source& source : sources) dtypes.push_back(source.type.dtype);
     add_pass(planner, variadic_chain(planner.call(), dtypes, rest.empty()), sources,
-             rest.empty() ? planner.output() : totals[pass % 2].slot);
+             rest.empty() ? planner.output() : totals[pass % 2].slot, result.shape);
+  }
+}
+
+bool fits_one_pass(const Planner& planner, std::span<const Source> sources) {
+  const Limits& limits = planner.device().limits;
+  Int bindings = segment_count(planner.output().bytes, limits);
+  for (const Source& source : sources) bindings += segment_count(source.slot.bytes, limits);
+  return bindings <= limits.storage_bindings;
+}
+
+/// One step of `whole` as a chain of its own over `sources`, with the literals that it reads.
+Chain step_alone(const Chain& whole, Operation step, std::span<const Source> values,
+                 std::vector<Source>& sources) {
+  const auto is_literal = [&](std::size_t value) {
+    return value >= whole.inputs.size() &&
+           whole.steps[value - whole.inputs.size()].operands.empty();
+  };
+  Chain chain;
+  for (const std::size_t value : step.operands) {
+    if (!is_literal(value)) chain.inputs.push_back(sources.emplace_back(values[value]).type.dtype);
+  }
+  std::size_t next_input = 0;
+  for (std::size_t& value : step.operands) {
+    if (is_literal(value)) chain.steps.push_back(whole.steps[value - whole.inputs.size()]);
+    value = is_literal(value) ? chain.inputs.size() + chain.steps.size() - 1 : next_input++;
+  }
+  chain.steps.push_back(std::move(step));
+  return chain;
+}
+
+/// For a chain with more or larger inputs than one shader can bind: a pass for each step.
+void add_step_passes(Planner& planner, const Chain& whole, std::vector<Source> values) {
+  std::vector<Int> reads_left(whole.inputs.size() + whole.steps.size());
+  for (const Operation& step : whole.steps) {
+    for (const std::size_t value : step.operands) ++reads_left[value];
+  }
+  std::multimap<Int, Slot> spare;
+  for (const Operation& step : whole.steps) {
+    Source result{.type = {.dtype = is_real(step.dtype) ? DType::float32 : step.dtype}};
+    if (step.operands.empty()) {
+      values.push_back(result);
+      continue;
+    }
+    std::vector<Source> sources;
+    const Chain chain = step_alone(whole, step, values, sources);
+    Shape& shape = result.type.shape;
+    for (const Source& source : sources)
+      shape = broadcast(shape, source.type.shape).value_or(shape);
+    if (&step == &whole.steps.back()) {
+      result.slot = planner.output();
+    } else if (const auto reused = spare.extract(result.type.bytes())) {
+      result.slot = reused.mapped().as(result.type.dtype);
+    } else {
+      result.slot = planner.scratch(result.type.dtype, result.type.size());
+    }
+    add_pass(planner, chain, sources, result.slot, shape);
+    for (const std::size_t value : step.operands) {
+      const Slot& slot = values[value].slot;
+      if (--reads_left[value] == 0 && slot.kind == Slot::Kind::scratch)
+        spare.emplace(slot.bytes, slot);
+    }
+    values.push_back(std::move(result));
   }
 }
 
@@ -93,10 +156,12 @@ void plan(Planner& planner) {
   for (std::size_t i = 0; i < chain.inputs.size(); ++i) {
     sources.push_back({.slot = planner.input(i), .type = call.inputs[i]});
   }
-  if (call.op->inputs[0].kind == InputKind::variadic && !call.has("steps")) {
+  if (call.op->domain == kWgk && !fits_one_pass(planner, sources)) {
+    add_step_passes(planner, chain, std::move(sources));
+  } else if (call.op->domain != kWgk && call.op->inputs[0].kind == InputKind::variadic) {
     add_variadic_passes(planner, sources);
   } else {
-    add_pass(planner, chain, sources, planner.output());
+    add_pass(planner, chain, sources, planner.output(), call.outputs[0].shape);
   }
 }
 

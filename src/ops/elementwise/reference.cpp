@@ -1,3 +1,4 @@
+#include <atomic>
 #include <cmath>
 
 #include "core/dtype.h"
@@ -64,13 +65,12 @@ Number apply(const Chain& chain, const Operation& step, std::span<const Number> 
   return number_at(element, 0);
 }
 
-}  // namespace
-
-void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
-  const Chain chain = chain_of(call);
+/// Calls `use(index, values, elements)` for each element of the result, from several threads.
+template <class Use>
+void for_each_element(const Call& call, const Chain& chain, Arrays inputs, Use use) {
   const std::size_t first_step = chain.inputs.size();
-  Array& y = outputs[0];
-  const Walk walk = broadcast_walk(std::span(call.inputs).first(first_step), y.shape());
+  const TensorType& y = call.outputs[0];
+  const Walk walk = broadcast_walk(std::span(call.inputs).first(first_step), y.shape);
   parallel_for(y.size(), 20 * std::ssize(chain.steps) + 20, [&](Int begin, Int end) {
     std::vector<Number> values(first_step + chain.steps.size());
     std::vector<Array> elements;
@@ -83,13 +83,64 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
       for (std::size_t i = 0; i < chain.steps.size(); ++i) {
         values[first_step + i] = apply(chain, chain.steps[i], values, elements[i]);
       }
-      if (is_real(y.dtype())) {
-        y.set_real(index, values.back().real);
-      } else {
-        y.set_integer(index, static_cast<Int>(values.back().bits));
-      }
+      use(index, std::span(values), std::span(elements));
     }
   });
+}
+
+/// A step's own error, and how far its result moves when each operand is off by its error.
+double step_error(const Chain& chain, const Operation& step, std::span<Number> values,
+                  std::span<const double> errors, Array& element) {
+  if (!is_real(step.dtype)) return 0;
+  const double exact = apply(chain, step, values, element).real;
+  double error = 0;
+  if (const std::optional<Tolerance>& own = step.function->error) {
+    error = own->absolute + (own->relative + 0x1p-21) * std::fabs(exact);
+  }
+  for (const std::size_t operand : step.operands) {
+    if (errors[operand] == 0) continue;
+    const double given = values[operand].real;
+    double moved = 0;
+    for (const double off : {-errors[operand], errors[operand]}) {
+      values[operand].real = given + off;
+      moved = std::fmax(moved, std::fabs(apply(chain, step, values, element).real - exact));
+    }
+    values[operand].real = given;
+    error += moved;
+  }
+  return std::isfinite(error) ? error : 0;
+}
+
+}  // namespace
+
+void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
+  Array& y = outputs[0];
+  for_each_element(call, chain_of(call), inputs, [&](Int index, std::span<Number> values, auto) {
+    if (is_real(y.dtype())) {
+      y.set_real(index, values.back().real);
+    } else {
+      y.set_integer(index, static_cast<Int>(values.back().bits));
+    }
+  });
+}
+
+Tolerance chain_rounding(const Call& call, Arrays inputs) {
+  const Chain chain = chain_of(call);
+  const double relative = 0x1p-21 * static_cast<double>(chain.steps.size());
+  std::atomic<double> absolute = 0;
+  const auto bound = [&](Int, std::span<Number> values, std::span<Array> elements) {
+    std::vector<double> errors(values.size());
+    for (std::size_t i = 0; i < chain.steps.size(); ++i) {
+      errors[chain.inputs.size() + i] =
+          step_error(chain, chain.steps[i], values, errors, elements[i]);
+    }
+    const double rest = errors.back() - relative * std::fabs(values.back().real);
+    for (double most = absolute; rest > most;) {
+      if (absolute.compare_exchange_weak(most, rest)) break;
+    }
+  };
+  for_each_element(call, chain, inputs, bound);
+  return {.absolute = absolute, .relative = relative};
 }
 
 }  // namespace wgk::elementwise

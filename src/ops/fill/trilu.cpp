@@ -59,9 +59,10 @@ Op trilu_op() {
           .infer = infer,
           .reference = reference,
           .sample = sample,
-          .domain =
+          .distribution =
               [](const Call& call, std::size_t input) {
-                return input == 0 ? Domain{} : Domain{Domain::Kind::indices, columns_of(call) + 1};
+                return input == 0 ? Distribution{}
+                                  : Distribution{Distribution::Kind::indices, columns_of(call) + 1};
               },
           .variants = {vec4s_variant(plan)}};
 }

@@ -106,9 +106,9 @@ Sample sample_slices(const Op& op, Rng& rng) {
                       .shape = rng.shape(rng.between(0, 2), 100)}}};
 }
 
-Domain domain(const Call& call, std::size_t input) {
+Distribution distribution(const Call& call, std::size_t input) {
   if (input == 0) return {};
-  return {.kind = Domain::Kind::indices, .size = call.inputs[0].shape[axis_of(call)]};
+  return {.kind = Distribution::Kind::indices, .size = call.inputs[0].shape[axis_of(call)]};
 }
 
 }  // namespace
@@ -127,7 +127,7 @@ std::vector<Op> ops() {
                     .infer = infer,
                     .reference = reference,
                     .sample = sample,
-                    .domain = domain,
+                    .distribution = distribution,
                     .variants = variants()};
   Op slices = elements;
   slices.name = "Gather";

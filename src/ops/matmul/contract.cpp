@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "ops/elementwise/fusion.h"
 #include "ops/matmul/matmul.h"
 
 namespace wgk::matmul {
@@ -138,6 +139,7 @@ Matmul describe(const Call& call) {
   if (gemm && product.alpha == 0) product.k = 0;
   if (call.inputs.size() == 3) take_bias(call, product);
   if (call.has("activation")) product.activation = call.string("activation");
+  elementwise::check_activation(product.activation);
   return product;
 }
 

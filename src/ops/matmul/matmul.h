@@ -53,16 +53,13 @@ constexpr Int kOpsetOfBatchedGemm = 29;
 /// The contract of the whole family.
 Matmul describe(const Call& call);
 
-/// What graphs fuse their calls into: FusedMatMul with Gemm's C, and an activation. It is not among
-/// the public operators.
-const Op& fused_op();
-
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 double reference_at(const Call& call, Arrays inputs, Int index);
 Tolerance rounding(const Call& call, Arrays inputs);
 
 Sample sample_gemm(const Op& op, Rng& rng);
 Sample sample_matmul(const Op& op, Rng& rng);
+Sample sample_fused(const Op& op, Rng& rng);
 
 Variant bias_only_variant();
 Variant few_rows_variant();

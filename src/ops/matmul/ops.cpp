@@ -3,28 +3,31 @@
 namespace wgk::matmul {
 namespace {
 
-Op product_op(std::string_view name, std::vector<InputSpec> inputs,
+Op product_op(std::string_view domain, std::string_view name, std::vector<InputSpec> inputs,
               std::vector<AttributeSpec> attributes, decltype(Op::sample) sample) {
-  return {.name = name,
-          .family = "matmul",
-          .inputs = std::move(inputs),
-          .outputs = {"Y"},
-          .attributes = std::move(attributes),
-          .dtypes = {DType::float32, DType::float16},
-          .infer = [](const Call& call) -> std::vector<TensorType> {
-            return {{.dtype = call.inputs[0].dtype, .shape = describe(call).result_shape}};
+  return {
+      .name = name,
+      .domain = domain,
+      .family = "matmul",
+      .inputs = std::move(inputs),
+      .outputs = {"Y"},
+      .attributes = std::move(attributes),
+      .dtypes = {DType::float32, DType::float16},
+      .infer = [](const Call& call) -> std::vector<TensorType> {
+        return {{.dtype = call.inputs[0].dtype, .shape = describe(call).result_shape}};
+      },
+      .reference = reference,
+      .rounding = rounding,
+      .flops =
+          [](const Call& call) {
+            return 2 * static_cast<double>(call.outputs[0].size() * describe(call).k);
           },
-          .reference = reference,
-          .rounding = rounding,
-          .flops =
-              [](const Call& call) {
-                return 2 * static_cast<double>(call.outputs[0].size() * describe(call).k);
-              },
-          .reference_at = reference_at,
-          .sample = sample,
-          .domain = [](const Call&, std::size_t) { return Domain{.kind = Domain::Kind::numbers}; },
-          .variants = {bias_only_variant(), few_rows_variant(), few_columns_variant(),
-                       tensor_variant(), tiled_variant()}};
+      .reference_at = reference_at,
+      .sample = sample,
+      .distribution = [](const Call&,
+                         std::size_t) { return Distribution{.kind = Distribution::Kind::numbers}; },
+      .variants = {bias_only_variant(), few_rows_variant(), few_columns_variant(), tensor_variant(),
+                   tiled_variant()}};
 }
 
 AttributeSpec scale(std::string_view name) {
@@ -43,30 +46,27 @@ constexpr InputSpec kC{.name = "C", .kind = InputKind::optional};
 
 std::vector<Op> ops() {
   return {
-      product_op("Gemm", {kA, kB, kC},
+      product_op(kOnnx, "Gemm", {kA, kB, kC},
                  {scale("alpha"), scale("beta"), flag("transA"), flag("transB"), {.name = kOpset}},
                  sample_gemm),
-      product_op("MatMul", {kA, kB}, {}, sample_matmul),
-      product_op("FusedMatMul", {kA, kB},
+      product_op(kOnnx, "MatMul", {kA, kB}, {}, sample_matmul),
+      product_op(kMicrosoft, "FusedMatMul", {kA, kB},
                  {scale("alpha"), flag("transA"), flag("transB"), flag("transBatchA"),
                   flag("transBatchB")},
                  sample_matmul),
-      product_op("TransposeMatMul", {kA, kB}, {scale("alpha"), flag("transA"), flag("transB")},
-                 sample_matmul),
+      product_op(kMicrosoft, "TransposeMatMul", {kA, kB},
+                 {scale("alpha"), flag("transA"), flag("transB")}, sample_matmul),
+      // What graphs fuse their calls into: FusedMatMul with Gemm's C, and an activation.
+      product_op(kWgk, "FusedProduct", {kA, kB, kC},
+                 {scale("alpha"),
+                  scale("beta"),
+                  flag("transA"),
+                  flag("transB"),
+                  flag("transBatchA"),
+                  flag("transBatchB"),
+                  {.name = "activation", .kind = AttributeKind::string}},
+                 sample_fused),
   };
-}
-
-const Op& fused_op() {
-  static const Op op = product_op("FusedProduct", {kA, kB, kC},
-                                  {scale("alpha"),
-                                   scale("beta"),
-                                   flag("transA"),
-                                   flag("transB"),
-                                   flag("transBatchA"),
-                                   flag("transBatchB"),
-                                   {.name = "activation", .kind = AttributeKind::string}},
-                                  nullptr);
-  return op;
 }
 
 }  // namespace wgk::matmul

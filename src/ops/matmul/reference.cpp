@@ -117,7 +117,8 @@ Tolerance rounding(const Call& call, Arrays inputs) {
   const auto k = static_cast<double>(p.k);
   const double terms =
       std::fabs(p.alpha) * (k + 64) * root_mean_square(*inputs[0]) * root_mean_square(*inputs[1]);
-  return {.absolute = 0x1p-20 * terms, .relative = 0x1p-21 * std::sqrt(k)};
+  const Tolerance sums{.absolute = 0x1p-20 * terms, .relative = 0x1p-21 * std::sqrt(k)};
+  return elementwise::after_activation(p.activation, sums);
 }
 
 }  // namespace wgk::matmul

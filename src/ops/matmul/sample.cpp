@@ -15,7 +15,7 @@ bool is_set(const Sample& sample, std::string_view flag) {
 Sample sample_matrices(const Op& op, Rng& rng) {
   Sample sample;
   for (const AttributeSpec& spec : op.attributes) {
-    if (spec.name == kOpset) continue;
+    if (!spec.fallback) continue;
     sample.attributes[std::string(spec.name)] =
         spec.kind == AttributeKind::real ? Attribute(rng.pick<double>({1, 1, 0.5, -2, 0.375, 0}))
                                          : Attribute(rng.between(0, 1));
@@ -71,6 +71,22 @@ Sample sample_matmul(const Op& op, Rng& rng) {
     for (auto size = batch.rbegin(); size != batch.rbegin() + rank; ++size) {
       shape.insert(shape.begin() + first, rng.one_in(4) ? 1 : *size);
     }
+  }
+  return sample;
+}
+
+Sample sample_fused(const Op& op, Rng& rng) {
+  Sample sample = sample_matmul(op, rng);
+  const std::vector<wgk::Operand> operands{{.type = sample.inputs.data()},
+                                           {.type = &sample.inputs[1]}};
+  const TensorType y = make_call(op, sample.attributes, operands).outputs[0];
+  if (sample.inputs[1].rank() > 1 && !rng.one_in(3)) {
+    sample.inputs.push_back(
+        {y.dtype, rng.one_in(2) ? rng.broadcast_to(y.shape) : Shape{y.shape.back()}});
+  }
+  if (!rng.one_in(4)) {
+    sample.attributes["activation"] =
+        rng.pick<std::string>({"Relu", "Gelu", "GeluTanh", "Tanh", "Sigmoid", "HardSwish"});
   }
   return sample;
 }

@@ -55,20 +55,21 @@ Sample sample_skip(const Op& op, Rng& rng) {
 Op op_of(std::string_view name, std::vector<InputSpec> inputs,
          std::vector<std::string_view> outputs, std::vector<AttributeSpec> attributes,
          decltype(Op::sample) sample) {
-  return {
-      .name = name,
-      .family = "normalize",
-      .inputs = std::move(inputs),
-      .outputs = std::move(outputs),
-      .attributes = std::move(attributes),
-      .dtypes = {DType::float32, DType::float16},
-      .infer = infer,
-      .reference = reference,
-      .rounding = rounding,
-      .sample = sample,
-      .domain = [](const Call&,
-                   std::size_t input) { return Domain{Domain::Kind::numbers, input == 0 ? 4 : 1}; },
-      .variants = variants()};
+  return {.name = name,
+          .family = "normalize",
+          .inputs = std::move(inputs),
+          .outputs = std::move(outputs),
+          .attributes = std::move(attributes),
+          .dtypes = {DType::float32, DType::float16},
+          .infer = infer,
+          .reference = reference,
+          .rounding = rounding,
+          .sample = sample,
+          .distribution =
+              [](const Call&, std::size_t input) {
+                return Distribution{Distribution::Kind::numbers, input == 0 ? 4 : 1};
+              },
+          .variants = variants()};
 }
 
 }  // namespace
@@ -83,16 +84,18 @@ std::vector<Op> ops() {
   const AttributeSpec output_count{kOutputCount, integer, Int{1}};
   Op softmax = op_of("Softmax", {{"input"}}, {"output"}, of_softmax, sample_softmax);
   softmax.variants.insert(softmax.variants.begin(), splits_variant());
+  Op skip = op_of("SkipLayerNormalization",
+                  {{"input"}, {"skip"}, {"gamma"}, {"beta", kOptional}, {"bias", kOptional}},
+                  {"output", "mean", "inv_std_var", "input_skip_bias_sum"},
+                  {{"epsilon", real, double{1e-12F}}, output_count}, sample_skip);
+  skip.domain = kMicrosoft;
   return {
       softmax, op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
       op_of("LayerNormalization", {{"X"}, {"Scale"}, {"B", kOptional}}, {"Y", "Mean", "InvStdDev"},
             {axis, epsilon, stash_type, output_count}, sample_layer),
       op_of("RMSNormalization", {{"X"}, {"scale"}}, {"Y"}, {axis, epsilon, stash_type},
             sample_layer),
-      op_of("SkipLayerNormalization",
-            {{"input"}, {"skip"}, {"gamma"}, {"beta", kOptional}, {"bias", kOptional}},
-            {"output", "mean", "inv_std_var", "input_skip_bias_sum"},
-            {{"epsilon", real, double{1e-12F}}, output_count}, sample_skip)};
+      skip};
 }
 
 }  // namespace wgk::normalize

@@ -100,6 +100,7 @@ QuantizedMatmul describe(const Call& call) {
 std::vector<Op> ops() {
   constexpr InputKind kOptional = InputKind::optional;
   return {{.name = "MatMulNBits",
+           .domain = kMicrosoft,
            .family = "quantized",
            .inputs = {{"A"},
                       {"B"},
@@ -124,10 +125,11 @@ std::vector<Op> ops() {
                },
            .reference_at = reference_at,
            .sample = sample,
-           .domain =
+           .distribution =
                [](const Call& call, std::size_t input) {
-                 return is_float(call.inputs[input].dtype) ? Domain{Domain::Kind::numbers}
-                                                           : Domain{};
+                 return is_float(call.inputs[input].dtype)
+                            ? Distribution{Distribution::Kind::numbers}
+                            : Distribution{};
                },
            .variants = variants()}};
 }

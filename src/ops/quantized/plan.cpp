@@ -2,8 +2,8 @@
 
 #include "core/planner.h"
 #include "core/text.h"
+#include "ops/compose.h"
 #include "ops/quantized/quantized.h"
-#include "ops/registry.h"
 
 namespace wgk::quantized {
 namespace {
@@ -80,34 +80,6 @@ void plan_few_rows(Planner& planner) {
       .uniform("chunks_in_block_log2", log2_of(p.block_size / chunk_size));
 }
 
-/// Gemm's plan for A times the transpose of `weights`, moved onto this call's buffers.
-std::vector<Dispatch> product_dispatches(Planner& planner, const QuantizedMatmul& p,
-                                         const Slot& weights, const std::optional<Slot>& bias,
-                                         const Slot& result) {
-  const Int n = weights.size() / p.k;
-  const std::array<TensorType, 3> types{
-      {{result.dtype, {p.m, p.k}}, {result.dtype, {n, p.k}}, {result.dtype, {n}}}};
-  std::vector<Slot> inputs{planner.input(0), weights};
-  if (bias) inputs.push_back(*bias);
-  std::vector<Operand> operands;
-  for (std::size_t i = 0; i < inputs.size(); ++i) operands.push_back({.type = &types.at(i)});
-  Plan plan =
-      make_plan(make_call(op_named("Gemm"), {{"transB", Int{1}}}, operands), planner.device());
-
-  // In the order of Slot::Kind.
-  std::array<std::vector<Slot>, 3> slots{inputs, {result}, {}};
-  for (const Int bytes : plan.scratch_bytes)
-    slots[2].push_back(planner.scratch(DType::uint8, bytes));
-  for (Dispatch& dispatch : plan.dispatches) {
-    for (Binding& binding : dispatch.bindings) {
-      const Slot& own = slots.at(static_cast<std::size_t>(binding.slot.kind))[binding.slot.index];
-      binding.slot.kind = own.kind;
-      binding.slot.index = own.index;
-    }
-  }
-  return std::move(plan.dispatches);
-}
-
 void add_expansion(Planner& planner, const QuantizedMatmul& p, const Slot& weights, Int first) {
   const Int slab = weights.size() / p.k;
   Dispatch& dispatch = planner.dispatch("quantized/expand.wgsl", kCopyThreads,
@@ -146,12 +118,13 @@ void plan_expanded(Planner& planner) {
 
   const Slot weights = planner.scratch(dtype, slab * p.k);
   const Slot result = at_once ? planner.output() : planner.scratch(dtype, p.m * slab);
-  const std::optional<Slot> bias =
-      at_once && p.bias ? std::optional(planner.input(*p.bias)) : std::nullopt;
-  const std::vector<Dispatch> product = product_dispatches(planner, p, weights, bias, result);
+  const ShapedSlot a = planner.input(0).shaped({p.m, p.k});
+  const std::optional<ShapedSlot> bias =
+      at_once && p.bias ? std::optional(planner.shaped_input(*p.bias)) : std::nullopt;
   for (Int first = 0; first < p.n; first += slab) {
     add_expansion(planner, p, weights, first);
-    for (const Dispatch& dispatch : product) planner.dispatch({}, 1, 1) = dispatch;
+    compose(planner, "Gemm", {{"transB", Int{1}}}, {a, weights.shaped({slab, p.k}), bias},
+            {result});
     if (!at_once) add_placement(planner, p, result, first);
   }
 }

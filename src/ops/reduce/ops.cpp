@@ -71,8 +71,8 @@ Tolerance rounding(const Call& call, Arrays inputs) {
   return {.absolute = reduction.after == After::mean ? each : each * terms, .relative = relative};
 }
 
-Domain domain(const Call& call, std::size_t /*input*/) {
-  using enum Domain::Kind;
+Distribution distribution(const Call& call, std::size_t /*input*/) {
+  using enum Distribution::Kind;
   const Reduction& reduction = reduction_of(call);
   if (reduction.merge == Merge::product) return {.kind = factors, .size = reduced_count(call)};
   // Large enough for exp to overflow.
@@ -120,7 +120,7 @@ Op op_for(const Reduction& reduction) {
         .reference = reference,
         .rounding = reduction.picks() ? nullptr : rounding,
         .sample = sample,
-        .domain = domain,
+        .distribution = distribution,
         .variants = variants()};
   if (reduction.locates()) {
     op.attributes = {

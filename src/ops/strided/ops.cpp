@@ -135,6 +135,7 @@ const std::vector<Row>& rows() {
               .attributes = {{.name = "axis", .fallback = Int{0}},
                              {.name = "num_outputs"},
                              list("split")},
+              .lists_outputs = "split",
               .infer = infer_from_views,
               .reference = split_reference,
               .sample = sample_split},

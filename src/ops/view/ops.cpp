@@ -70,7 +70,8 @@ Op as_view(Op op) {
 }
 
 template <Array (*ValuesOf)(const Call&)>
-Op as_known(Op op) {
+Op as_known(Op op, std::string in_cpp = {}) {
+  op.spelling.cpp = std::move(in_cpp);
   op.infer = [](const Call& call) { return std::vector{ValuesOf(call).type()}; };
   op.reference = [](const Call& call, Arrays, std::span<Array> outputs) {
     outputs[0] = ValuesOf(call);
@@ -96,9 +97,10 @@ std::vector<Op> ops() {
       as_view<squeezed>(op_of(view, "Squeeze", {{"data"}, axes}, "squeezed", {{"axes", integers}})),
       as_view<unsqueezed>(
           op_of(view, "Unsqueeze", {{"data"}, axes}, "expanded", {{"axes", integers, {}, true}})),
-      as_known<shape_values>(op_of(host, "Shape", {{"data"}}, "shape",
-                                   {{"start", integer, Int{0}}, {"end", integer}})),
-      as_known<size_value>(op_of(host, "Size", {{"data"}}, "size", {})),
+      as_known<shape_values>(
+          op_of(host, "Shape", {{"data"}}, "shape", {{"start", integer, Int{0}}, {"end", integer}}),
+          "shape_of"),
+      as_known<size_value>(op_of(host, "Size", {{"data"}}, "size", {}), "element_count"),
       as_known<constant_values>(op_of(host, "Constant", {}, "output",
                                       {{"value", tensor},
                                        {"value_float", real},
