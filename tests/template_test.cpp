@@ -36,6 +36,7 @@ TEST(Templates, EvaluateExpressions) {
   EXPECT_EQ(rendered("{{ 1 if 1 else absent }} {{ 0 and absent }} {{ 1 or absent }}"), "1 0 1");
   EXPECT_EQ(rendered("{{ ([1] + [2, 3])[-1] }} {{ len([]) }} {{ [1, 2] == range(1, 3) }}"),
             "3 0 1");
+  EXPECT_EQ(rendered(R"({{ "x" in dict(x=0) }} {{ "y" in dict(x=0) }})"), "1 0");
   EXPECT_EQ(rendered("{{ [dict(x=4)][0].x }} {{ -[5][0] * 2 }}"), "4 -10");
 }
 
@@ -58,6 +59,10 @@ TEST(Templates, BranchAndLoop) {
 TEST(Templates, LeaveNoTraceOfTagsAndComments) {
   EXPECT_EQ(rendered("a {\n  {% if 1 %}\r\n  b{# c #}\n  {# d\n  {{ e }} #}\n  {% endif %}\n}"),
             "a {\n  b\n}");
+}
+
+TEST(Templates, LeaveNoLineForAnEmptyValue) {
+  EXPECT_EQ(rendered("a\n  {{ 1 if 0 }}\n  {{ 2 }}\nb"), "a\n  2\nb");
 }
 
 TEST(Templates, GiveMacrosArgumentsAndTheirOwnScope) {

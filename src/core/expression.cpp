@@ -66,6 +66,11 @@ Term item_of(In whole, In index) {
   return list[static_cast<std::size_t>(at)];
 }
 
+Term is_within(In item, In whole) {
+  if (const auto* fields = shared<TermRecord>(whole)) return truth(fields->contains(as_text(item)));
+  return truth(std::ranges::any_of(as_list(whole), [&](In each) { return equal(item, each); }));
+}
+
 constexpr int kNotPrecedence = 3;
 constexpr int kMinusPrecedence = 8;
 
@@ -79,10 +84,7 @@ constexpr std::array<InfixOperator, 16> kOperators{{
     {">=", 4, [](In a, In b) { return truth(as_number(a) >= as_number(b)); }},
     {"<", 4, [](In a, In b) { return truth(as_number(a) < as_number(b)); }},
     {">", 4, [](In a, In b) { return truth(as_number(a) > as_number(b)); }},
-    {"in", 4,
-     [](In a, In b) {
-       return truth(std::ranges::any_of(as_list(b), [&](In x) { return equal(a, x); }));
-     }},
+    {"in", 4, is_within},
     {"~", 5, [](In a, In b) -> Term { return as_text(a) + as_text(b); }},
     {"+", 6, sum_of},
     {"-", 6, [](In a, In b) -> Term { return as_number(a) - as_number(b); }},

@@ -125,8 +125,8 @@ struct Variant {
   std::string_view name;
   std::string_view summary;
   std::vector<Tunable> tunables;
-  Verdict (*judge)(const Call&, const Capabilities&) = nullptr;
-  void (*plan)(Planner&) = nullptr;
+  std::function<Verdict(const Call&, const Capabilities&)> judge;
+  std::function<void(Planner&)> plan;
 };
 
 /// Where an operator's outputs come from.

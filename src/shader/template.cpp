@@ -118,6 +118,18 @@ std::size_t indentation(std::string_view line) {
   return std::min(line.find_first_not_of(' '), line.size());
 }
 
+/// Further lines of `value` take the indentation of the line that `out` ends in.
+void append_value(std::string& out, std::string_view value, bool alone) {
+  if (!alone && value.find('\n') == std::string::npos) {
+    out += value;
+    return;
+  }
+  const std::size_t line = out.rfind('\n') + 1;
+  append_shifted(out, value, 0, indentation(std::string_view(out).substr(line)));
+  if (alone && value.empty()) out.erase(std::max(line, out.find_last_not_of(' ') + 1));
+  if (alone && !value.empty()) out += '\n';
+}
+
 class Renderer {
  public:
   Renderer(Templates& templates, const Parameters& parameters) : templates_(&templates) {
@@ -189,20 +201,12 @@ class Renderer {
     }
     if (each.kind == Kind::call) {
       const Scope inner{.names = {{"(body)", macro(each, scope)}}, .outer = &scope};
-      const std::string lines = as_text(value_in(inner, each.expression));
-      const bool own_line = out.empty() || out.back() == '\n';
-      out += own_line ? lines + '\n' : lines;
+      append_value(out, as_text(value_in(inner, each.expression)), each.alone);
       return;
     }
     const Term value = value_in(scope, each.expression);
     if (each.kind == Kind::value) {
-      const std::string words = as_text(value);
-      if (words.find('\n') == std::string::npos) {
-        out += words;
-      } else {
-        append_shifted(out, words, 0,
-                       indentation(std::string_view(out).substr(out.rfind('\n') + 1)));
-      }
+      append_value(out, as_text(value), each.alone);
     } else if (each.kind == Kind::set) {
       home[std::string(each.words)] = value;
     } else if (each.kind == Kind::include) {

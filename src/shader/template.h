@@ -16,8 +16,8 @@
 // sets stays inside it. An imported file sees only the parameters, and its text is dropped.
 // Unlike in Jinja, a `set` outlives the loop or included file that it stands in.
 //
-// A line that holds only a tag or a comment leaves no trace. A macro's text loses its own
-// indentation and last newline, and takes the indentation of the line that uses it.
+// A line that holds only a tag, a comment or an empty value leaves no trace. A macro's text loses
+// its own indentation and last newline, and takes the indentation of the line that uses it.
 
 #include <map>
 #include <mutex>

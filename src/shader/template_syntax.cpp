@@ -101,12 +101,14 @@ class TemplateParser {
     const std::size_t line_start = source_.substr(0, open).find_last_not_of(' ') + 1;
     const std::size_t line_end =
         std::min(source_.find_first_not_of(" \r", close + 2), source_.size());
-    const bool alone = mark != '{' && (line_start == 0 || source_[line_start - 1] == '\n') &&
-                       (line_end == source_.size() || source_[line_end] == '\n');
-    const std::size_t text_end = alone ? line_start : open;
+    const std::string_view inside = trimmed(source_.substr(open + 2, close - open - 2));
+    alone_ = (line_start == 0 || source_[line_start - 1] == '\n') && line_end < source_.size() &&
+             source_[line_end] == '\n';
+    const bool writes = mark == '{' || (mark == '%' && inside.starts_with("call"));
+    const std::size_t text_end = alone_ && !writes ? line_start : open;
     if (text_end > at_) all.push_back({.words = source_.substr(at_, text_end - at_)});
-    at_ = alone ? line_end + 1 : close + 2;
-    return trimmed(source_.substr(open + 2, close - open - 2));
+    at_ = alone_ ? line_end + 1 : close + 2;
+    return inside;
   }
 
   [[nodiscard]] Statement starting(Kind kind, std::string_view expression = "0",
@@ -114,6 +116,7 @@ class TemplateParser {
     return {.kind = kind,
             .file = file_,
             .line = line_,
+            .alone = alone_,
             .words = name,
             .expression = Expression::parse(expression)};
   }
@@ -188,6 +191,8 @@ class TemplateParser {
   /// `line_` is the line at this offset.
   std::size_t counted_ = 0;
   Int line_ = 1;
+  /// Whether the last markup had its line to itself.
+  bool alone_ = false;
   Tag tag_;
 };
 

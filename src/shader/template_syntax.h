@@ -16,6 +16,8 @@ struct Statement {
   Kind kind = Kind::text;
   std::string_view file;
   Int line = 0;
+  /// For a value or a call: nothing else is on its line, whose newline it stands for.
+  bool alone = false;
   /// The text, or the name that a set, for or import binds.
   std::string_view words;
   Expression expression;

@@ -38,7 +38,7 @@ Matrices matrices_of(const Call& call, std::size_t input) {
   return view;
 }
 
-Factor factor_of(std::size_t input, const Matrices& view, const Shape& batch) {
+StridedOperand operand_of(std::size_t input, const Matrices& view, const Shape& batch) {
   const Int side = input == 0 ? view.rows() : view.columns();
   const Int k = input == 0 ? view.columns() : view.rows();
   Int side_stride = view.strides.end()[-2];
@@ -85,37 +85,37 @@ Matmul describe_matmul(const Call& call) {
     refuse("batch sizes {} of A and {} of B do not broadcast: each pair must be equal, or hold a 1",
            a.batch(), b.batch());
   }
-  Matmul product{.batch = *batch,
-                 .m = a.rows(),
-                 .n = b.columns(),
-                 .k = a.columns(),
-                 .a = factor_of(0, a, *batch),
-                 .b = factor_of(1, b, *batch),
-                 .alpha = call.has("alpha") ? call.real("alpha") : 1,
-                 .y = {.row = b.columns(), .column = 1},
-                 .result_shape = *batch};
-  if (call.inputs[0].rank() > 1) product.result_shape.push_back(product.m);
-  if (call.inputs[1].rank() > 1) product.result_shape.push_back(product.n);
-  return product;
+  Matmul p{.batch = *batch,
+           .m = a.rows(),
+           .n = b.columns(),
+           .k = a.columns(),
+           .a = operand_of(0, a, *batch),
+           .b = operand_of(1, b, *batch),
+           .alpha = call.has("alpha") ? call.real("alpha") : 1,
+           .y = {.row = b.columns(), .column = 1},
+           .result_shape = *batch};
+  if (call.inputs[0].rank() > 1) p.result_shape.push_back(p.m);
+  if (call.inputs[1].rank() > 1) p.result_shape.push_back(p.n);
+  return p;
 }
 
-void take_bias(const Call& call, Matmul& product) {
+void take_bias(const Call& call, Matmul& p) {
   expect_same_dtype(call, 0, 2);
   const Shape& c = call.inputs[2].shape;
-  const Shape& result = product.result_shape;
+  const Shape& result = p.result_shape;
   if (broadcast(c, result) != result) {
     refuse("C is {}, which does not broadcast to the result's {}: each size must match or be 1", c,
            result);
   }
   if (call.inputs[1].rank() == 1) refuse("C needs a B with columns, not a vector");
-  product.beta = call.real("beta");
-  if (product.beta == 0) return;
+  p.beta = call.real("beta");
+  if (p.beta == 0) return;
   const Shape strides = broadcast_strides(c, strides_of(c), result);
-  product.bias =
+  p.bias =
       Strides{.row = call.inputs[0].rank() > 1 ? strides.end()[-2] : 0, .column = strides.back()};
-  const Shape by_matrix(strides.begin(), strides.begin() + std::ssize(product.batch));
+  const Shape by_matrix(strides.begin(), strides.begin() + std::ssize(p.batch));
   if (std::ranges::count(by_matrix, 0) < std::ssize(by_matrix)) {
-    product.bias_batch = simplify({.sizes = product.batch, .strides = {by_matrix}});
+    p.bias_batch = simplify({.sizes = p.batch, .strides = {by_matrix}});
   }
 }
 
@@ -134,13 +134,13 @@ Matmul describe(const Call& call) {
     if (!call.has(kOpset) || call.integer(kOpset) < kOpsetOfBatchedGemm) expect_matrix(call, 0);
     expect_matrix(call, 1);
   }
-  Matmul product = describe_matmul(call);
-  // As in BLAS, a zero factor hides NaN and Inf in what it scales.
-  if (gemm && product.alpha == 0) product.k = 0;
-  if (call.inputs.size() == 3) take_bias(call, product);
-  if (call.has("activation")) product.activation = call.string("activation");
-  elementwise::check_activation(product.activation);
-  return product;
+  Matmul p = describe_matmul(call);
+  // As in BLAS, a zero alpha hides NaN and Inf in what it scales.
+  if (gemm && p.alpha == 0) p.k = 0;
+  if (call.inputs.size() == 3) take_bias(call, p);
+  if (call.has("activation")) p.activation = call.string("activation");
+  elementwise::check_activation(p.activation);
+  return p;
 }
 
 }  // namespace wgk::matmul

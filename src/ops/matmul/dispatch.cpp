@@ -23,7 +23,8 @@ void add_sum(Planner& planner, const Matmul& p, const std::optional<Slot>& parts
   const Int size = planner.output().size();
   const Access access = parts ? result_access(p) : Access::element;
   const Int items = access == Access::vec4 ? size / 4 : size;
-  Dispatch& sum = planner.dispatch("matmul/sum.wgsl", kSumThreads, ceil_div(items, kSumThreads));
+  Dispatch& sum =
+      planner.dispatch("matmul/split_k_sum.wgsl", kSumThreads, ceil_div(items, kSumThreads));
   sum.set("PARTS", parts.has_value()).uniform("size", size);
   if (parts) sum.reads("parts", *parts, access).uniform("splits", parts->size() / size);
   add_epilogue(sum, planner, p, planner.output(), access);
@@ -33,8 +34,8 @@ void add_sum(Planner& planner, const Matmul& p, const std::optional<Slot>& parts
 
 Matmul simplified(const Call& call) {
   Matmul p = describe(call);
-  // With K = 1 such a factor reads the same either way, and one way spares pipelines.
-  for (Factor* factor : {&p.a, &p.b}) factor->along_k |= p.k == 1 && factor->stride == 1;
+  // With K = 1 such an operand reads the same either way, and one way spares pipelines.
+  for (StridedOperand* operand : {&p.a, &p.b}) operand->along_k |= p.k == 1 && operand->stride == 1;
   Walk batch = simplify({.sizes = p.batch, .strides = {p.a.batch_strides, p.b.batch_strides}});
   const bool one_bias_row = !p.bias || (p.bias->row == 0 && p.bias_batch.sizes.empty());
   if (one_bias_row && !batch.sizes.empty() && batch.strides[1].back() == 0 && p.a.along_k &&
@@ -49,9 +50,10 @@ Matmul simplified(const Call& call) {
   return p;
 }
 
-bool lines_align(const Factor& factor, Int elements) {
+bool lines_align(const StridedOperand& operand, Int elements) {
   const auto aligned = [&](Int stride) { return stride % elements == 0; };
-  return aligned(factor.stride) && std::ranges::all_of(factor.batch_strides, aligned);
+  return operand.loader ||
+         (aligned(operand.stride) && std::ranges::all_of(operand.batch_strides, aligned));
 }
 
 Tunable split_k_tunable() {
@@ -63,8 +65,8 @@ Int most_splits(const Matmul& p, const Capabilities& device) {
   return std::max<Int>(budget / (count(p.batch) * p.m * p.n * 4), 1);
 }
 
-void add_product(Planner& planner, const Matmul& p, std::string shader, Int threads,
-                 const Tiling& tiling, const std::function<void(Dispatch&)>& complete) {
+void add_matmul(Planner& planner, const Matmul& p, std::string shader, Int threads,
+                const Tiling& tiling, const std::function<void(Dispatch&)>& complete) {
   require(tiling.splits <= most_splits(p, planner.device()), "SPLIT_K needs too much scratch");
   const Int splits = tiling.shares_of(p.k);
   const Int down = ceil_div(tiling.rows, tiling.m);
@@ -73,8 +75,12 @@ void add_product(Planner& planner, const Matmul& p, std::string shader, Int thre
   Dispatch& dispatch =
       planner.dispatch(std::move(shader), threads, splits * count(p.batch) * down * across);
   dispatch.set("BATCH_AXES", kBatchAxes)
-      .set("A_ALONG_K", p.a.along_k)
-      .set("B_ALONG_K", p.b.along_k)
+      .set("a.name", "a")
+      .set("a.side", "row")
+      .set("a.along_k", p.a.along_k)
+      .set("b.name", "b")
+      .set("b.side", "column")
+      .set("b.along_k", p.b.along_k)
       .uniform("batch_rank", std::ssize(p.batch))
       .uniform("k", p.k)
       .uniform("k_share", tiling.share_of(p.k))

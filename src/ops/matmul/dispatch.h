@@ -9,11 +9,9 @@
 
 namespace wgk::matmul {
 
-/// The call's product with the fewest batch axes, and a batch over one shared B folded into M.
-Matmul simplified(const Call& call);
-
-/// Whether every line of the factor starts at a multiple of `elements`.
-bool lines_align(const Factor& factor, Int elements);
+/// Whether every line of the operand starts at a multiple of `elements`. A loader sees to that
+/// itself.
+bool lines_align(const StridedOperand& operand, Int elements);
 
 /// How a grid divides the work.
 struct Tiling {
@@ -38,18 +36,17 @@ Tunable split_k_tunable();
 Int most_splits(const Matmul& p, const Capabilities& device);
 
 /// Adds `shader`, which includes job.wgsl and epilogue.wgsl, and where K is split, the pass that
-/// sums the parts. `complete` binds the factors and sets what is particular to the shader.
-void add_product(Planner& planner, const Matmul& p, std::string shader, Int threads,
-                 const Tiling& tiling, const std::function<void(Dispatch&)>& complete);
+/// sums the parts. `complete` binds the operands and sets what is particular to the shader.
+void add_matmul(Planner& planner, const Matmul& p, std::string shader, Int threads,
+                const Tiling& tiling, const std::function<void(Dispatch&)>& complete);
 
-/// Up to here few_rows.wgsl beats the smallest tile.
+/// Up to here the GEMV beats the smallest tile.
 constexpr Int kBestRows = 4;
 
 /// The transpose of Y is the product of B's transpose and A's.
 Matmul transposed(Matmul p);
 
-/// How many teams of few_lines.wgsl share a workgroup: as many as keep reads whole and every core
-/// busy.
-Int teams_by_rule(const Matmul& p, const Capabilities& device, Int threads);
+/// How many of a GEMV's threads lie along N: as many as keep reads whole and every core busy.
+Int n_threads_by_rule(const Matmul& p, const Capabilities& device, Int threads);
 
 }  // namespace wgk::matmul

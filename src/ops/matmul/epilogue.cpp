@@ -10,7 +10,7 @@ void add_epilogue(Dispatch& dispatch, const Planner& planner, const Matmul& p, c
                   Access access) {
   elementwise::set_activation(dispatch, p.activation);
   dispatch.writes("y", target, access)
-      .set("Y_QUADS", access == Access::vec4)
+      .set("Y_VEC4", access == Access::vec4)
       .set("BIAS", p.bias.has_value())
       .uniform("m", p.m)
       .uniform("n", p.n)
@@ -25,7 +25,7 @@ void add_epilogue(Dispatch& dispatch, const Planner& planner, const Matmul& p, c
       sizes.push_back(1);
       strides.push_back(0);
     }
-    dispatch.reads("c", planner.input(2))
+    dispatch.reads("c", planner.input(p.bias_input))
         .set("BIAS_RANK", std::ssize(sizes))
         .uniforms_for("c_size", sizes)
         .uniforms_for("c_batch", strides)

@@ -14,7 +14,7 @@ Access result_access(const Matmul& p);
 void add_epilogue(Dispatch& dispatch, const Planner& planner, const Matmul& p, const Slot& target,
                   Access access);
 
-/// The product that gives bare sums, for the first pass of a split.
+/// The matmul that gives bare sums, for the first pass of a split.
 Matmul without_epilogue(Matmul p);
 
 }  // namespace wgk::matmul

@@ -22,7 +22,7 @@ fn finished(sums: vec4f, matrix: u32, row: u32, columns: vec4u) -> vec4f {
   return activate4(values);
 }
 
-{% if Y_QUADS %}
+{% if Y_VEC4 %}
 fn emit4(sums: vec4f, matrix: u32, row: u32, column: u32) {
   if (row < u.m && column < u.n) {
     store4_y((matrix * u.m + row) * u.n + column, finished(sums, matrix, row, column + vec4u(0u, 1u, 2u, 3u)));
@@ -36,8 +36,8 @@ fn emit_apart(sums: vec4f, matrix: u32, row: u32, column: u32, apart: u32) {
     let values = finished(sums, matrix, row, columns);
     let at = matrix * u.m * u.n + row * u.y_row + columns * u.y_column;
     store_y(at.x, values.x);
-    {% for j in range(3) %}
-    if (columns[{{ j + 1 }}] < u.n) { store_y(at[{{ j + 1 }}], values[{{ j + 1 }}]); }
+    {% for j in range(1, 4) %}
+    if (columns[{{ j }}] < u.n) { store_y(at[{{ j }}], values[{{ j }}]); }
     {% endfor %}
   }
 }

@@ -1,4 +1,4 @@
-// One workgroup's share of the product: a tile of one matrix of the batch, over a range of K.
+// One workgroup's share of the matmul: a tile of one matrix of the batch, over a range of K.
 struct Job {
   a: u32,       // where this matrix starts in A
   b: u32,

@@ -1,7 +1,8 @@
 #pragma once
 
-// Every op of this family is one strided, batched product: Y = f(alpha * A * B + beta * C).
+// Every op of this family is one strided, batched matmul: Y = f(alpha * A * B + beta * C).
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,15 +11,27 @@
 
 namespace wgk::matmul {
 
+struct TileCopy;
+
+/// Where a tile kernel gets an operand's values from.
+struct Loader {
+  /// A template with the macros that tile_loader.wgsl lists.
+  std::string shader;
+  /// Adds the bindings, uniforms and parameters that it needs.
+  std::function<void(Planner&, Dispatch&, const TileCopy&)> bind;
+};
+
 /// A or B. Its side is M or N.
-struct Factor {
+struct StridedOperand {
   std::size_t input = 0;
   /// Neighbours in memory differ in K, rather than along the side.
   bool along_k = true;
   /// Elements between neighbours on the other axis.
   Int stride = 0;
-  /// One for each batch axis of the result; 0 where the factor is shared.
+  /// One for each batch axis of the result; 0 where the operand is shared.
   Shape batch_strides;
+  /// Empty for a plain tensor. With one, the strides mean what the loader takes them to mean.
+  std::optional<Loader> loader;
 };
 
 struct Strides {
@@ -32,11 +45,12 @@ struct Matmul {
   Int n = 0;
   /// 0 also where the contract says to ignore A and B.
   Int k = 0;
-  Factor a;
-  Factor b;
+  StridedOperand a;
+  StridedOperand b;
   double alpha = 1;
   double beta = 0;
-  /// Of input 2. Empty also where the contract says to ignore it.
+  std::size_t bias_input = 2;
+  /// Empty also where the contract says to ignore it.
   std::optional<Strides> bias;
   /// Where in it each matrix of the result starts. No axes where all start at 0.
   Walk bias_batch;
@@ -61,10 +75,16 @@ Sample sample_gemm(const Op& op, Rng& rng);
 Sample sample_matmul(const Op& op, Rng& rng);
 Sample sample_fused(const Op& op, Rng& rng);
 
+/// The call's matmul with the fewest batch axes, and a batch over one shared B merged into M.
+Matmul simplified(const Call& call);
+
 Variant bias_only_variant();
 Variant few_rows_variant();
 Variant few_columns_variant();
-Variant tensor_variant();
-Variant tiled_variant();
+
+/// The tile kernels serve any operator that can be seen as a matmul. Only they take loaders.
+using AsMatmul = Matmul (*)(const Call&);
+Variant tensor_variant(AsMatmul as_matmul = simplified);
+Variant tiled_variant(AsMatmul as_matmul = simplified);
 
 }  // namespace wgk::matmul

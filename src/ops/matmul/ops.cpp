@@ -3,8 +3,8 @@
 namespace wgk::matmul {
 namespace {
 
-Op product_op(std::string_view domain, std::string_view name, std::vector<InputSpec> inputs,
-              std::vector<AttributeSpec> attributes, decltype(Op::sample) sample) {
+Op matmul_op(std::string_view domain, std::string_view name, std::vector<InputSpec> inputs,
+             std::vector<AttributeSpec> attributes, decltype(Op::sample) sample) {
   return {
       .name = name,
       .domain = domain,
@@ -46,26 +46,26 @@ constexpr InputSpec kC{.name = "C", .kind = InputKind::optional};
 
 std::vector<Op> ops() {
   return {
-      product_op(kOnnx, "Gemm", {kA, kB, kC},
-                 {scale("alpha"), scale("beta"), flag("transA"), flag("transB"), {.name = kOpset}},
-                 sample_gemm),
-      product_op(kOnnx, "MatMul", {kA, kB}, {}, sample_matmul),
-      product_op(kMicrosoft, "FusedMatMul", {kA, kB},
-                 {scale("alpha"), flag("transA"), flag("transB"), flag("transBatchA"),
-                  flag("transBatchB")},
-                 sample_matmul),
-      product_op(kMicrosoft, "TransposeMatMul", {kA, kB},
-                 {scale("alpha"), flag("transA"), flag("transB")}, sample_matmul),
+      matmul_op(kOnnx, "Gemm", {kA, kB, kC},
+                {scale("alpha"), scale("beta"), flag("transA"), flag("transB"), {.name = kOpset}},
+                sample_gemm),
+      matmul_op(kOnnx, "MatMul", {kA, kB}, {}, sample_matmul),
+      matmul_op(kMicrosoft, "FusedMatMul", {kA, kB},
+                {scale("alpha"), flag("transA"), flag("transB"), flag("transBatchA"),
+                 flag("transBatchB")},
+                sample_matmul),
+      matmul_op(kMicrosoft, "TransposeMatMul", {kA, kB},
+                {scale("alpha"), flag("transA"), flag("transB")}, sample_matmul),
       // What graphs fuse their calls into: FusedMatMul with Gemm's C, and an activation.
-      product_op(kWgk, "FusedProduct", {kA, kB, kC},
-                 {scale("alpha"),
-                  scale("beta"),
-                  flag("transA"),
-                  flag("transB"),
-                  flag("transBatchA"),
-                  flag("transBatchB"),
-                  {.name = "activation", .kind = AttributeKind::string}},
-                 sample_fused),
+      matmul_op(kWgk, "FusedProduct", {kA, kB, kC},
+                {scale("alpha"),
+                 scale("beta"),
+                 flag("transA"),
+                 flag("transB"),
+                 flag("transBatchA"),
+                 flag("transBatchB"),
+                 {.name = "activation", .kind = AttributeKind::string}},
+                sample_fused),
   };
 }
 

@@ -1,4 +1,4 @@
-// Copies a factor's lines to where each starts a run. What follows a line's end is never used.
+// Copies an operand's lines to where each starts a 16-byte vector. What follows a line's end is never used.
 fn kernel(group: u32, local: u32) {
   let i = (group * THREADS + local) * 4u;
   if (i > u.y_last) { return; }

@@ -1,4 +1,4 @@
-// The float16 product on tensor cores, through Dawn's subgroup matrices.
+// The float16 matmul on tensor cores, through Dawn's subgroup matrices.
 
 #include <algorithm>
 #include <array>
@@ -11,13 +11,14 @@
 namespace wgk::matmul {
 namespace {
 
-constexpr Int kRun = 8;
+/// The elements in 16 bytes of workgroup memory.
+constexpr Int kHalfVector = 8;
 /// A subgroup has registers for this many result matrices each way.
 constexpr Int kMostMatrices = 4;
 
-/// Of a step, for each ragged factor, whose runs take two loads and a shift.
-constexpr double kRaggedStepCost = 0.22;
-/// Factors with more elements come from memory rather than the cache, and each step waits for it.
+/// Of a step, for each unaligned operand, whose vectors take two loads and a shift.
+constexpr double kUnalignedStepCost = 0.22;
+/// Operands with more elements come from memory rather than the cache, and each step waits for it.
 constexpr Int kCachedElements = 12 * kMiB;
 constexpr double kMemoryStepMicroseconds = 0.7;
 
@@ -30,38 +31,38 @@ constexpr std::array<RatedTile, 6> kTiles{{
     {{16, 64, 128, 16, 16}, 0.37, 0.44, 0.42, 1.15, Use::split},
 }};
 
-Int ragged_factors(const Matmul& p) {
-  return (lines_align(p.a, kRun) ? 0 : 1) + (lines_align(p.b, kRun) ? 0 : 1);
+Int unaligned_operands(const Matmul& p) {
+  return (lines_align(p.a, kHalfVector) ? 0 : 1) + (lines_align(p.b, kHalfVector) ? 0 : 1);
 }
 
-Layout layout_of(const Matmul& p, const Tile& tile, const MatrixShape& matrix, Int subgroup_size) {
-  const Staging a = staging_of(p.a, tile.m, tile.k, kRun, true, false);
-  const Staging b = staging_of(p.b, tile.n, tile.k, kRun, true, false);
+Workgroup workgroup_for(const Matmul& p, const Tile& tile, const MatrixShape& matrix,
+                        Int subgroup_size) {
+  Workgroup group = plain_copies(p, tile, kHalfVector);
+  group.a.odd_pitch = true;
+  group.b.odd_pitch = true;
   const Int down = tile.m / tile.part_m;
   const Int strip_of_results = down * matrix.m * (tile.n / 4 + 1);
-  const Int runs = std::max(tile.buffers * (a.size + b.size), strip_of_results);
-  return {.run = kRun,
-          .a = a,
-          .b = b,
-          .threads = down * (tile.n / tile.part_n) * subgroup_size,
-          .runs = runs,
-          .lent_runs = runs,
-          // Quads of results from ragged lines of B are too rare for pipelines of their own.
-          .stores = p.b.along_k || b.aligned ? result_access(p) : Access::element};
+  group.threads = down * (tile.n / tile.part_n) * subgroup_size;
+  group.vectors = std::max(tile.buffers * (group.a.size() + group.b.size()), strip_of_results);
+  group.lent_vectors = group.vectors;
+  // Wide stores of results from unaligned lines of B are too rare for pipelines of their own.
+  group.stores = p.b.along_k || group.b.aligned ? result_access(p) : Access::element;
+  return group;
 }
 
 bool suits(const Tile& tile, const Matmul& p, AdapterKind kind) {
   // A software adapter takes ten seconds to compile a large tile, and gains nothing from it.
   if (kind == AdapterKind::software && tile.m > 32) return false;
-  // Ragged runs find no registers beside the largest parts, and seldom need the lowest tile.
-  if (ragged_factors(p) > 0 && (tile.part_m * tile.part_n >= 64 * 64 || tile.m < 32)) return false;
+  // Unaligned loads find no registers beside the largest parts, and seldom need the lowest tile.
+  if (unaligned_operands(p) > 0 && (tile.part_m * tile.part_n >= 64 * 64 || tile.m < 32))
+    return false;
   // In other layouts, a tile this wide is no faster than two of half the width.
   return tile.n <= 128 || (p.a.along_k && !p.b.along_k && result_access(p) == Access::vec4);
 }
 
 std::vector<RatedTile> tiles_for(const Matmul& p, const Capabilities& device,
                                  const MatrixShape& matrix) {
-  const double step_cost = 1 + kRaggedStepCost * static_cast<double>(ragged_factors(p));
+  const double step_cost = 1 + kUnalignedStepCost * static_cast<double>(unaligned_operands(p));
   const bool cached = count(p.batch) * (p.m + p.n) * p.k <= kCachedElements;
   std::vector<RatedTile> tiles;
   for (RatedTile rated : kTiles) {
@@ -72,8 +73,9 @@ std::vector<RatedTile> tiles_for(const Matmul& p, const Capabilities& device,
     rated.lone_step *= step_cost;
     rated.least_step = cached ? 0 : kMemoryStepMicroseconds;
     // Splits of these would gain too little for their pipelines.
-    if (!p.b.along_k && !lines_align(p.b, kRun) && rated.tile.m >= 128) rated.use = Use::whole;
-    if (layout_of(p, rated.tile, matrix, device.subgroup_size).fits(device.limits)) {
+    if (!p.b.along_k && !lines_align(p.b, kHalfVector) && rated.tile.m >= 128)
+      rated.use = Use::whole;
+    if (workgroup_for(p, rated.tile, matrix, device.subgroup_size).fits(device.limits)) {
       tiles.push_back(rated);
     }
   }
@@ -81,38 +83,45 @@ std::vector<RatedTile> tiles_for(const Matmul& p, const Capabilities& device,
   return tiles;
 }
 
-/// Binds a ragged factor once more, as whole cells of 16 bytes. Its tail is what they leave over.
-void add_runs(Dispatch& dispatch, Planner& planner, const std::string& name, const Slot& factor,
-              Int k, Int tile_k) {
+/// Binds an unaligned tensor once more, as whole vectors. Its tail is what they leave over.
+void add_vectors(Planner& planner, Dispatch& dispatch, const TileCopy& copy, const Slot& tensor,
+                 Int k) {
   constexpr Int kNoStep = 1;
-  const Int tail = factor.size() / kRun * kRun;
+  const Int tail = tensor.size() / kHalfVector * kHalfVector;
   // A binding cannot be empty.
-  Slot runs = tail > 0 ? factor : planner.scratch(factor.dtype, kRun);
-  runs.bytes = std::max(tail, kRun) * 2;
-  const Int last_step = (k - 1) / tile_k * tile_k;
-  const bool reaches_tail = last_step > 0 && k - last_step < factor.size() - tail;
-  dispatch.reads(name + "_runs", runs.as(DType::uint32), Access::vec4)
-      .uniform(name + "_tail", tail)
-      .uniform(name + "_tail_step", reaches_tail ? last_step - tile_k : kNoStep);
+  Slot vectors = tail > 0 ? tensor : planner.scratch(tensor.dtype, kHalfVector);
+  vectors.bytes = std::max(tail, kHalfVector) * 2;
+  const Int last_step = (k - 1) / copy.k * copy.k;
+  const bool reaches_tail = last_step > 0 && k - last_step < tensor.size() - tail;
+  dispatch.reads(text("{}_vectors", copy.name), vectors.as(DType::uint32), Access::vec4)
+      .uniform(text("{}_tail", copy.name), tail)
+      .uniform(text("{}_tail_step", copy.name), reaches_tail ? last_step - copy.k : kNoStep);
 }
 
-void plan(Planner& planner) {
+Loader half_loader(const Slot& tensor, bool aligned, Int k) {
+  return {.shader = aligned ? "matmul/half_loader.wgsl" : "matmul/unaligned_half_loader.wgsl",
+          .bind = [=](Planner& planner, Dispatch& dispatch, const TileCopy& copy) {
+            if (!aligned) add_vectors(planner, dispatch, copy, tensor, k);
+            dispatch.reads(std::string(copy.name), tensor.as(DType::uint32), vec4_if(aligned));
+          }};
+}
+
+void plan(Planner& planner, Matmul p) {
   const Capabilities& device = planner.device();
   const MatrixShape matrix = device.matrix.value_or(MatrixShape{});
-  const auto cover_of = [&](const Matmul& p) {
-    return cheapest(tiles_for(p, device, matrix), p, device);
+  const auto cover_of = [&](const Matmul& each) {
+    return cheapest(tiles_for(each, device, matrix), each, device);
   };
-  Matmul p = simplified(planner.call());
-  std::array factors{planner.input(0), planner.input(1)};
+  std::array operands{planner.input(p.a.input), planner.input(p.b.input)};
   Cover cover = cover_of(p);
-  if (const std::optional<Padding> padding = padding_of(planner.call(), p, kRun, device)) {
-    const Cover padded = cover_of(padding->product);
+  if (const std::optional<Padding> padding = padding_of(planner.call(), p, kHalfVector, device)) {
+    const Cover padded = cover_of(padding->matmul);
     // Smaller tiles would gain too little for their pipelines.
     const bool pays =
         padded.tile.m >= 128 && padding->microseconds + padded.microseconds < cover.microseconds;
     if (planner.tunable("PAD", pays ? 1 : 0) == 1) {
-      factors = add_padding(planner, *padding);
-      p = padding->product;
+      operands = add_padding(planner, *padding);
+      p = padding->matmul;
       cover = padded;
     }
   }
@@ -126,48 +135,50 @@ void plan(Planner& planner) {
                   .buffers = planner.tunable("BUFFERS", by_rule.buffers)};
   require(tile.part_m <= tile.m && tile.part_n <= tile.n, "a part must fit in its tile");
   require(matrix.m * tile.part_n >= 4 * device.subgroup_size, "a part is too small for a subgroup");
-  const Layout layout = layout_of(p, tile, matrix, device.subgroup_size);
-
-  cover.tile = tile;
-  add_tiles(planner, p, "matmul/tensor.wgsl", cover, layout, [&](Dispatch& dispatch) {
+  const Workgroup group = workgroup_for(p, tile, matrix, device.subgroup_size);
+  const auto set_multiplier = [&](Dispatch& dispatch) {
     dispatch.uses_matrices = true;
-    if (!layout.a.aligned) add_runs(dispatch, planner, "a", factors[0], p.k, tile.k);
-    if (!layout.b.aligned) add_runs(dispatch, planner, "b", factors[1], p.k, tile.k);
-    dispatch.reads("a", factors[0].as(DType::uint32), vec4_if(layout.a.aligned))
-        .reads("b", factors[1].as(DType::uint32), vec4_if(layout.b.aligned))
-        .set("B_START", layout.a.size)
-        .set("PAGE_RUNS", layout.a.size + layout.b.size)
-        .set("TILE_RUNS", layout.runs)
+    dispatch.set("TILE_VECTORS", group.vectors)
         .set("PART_M", tile.part_m)
         .set("PART_N", tile.part_n)
         .set("MATRIX_M", matrix.m)
         .set("MATRIX_N", matrix.n)
         .set("MATRIX_K", matrix.k);
-  });
+  };
+
+  cover.tile = tile;
+  add_tiles(planner, p, cover,
+            {.shader = "matmul/tensor.wgsl",
+             .workgroup = group,
+             .plain_loaders = {half_loader(operands[0], group.a.aligned, p.k),
+                               half_loader(operands[1], group.b.aligned, p.k)},
+             .complete = set_multiplier});
 }
 
-Verdict judge(const Call& call, const Capabilities& device) {
+Verdict judge(const Call& call, AsMatmul as_matmul, const Capabilities& device) {
   if (call.inputs[0].dtype != DType::float16) {
     return Verdict::cannot("float32 is never narrowed to reach tensor cores");
   }
   if (!device.matrix) return Verdict::cannot(text("no tensor cores: {}", device.no_matrix_reason));
-  if (describe(call).k == 0) return Verdict::cannot("there is nothing to multiply");
+  if (as_matmul(call).k == 0) return Verdict::cannot("there is nothing to multiply");
   return Verdict::should();
 }
 
 }  // namespace
 
-Variant tensor_variant() {
-  return {.name = "tensor",
-          .summary = "float16 tiles on tensor cores, summed in float32",
-          .tunables = with_cover_tunables({{.name = "TILE_M", .values = {16, 32, 64, 128, 256}},
-                                           {.name = "TILE_N", .values = {16, 32, 64, 128, 256}},
-                                           {.name = "TILE_K", .values = {16, 32, 64, 128, 256}},
-                                           {.name = "PART_M", .values = {16, 32, 64}},
-                                           {.name = "PART_N", .values = {16, 32, 64}},
-                                           {.name = "PAD", .values = {0, 1}}}),
-          .judge = judge,
-          .plan = plan};
+Variant tensor_variant(AsMatmul as_matmul) {
+  return {
+      .name = "tensor",
+      .summary = "float16 tiles on tensor cores, summed in float32",
+      .tunables = with_cover_tunables({{.name = "TILE_M", .values = {16, 32, 64, 128, 256}},
+                                       {.name = "TILE_N", .values = {16, 32, 64, 128, 256}},
+                                       {.name = "TILE_K", .values = {16, 32, 64, 128, 256}},
+                                       {.name = "PART_M", .values = {16, 32, 64}},
+                                       {.name = "PART_N", .values = {16, 32, 64}},
+                                       {.name = "PAD", .values = {0, 1}}}),
+      .judge = [as_matmul](const Call& call,
+                           const Capabilities& device) { return judge(call, as_matmul, device); },
+      .plan = [as_matmul](Planner& planner) { plan(planner, as_matmul(planner.call())); }};
 }
 
 }  // namespace wgk::matmul

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/text.h"
 #include "ops/matmul/epilogue.h"
 
 namespace wgk::matmul {
@@ -20,6 +21,9 @@ constexpr double kEdgeElementsPerMicrosecond = 8000;
 Int edge_of(Int side, Int tile) {
   return side > tile && side % tile <= kBestRows ? side % tile : 0;
 }
+
+/// The edges read plain tensors only.
+bool allows_edges(const Matmul& p) { return !p.a.loader && !p.b.loader; }
 
 Int edge_rows(const Matmul& p, const Cover& cover) {
   return cover.edges % 2 * edge_of(p.m, cover.tile.m);
@@ -68,15 +72,26 @@ void add_edges(Dispatch& dispatch, const Matmul& p, const Tiling& tiling,
     const Int lines = matrices * (edge.m - covered);
     // A large tile leaves no room beside it, so all of an edge should fit in one round.
     const Int for_one_round = ceil_pow2(ceil_div(lines * ceil_div(edge.n, 4), device.cores()));
-    const Int teams = std::max(teams_by_rule(edge, device, dispatch.threads),
-                               std::min(for_one_round, dispatch.threads / 8));
-    const Int blocks = ceil_div(edge.n, teams * 4);
-    dispatch.uniform(name + "_teams", teams).uniform(name + "_blocks", blocks);
+    const Int n_threads = std::max(n_threads_by_rule(edge, device, dispatch.threads),
+                                   std::min(for_one_round, dispatch.threads / 8));
+    const Int blocks = ceil_div(edge.n, n_threads * 4);
+    dispatch.uniform(name + "_threads", n_threads).uniform(name + "_blocks", blocks);
     dispatch.groups += lines * blocks;
     return lines * blocks;
   };
   dispatch.uniform("row_edge_groups", add("row_edge", p, tiling.rows));
   add("column_edge", transposed(p), tiling.columns);
+}
+
+void add_loader(Planner& planner, Dispatch& dispatch, const Loader& loader, const TileCopy& copy,
+                Int sums_per_thread) {
+  // An edge spends the registers of a tile's sums on loads in flight. Unaligned loads take too long
+  // to compile to have several copies.
+  const Int edge_unroll = copy.aligned ? std::clamp<Int>(sums_per_thread / 16, 1, 4) : 1;
+  dispatch.set(text("{}.loader", copy.name), loader.shader)
+      .set(text("{}.edge_unroll", copy.name), edge_unroll);
+  set_tile_copy(dispatch, copy);
+  loader.bind(planner, dispatch, copy);
 }
 
 }  // namespace
@@ -88,7 +103,7 @@ Cover cheapest(std::span<const RatedTile> tiles, const Matmul& p, const Capabili
     for (const Int splits : split_counts) {
       if (splits > most_splits(p, device) || rated.use == (splits > 1 ? Use::whole : Use::split))
         continue;
-      for (Int edges = 0; edges < 4; ++edges) {
+      for (Int edges = 0; edges < (allows_edges(p) ? 4 : 1); ++edges) {
         Cover cover{.tile = rated.tile, .splits = splits, .edges = edges};
         cover.microseconds = microseconds(rated, cover, p, device.cores());
         if (cover.microseconds < best.microseconds) best = cover;
@@ -98,18 +113,20 @@ Cover cheapest(std::span<const RatedTile> tiles, const Matmul& p, const Capabili
   return best;
 }
 
-bool Layout::fits(const Limits& limits) const {
+bool Workgroup::fits(const Limits& limits) const {
   return bytes() <= limits.workgroup_bytes && threads <= limits.workgroup_size;
 }
 
-Staging staging_of(const Factor& factor, Int side, Int tile_k, Int run, bool padded, bool turned) {
-  const bool along_k = factor.along_k && !turned;
-  const Int pitch = ((along_k ? tile_k : side) / run) | (padded ? 1 : 0);
-  return {.runs = (factor.along_k ? tile_k : side) / run,
-          .aligned = lines_align(factor, run),
-          .turned = turned,
-          .pitch = pitch,
-          .size = (along_k ? side : tile_k) * pitch};
+Workgroup plain_copies(const Matmul& p, const Tile& tile, Int vector) {
+  const auto copy = [&](std::string_view name, const StridedOperand& operand, Int side) {
+    return TileCopy{.name = name,
+                    .side = side,
+                    .k = tile.k,
+                    .vector = vector,
+                    .along_k = operand.along_k,
+                    .aligned = lines_align(operand, vector)};
+  };
+  return {.a = copy("a", p.a, tile.m), .b = copy("b", p.b, tile.n)};
 }
 
 std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own) {
@@ -119,15 +136,13 @@ std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own) {
   return own;
 }
 
-void add_tiles(Planner& planner, const Matmul& p, std::string shader, const Cover& by_rule,
-               const Layout& layout, const std::function<void(Dispatch&)>& complete) {
+void add_tiles(Planner& planner, const Matmul& p, const Cover& by_rule, const TileKernel& kernel) {
   const Tile& tile = by_rule.tile;
-  const bool singly =
-      (layout.a.turned && !layout.a.aligned) || (layout.b.turned && !layout.b.aligned);
-  require(layout.threads >= std::max({layout.a.runs, layout.b.runs, singly ? tile.k : 0}),
+  const Workgroup& group = kernel.workgroup;
+  require(group.threads >= std::max(group.a.slots(), group.b.slots()),
           "too few threads to copy a line of a tile");
   // In every shader that has room for them, so that edges take no pipelines of their own.
-  const bool has_edges = layout.lent_runs >= layout.threads;
+  const bool has_edges = allows_edges(p) && group.lent_vectors >= group.threads;
   const bool any = edge_of(p.m, tile.m) + edge_of(p.n, tile.n) > 0;
   const Cover cover{.tile = tile,
                     .edges = has_edges && any ? planner.tunable("EDGES", by_rule.edges) : 0};
@@ -137,23 +152,19 @@ void add_tiles(Planner& planner, const Matmul& p, std::string shader, const Cove
                       .rows = p.m - edge_rows(p, cover),
                       .columns = p.n - edge_columns(p, cover),
                       .splits = planner.tunable("SPLIT_K", by_rule.splits),
-                      .stores = layout.stores};
-  add_product(planner, p, std::move(shader), layout.threads, tiling, [&](Dispatch& dispatch) {
-    dispatch.workgroup_bytes = layout.bytes();
+                      .stores = group.stores};
+  add_matmul(planner, p, kernel.shader, group.threads, tiling, [&](Dispatch& dispatch) {
+    dispatch.workgroup_bytes = group.bytes();
     dispatch.set("TILE_M", tile.m)
         .set("TILE_N", tile.n)
         .set("TILE_K", tile.k)
         .set("BUFFERS", tile.buffers)
-        .set("EDGES", has_edges)
-        .set("RUN", layout.run)
-        .set("A_ALIGNED", layout.a.aligned)
-        .set("B_ALIGNED", layout.b.aligned)
-        .set("A_TURNED", layout.a.turned)
-        .set("B_TURNED", layout.b.turned)
-        .set("A_PITCH", layout.a.pitch)
-        .set("B_PITCH", layout.b.pitch);
+        .set("EDGES", has_edges);
     if (has_edges) add_edges(dispatch, p, tiling, planner.device());
-    complete(dispatch);
+    const Int sums = tile.m * tile.n / group.threads;
+    add_loader(planner, dispatch, p.a.loader.value_or(kernel.plain_loaders[0]), group.a, sums);
+    add_loader(planner, dispatch, p.b.loader.value_or(kernel.plain_loaders[1]), group.b, sums);
+    kernel.complete(dispatch);
   });
 }
 

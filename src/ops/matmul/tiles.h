@@ -1,10 +1,12 @@
 #pragma once
 
-// What the two tile kernels share: how a step is staged, and how a tile is chosen.
+// What the two tile kernels share: how a tile is chosen, and how its loaders and edges are set up.
 
+#include <array>
 #include <span>
 
 #include "ops/matmul/dispatch.h"
+#include "ops/matmul/tile_copy.h"
 
 namespace wgk::matmul {
 
@@ -15,10 +17,10 @@ struct Tile {
   /// What one thread, or one subgroup, keeps of it.
   Int part_m = 0;
   Int part_n = 0;
-  /// Steps that workgroup memory holds.
+  /// Buffer stages: the steps along K that workgroup memory holds.
   Int buffers = 1;
-  /// Which factors that run along K are transposed as they are staged: 1 for A, 2 for both.
-  Int turn = 0;
+  /// Which operands that run along K are transposed in workgroup memory: 1 for A, 2 for both.
+  Int transposes = 0;
 };
 
 /// Whether the rules take a tile for all of K, or for splits of it. Each takes its own pipelines.
@@ -51,40 +53,38 @@ struct Cover {
 /// What the costs favour. `tiles` must not be empty.
 Cover cheapest(std::span<const RatedTile> tiles, const Matmul& p, const Capabilities& device);
 
-/// One step of a factor in workgroup memory, in runs of 16 bytes.
-struct Staging {
-  /// In one line as it lies in storage.
-  Int runs = 0;
-  /// Whether each is one load.
-  bool aligned = false;
-  bool turned = false;
-  /// From line to line. An odd pitch spreads a column of runs over all memory banks.
-  Int pitch = 0;
-  Int size = 0;
-};
-
-struct Layout {
-  Int run = 0;
-  Staging a;
-  Staging b;
+/// What one workgroup needs for a tile.
+struct Workgroup {
+  TileCopy a;
+  TileCopy b;
   Int threads = 0;
-  /// All of the workgroup's memory.
-  Int runs = 0;
+  /// All of its memory, in vectors of 16 bytes.
+  Int vectors = 0;
   /// The part of it that edges.wgsl can address.
-  Int lent_runs = 0;
+  Int lent_vectors = 0;
   Access stores = Access::element;
 
-  [[nodiscard]] Int bytes() const { return runs * 16; }
+  [[nodiscard]] Int bytes() const { return vectors * 16; }
   [[nodiscard]] bool fits(const Limits& limits) const;
 };
 
-Staging staging_of(const Factor& factor, Int side, Int tile_k, Int run, bool padded, bool turned);
+/// With both operands as they lie in storage, and `vector` elements in 16 bytes.
+Workgroup plain_copies(const Matmul& p, const Tile& tile, Int vector);
 
 /// A kernel's own tunables, and those that add_tiles reads.
 std::vector<Tunable> with_cover_tunables(std::vector<Tunable> own);
 
-/// add_product for a shader that includes copies.wgsl and edges.wgsl.
-void add_tiles(Planner& planner, const Matmul& p, std::string shader, const Cover& by_rule,
-               const Layout& layout, const std::function<void(Dispatch&)>& complete);
+/// A kernel with a tile loader, a tile multiplier, an epilogue and edges.
+struct TileKernel {
+  std::string shader;
+  Workgroup workgroup;
+  /// For A and B, where they have no loader of their own.
+  std::array<Loader, 2> plain_loaders;
+  /// Sets what the multiplier needs.
+  std::function<void(Dispatch&)> complete;
+};
+
+/// add_matmul for such a kernel.
+void add_tiles(Planner& planner, const Matmul& p, const Cover& by_rule, const TileKernel& kernel);
 
 }  // namespace wgk::matmul

@@ -1,4 +1,4 @@
-// Matrix-vector products and their near relatives, which are bound by reading the large factor.
+// The GEMV and its near relatives, which are bound by reading the large operand.
 
 #include <algorithm>
 #include <utility>
@@ -13,7 +13,7 @@ namespace {
 constexpr Int kMostRows = 32;
 /// One core reads about this much in the 2 us that a summing pass costs.
 constexpr Int kBytesWorthASplit = 256 * kKiB;
-/// From this many elements on, more loads in flight are worth a slower fold.
+/// From this many elements on, more loads in flight are worth a slower reduction.
 constexpr Int kLargeMatrix = 8 * kMiB;
 
 Verdict judge(const Matmul& p, std::string_view side) {
@@ -29,38 +29,38 @@ Int threads_by_rule(const Matmul& p, const Limits& limits) {
   return std::min<Int>(p.b.along_k ? 256 : (large ? 1024 : 512), floor_pow2(limits.workgroup_size));
 }
 
-Int splits_by_rule(const Planner& planner, const Matmul& p, Int teams) {
-  const Int groups = count(p.batch) * ceil_div(p.m, kBestRows) * ceil_div(p.n, teams * 4);
+Int splits_by_rule(const Planner& planner, const Matmul& p, Int n_threads) {
+  const Int groups = count(p.batch) * ceil_div(p.m, kBestRows) * ceil_div(p.n, n_threads * 4);
   const auto element_bytes = static_cast<Int>(size_of(planner.input(p.b.input).dtype));
-  if (p.k * std::min(teams * 4, p.n) * element_bytes <= kBytesWorthASplit) return 1;
+  if (p.k * std::min(n_threads * 4, p.n) * element_bytes <= kBytesWorthASplit) return 1;
   return std::clamp<Int>(planner.device().cores() / groups, 1, most_splits(p, planner.device()));
 }
 
-/// A workgroup holds `teams` teams, each with `rows` x 4 results.
+/// Each of the `n_threads` along N has `rows` x 4 results, and shares K with the other threads.
 void plan(Planner& planner, const Matmul& p) {
   const Capabilities& device = planner.device();
   const Int threads = planner.tunable("WORKGROUP_SIZE", threads_by_rule(p, device.limits));
-  const Int teams = planner.tunable("TEAMS", teams_by_rule(p, device, threads));
-  require(teams <= threads, "TEAMS exceeds WORKGROUP_SIZE");
-  const Int splits = planner.tunable("SPLIT_K", splits_by_rule(planner, p, teams));
+  const Int n_threads = planner.tunable("TEAMS", n_threads_by_rule(p, device, threads));
+  require(n_threads <= threads, "TEAMS exceeds WORKGROUP_SIZE");
+  const Int splits = planner.tunable("SPLIT_K", splits_by_rule(planner, p, n_threads));
   // Splits are rare, so one shader serves them for any number of rows.
   const Int rows = planner.tunable("ROWS", p.m == 1 && splits == 1 ? 1 : kBestRows);
   // A large float32 matrix comes from memory, which takes more loads in flight than the cache.
   const bool far = rows == 1 && threads == 1024 && planner.output().dtype == DType::float32;
   const Int unroll = planner.tunable("UNROLL", far ? 4 : 2);
 
-  const bool b_quads = lines_align(p.b, 4);
-  const bool a_quads = b_quads && p.a.along_k && lines_align(p.a, 4) && (rows == 1 || p.b.along_k);
+  const bool b_vec4 = lines_align(p.b, 4);
+  const bool a_vec4 = b_vec4 && p.a.along_k && lines_align(p.a, 4) && (rows == 1 || p.b.along_k);
   const Tiling tiling{
-      .m = rows, .n = teams * 4, .k = 4, .rows = p.m, .columns = p.n, .splits = splits};
-  add_product(planner, p, "matmul/few_rows.wgsl", threads, tiling, [&](Dispatch& dispatch) {
+      .m = rows, .n = n_threads * 4, .k = 4, .rows = p.m, .columns = p.n, .splits = splits};
+  add_matmul(planner, p, "matmul/gemv.wgsl", threads, tiling, [&](Dispatch& dispatch) {
     dispatch.workgroup_bytes = threads * 16;
-    dispatch.reads("a", planner.input(p.a.input), vec4_if(a_quads))
-        .reads("b", planner.input(p.b.input), vec4_if(b_quads))
+    dispatch.reads("a", planner.input(p.a.input), vec4_if(a_vec4))
+        .reads("b", planner.input(p.b.input), vec4_if(b_vec4))
         .set("ROWS", rows)
         .set("UNROLL", unroll)
-        .uniform("teams", teams)
-        .uniform("members", threads / teams);
+        .uniform("n_threads", n_threads)
+        .uniform("k_threads", threads / n_threads);
   });
 }
 
@@ -82,11 +82,11 @@ Matmul transposed(Matmul p) {
   return p;
 }
 
-Int teams_by_rule(const Matmul& p, const Capabilities& device, Int threads) {
-  const Int quads = ceil_div(p.n, 4);
-  const Int members_for_all_of_k = ceil_pow2(ceil_div(p.k, 4));
-  const Int least = std::max<Int>(threads / members_for_all_of_k, p.b.along_k ? 1 : 2);
-  const Int to_fill = floor_pow2(count(p.batch) * quads / device.cores());
+Int n_threads_by_rule(const Matmul& p, const Capabilities& device, Int threads) {
+  const Int vec4s = ceil_div(p.n, 4);
+  const Int threads_for_all_of_k = ceil_pow2(ceil_div(p.k, 4));
+  const Int least = std::max<Int>(threads / threads_for_all_of_k, p.b.along_k ? 1 : 2);
+  const Int to_fill = floor_pow2(count(p.batch) * vec4s / device.cores());
   return std::min(std::max(std::min<Int>(to_fill, threads / 32), least), threads);
 }
 
