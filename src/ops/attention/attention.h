@@ -26,6 +26,6 @@ struct Attention {
 
 Attention describe(const Call& call);
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
-Variant streamed_variant();
+Variant flash_variant();
 
 }  // namespace wgk::attention

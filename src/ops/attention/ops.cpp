@@ -66,7 +66,7 @@ std::vector<Op> ops() {
            .sample = sample,
            .distribution = [](const Call&,
                               std::size_t) { return Distribution{Distribution::Kind::numbers}; },
-           .variants = {streamed_variant()}}};
+           .variants = {flash_variant()}}};
 }
 
 }  // namespace wgk::attention

@@ -20,26 +20,27 @@ void plan(Planner& planner) {
   const Capabilities& device = planner.device();
   const Int heads = a.batches * a.heads;
   const Int spare = device.cores() * kThreadsToFillACore / (heads * a.queries);
-  const Int lanes = planner.tunable("LANES", spare >= 2 || a.queries <= kThreads / 4 ? 4 : 1);
+  // The threads that split a query's keys.
+  const Int splits = planner.tunable("LANES", spare >= 2 || a.queries <= kThreads / 4 ? 4 : 1);
 
   // Where cores are idle, a larger tile saves waits for memory and crowds out nothing.
   const Int budget = std::min(device.limits.workgroup_bytes, (spare >= 2 ? 32 : 16) * kKiB);
   const Int tile = std::min<Int>(floor_pow2(budget / (8 * a.features)), 128);
-  const Int quads = a.features / 4;
-  const Int cells = std::max(2 * tile * quads, kThreads);
-  const Int blocks = ceil_div(a.queries, kThreads / lanes);
+  const Int vec4s = a.features / 4;
+  const Int slots = std::max(2 * tile * vec4s, kThreads);
+  const Int blocks = ceil_div(a.queries, kThreads / splits);
 
-  Dispatch& dispatch = planner.dispatch("attention/streamed.wgsl", kThreads, heads * blocks);
-  dispatch.workgroup_bytes = cells * 16;
+  Dispatch& dispatch = planner.dispatch("attention/flash.wgsl", kThreads, heads * blocks);
+  dispatch.workgroup_bytes = slots * 16;
   dispatch.reads("q", planner.input(0), Access::vec4)
       .reads("k", planner.input(1), Access::vec4)
       .reads("v", planner.input(2), Access::vec4)
       .writes("y", planner.output(), Access::vec4)
-      .set("QUADS", quads)
-      .set("LANES", lanes)
+      .set("VEC4S", vec4s)
+      .set("SPLITS", splits)
       .set("CHUNK", kChunk)
       .set("TILE", tile)
-      .set("CELLS", cells)
+      .set("SLOTS", slots)
       .set("MASK", !a.mask.empty())
       .uniform("blocks", blocks)
       .uniform("heads", a.heads)
@@ -63,9 +64,9 @@ Verdict judge(const Call& call, const Capabilities& /*device*/) {
 
 }  // namespace
 
-Variant streamed_variant() {
+Variant flash_variant() {
   return {.name = "streamed",
-          .summary = "queries stay in registers while keys and values stream past",
+          .summary = "flash attention: queries stay in registers while keys and values stream past",
           .tunables = {{.name = "LANES", .values = {1, 2, 4}}},
           .judge = judge,
           .plan = plan};

@@ -8,7 +8,8 @@
      declare(x)            its types and functions
      start(x)              its variables, for the step at `k`
      fetch(x, k, first)    starts the loads of the step at the given `k`
-     value(x, load)        what a load fetched, for the step at `k`: a `Vector`, or an f32 if x.width is 1
+     value(x, load)        what a load fetched, for the step at `k`: a `Vector`, or an f32 if x.width is 1,
+                           which only a plain tensor asks for
      before_store(x), after_store(x)    optional, for steps but the masked one
 
    tile_indices.wgsl tells it which elements a load covers. Those outside the operand may have any

@@ -1,6 +1,6 @@
-// Reads the blocks of W. B is bound as words, each of which holds QUADS_IN_WORD quads of codes.
-{% set QUADS_IN_WORD = 8 // BITS %}
-{% set MASK = 15 + 240 * (BITS == 8) %}
+// Reads the blocks of W. B is bound as words, each of which holds VEC4S_IN_WORD times four codes.
+{% set VEC4S_IN_WORD = 8 // BITS %}
+{% set MASK = 15 if BITS == 4 else 255 %}
 {% include "shader/lib/real.wgsl" %}
 
 // An infinite scale or zero point counts as NaN, so that no result depends on the order of sums.
@@ -20,10 +20,10 @@ fn zero_point_of(row: u32, block: u32) -> f32 {
   {% endif %}
 }
 
-// Quad `quad` of the word's codes, less the zero point.
-fn centred_codes(word: u32, quad: u32, zero_point: f32) -> vec4f {
+// The word's four codes from 4 * `index` on, less the zero point.
+fn unscaled_weights(word: u32, index: u32, zero_point: f32) -> vec4f {
   {% if BITS == 4 %}
-  let halves = vec4u(word >> (16u * quad));
+  let halves = vec4u(word >> (16u * index));
   const SHIFTS = vec4u(0u, 4u, 8u, 12u);
   {% else %}
   let halves = vec2u(word, word >> 16u).xxyy;

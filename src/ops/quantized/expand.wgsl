@@ -2,18 +2,18 @@
 {% include "quantized/codes.wgsl" %}
 
 fn kernel(group: u32, local: u32) {
-  let quads_in_row = (u.k + 3u) / 4u;
-  let line = (group * THREADS + local) / quads_in_row;
-  let quad = group * THREADS + local - line * quads_in_row;
+  let vec4s_in_row = (u.k + 3u) / 4u;
+  let line = (group * THREADS + local) / vec4s_in_row;
+  let index = group * THREADS + local - line * vec4s_in_row;
   if (line >= u.slab) { return; }
   let row = u.first + line;
-  let block = (quad * 4u) >> u.block_size_log2;
-  let word = load_b(row * u.words_in_row + quad / {{ QUADS_IN_WORD }}u);
+  let block = (index * 4u) >> u.block_size_log2;
+  let word = load_b(row * u.words_in_row + index / {{ VEC4S_IN_WORD }}u);
   let scale = scale_from(word_scales(row * u.blocks + block), row * u.blocks + block);
-  let weights = centred_codes(word, quad & {{ QUADS_IN_WORD - 1 }}u, zero_point_of(row, block)) * scale;
+  let weights = unscaled_weights(word, index & {{ VEC4S_IN_WORD - 1 }}u, zero_point_of(row, block)) * scale;
   {% if ALIGNED %}
-  store4_w(line * u.k + quad * 4u, weights);
+  store4_w(line * u.k + index * 4u, weights);
   {% else %}
-  for (var j = 0u; j < 4u && quad * 4u + j < u.k; j++) { store_w(line * u.k + quad * 4u + j, weights[j]); }
+  for (var j = 0u; j < 4u && index * 4u + j < u.k; j++) { store_w(line * u.k + index * 4u + j, weights[j]); }
   {% endif %}
 }

@@ -36,7 +36,7 @@ void add_codes(Dispatch& dispatch, const Planner& planner, const QuantizedMatmul
   if (p.zero_points) dispatch.reads("zero_points", planner.input(*p.zero_points));
 }
 
-void plan_few_rows(Planner& planner) {
+void plan_gemv(Planner& planner) {
   const QuantizedMatmul p = describe(planner.call());
   // A chunk lies within one block, so it has one scale.
   const Int words = std::min<Int>(p.block_bytes() / 4, 4);
@@ -48,16 +48,17 @@ void plan_few_rows(Planner& planner) {
   const bool wide_a = planner.output().dtype == DType::float32;
   const Int columns = planner.tunable("COLUMNS", wide_a || (rows == 1 && p.zero_points) ? 8 : 4);
   const Int threads = planner.tunable("WORKGROUP_SIZE", 128);
-  const Int bands = ceil_div(p.m, rows);
+  const Int row_tiles = ceil_div(p.m, rows);
   const Int to_fill =
-      floor_pow2(planner.device().cores() * kThreadsToFill / (bands * ceil_div(p.n, columns)));
-  const Int members =
+      floor_pow2(planner.device().cores() * kThreadsToFill / (row_tiles * ceil_div(p.n, columns)));
+  const Int k_threads =
       planner.tunable("MEMBERS", std::clamp<Int>(std::min(to_fill, ceil_pow2(chunks)), 8, threads));
-  const Int lanes = planner.tunable("LANES", rows == 1 ? 4 : 8);
-  require(lanes <= members && members <= threads, "LANES, MEMBERS and WORKGROUP_SIZE must ascend");
+  const Int adjacent = planner.tunable("LANES", rows == 1 ? 4 : 8);
+  require(adjacent <= k_threads && k_threads <= threads,
+          "LANES, MEMBERS and WORKGROUP_SIZE must ascend");
 
-  Dispatch& dispatch = planner.dispatch("quantized/few_rows.wgsl", threads,
-                                        bands * ceil_div(p.n, threads / members * columns));
+  Dispatch& dispatch = planner.dispatch("quantized/gemv.wgsl", threads,
+                                        row_tiles * ceil_div(p.n, threads / k_threads * columns));
   dispatch.workgroup_bytes = (threads + columns * (threads + 1)) * 4;
   add_codes(dispatch, planner, p, vec4_if(words == 4));
   if (p.bias) dispatch.reads("bias", planner.input(*p.bias));
@@ -65,17 +66,17 @@ void plan_few_rows(Planner& planner) {
       .writes("y", planner.output())
       .set("ROWS", rows)
       .set("COLUMNS", columns)
-      .set("LANES", lanes)
+      .set("ADJACENT", adjacent)
       .set("LOADS_FIRST", !wide_a || p.zero_points.has_value())
       .set("WORDS", words)
-      .set("RAGGED", p.k % chunk_size != 0)
+      .set("K_TAIL", p.k % chunk_size != 0)
       .set("BIAS", p.bias.has_value())
       .uniform("m", p.m)
-      .uniform("members", members)
-      .uniform("members_log2", log2_of(members))
-      .uniform("teams", threads / members)
-      .uniform("teams_log2", log2_of(threads / members))
-      .uniform("bands", bands)
+      .uniform("k_threads", k_threads)
+      .uniform("k_threads_log2", log2_of(k_threads))
+      .uniform("n_threads", threads / k_threads)
+      .uniform("n_threads_log2", log2_of(threads / k_threads))
+      .uniform("row_tiles", row_tiles)
       .uniform("chunks", chunks)
       .uniform("chunks_in_block_log2", log2_of(p.block_size / chunk_size));
 }
@@ -147,7 +148,7 @@ std::vector<Variant> variants() {
              return m <= kBestRows ? Verdict::should()
                                    : Verdict::could(text("M is {}, over {}", m, kBestRows));
            },
-       .plan = plan_few_rows},
+       .plan = plan_gemv},
       {.name = "expanded",
        .summary = "writes the weights out a slab at a time, and multiplies as Gemm does",
        .tunables = {{.name = "SLAB", .values = {32, 1024, 2048, 4096, 8192}}},

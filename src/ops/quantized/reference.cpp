@@ -69,7 +69,7 @@ double reference_at(const Call& call, Arrays inputs, Int index) {
   return std::inner_product(w.begin(), w.end(), a.begin(), bias(p, inputs, index % p.n));
 }
 
-// As for any product, K roundings that mostly cancel. For many rows, each weight is also rounded
+// As for any matmul, K roundings that mostly cancel. For many rows, each weight is also rounded
 // to A's dtype first.
 Tolerance rounding(const Call& call, Arrays inputs) {
   const QuantizedMatmul p = describe(call);
