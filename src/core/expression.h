@@ -5,6 +5,7 @@
 // parentheses, * / // % + -, ~ to join as text, comparisons, in, not, and, or, and A if B else C.
 // Truth is 1 or 0.
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -14,6 +15,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/numbers.h"
 #include "wgk/types.h"
 
 namespace wgk {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/magnitudes.h"
 #include "core/parallel.h"
@@ -72,7 +73,7 @@ Stack stack_of(const Call& call, std::size_t input) {
   const auto rows = asked("transBatch") ? axes.begin() : axes.end() - 1;
   stack.rows = *rows;
   axes.erase(rows);
-  stack.batch = axes;
+  stack.batch = std::move(axes);
   if (asked("trans")) std::swap(stack.rows, stack.columns);
   return stack;
 }
