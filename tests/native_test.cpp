@@ -67,6 +67,19 @@ TEST_F(Native, ALostDeviceIsAnErrorWhateverComesNextAndANewOneWorks) {
   }
 }
 
+TEST_F(Native, ADispatchThatIsSplitGivesTheSameResult) {
+  // With so narrow a grid, each share is also wrapped into rows that overshoot it.
+  const auto engine = std::make_shared<GpuEngine>(
+      open_backend(0, {.limits = parse_limits("groups_per_dimension=50")}));
+  Op heavy = op_named("Concat");
+  heavy.flops = [](const Call&) { return 1e13; };
+  constexpr Int kSize = 1'000'003;
+  const std::vector inputs(2, upload_ramp(*engine, kSize));
+  const Array y =
+      engine->download(*engine->call(heavy, {{"axis", Int{0}}}, inputs, {.guarded = true})[0]);
+  for (Int i = 0; i < 2 * kSize; ++i) ASSERT_EQ(y.real(i), i % kSize) << i;
+}
+
 TEST_F(Native, GuardsCatchAKernelThatWritesPastItsOutput) {
   open([](Call call, const Capabilities& device) {
     call.inputs[1].shape[0] += 4;

@@ -29,6 +29,35 @@ TEST_F(Runtime, RepeatedCallsShareOnePipelineOneBufferAndOneSubmit) {
   EXPECT_EQ(gpu_.submits, 1);
 }
 
+TEST_F(Runtime, HeavyCallsGetSubmitsOfTheirOwnAlsoWhileTimed) {
+  const Value x = engine_->allocate({.shape = {2048, 2048}});  // 17 GFLOP a product.
+  const auto eight_products = [&] {
+    for (int i = 0; i < 8; ++i) engine_->call(op_named("MatMul"), {}, std::vector{x, x});
+  };
+  eight_products();
+  engine_->submit();
+  EXPECT_EQ(gpu_.submits, 4);
+  gpu_.capabilities.timestamps = true;
+  engine_->time(eight_products);
+  engine_->submit();
+  EXPECT_EQ(gpu_.submits, 8);
+}
+
+TEST_F(Runtime, AHugeProductIsSplitUnlessTheDeviceIsKnownToBeFast) {
+  const auto submits_on = [](const Capabilities& device) {
+    FakeGpu gpu{.capabilities = device};
+    const auto engine = std::make_shared<GpuEngine>(std::make_unique<FakeBackend>(gpu));
+    const Value x = engine->allocate({.shape = {8192, 8192}});
+    engine->call(op_named("MatMul"), {}, std::vector{x, x});
+    engine->submit();
+    EXPECT_EQ(gpu.pipelines, 1);
+    return gpu.submits;
+  };
+  EXPECT_EQ(submits_on({.kind = AdapterKind::integrated}), 32);
+  EXPECT_EQ(submits_on({.kind = AdapterKind::discrete}), 4);
+  EXPECT_EQ(submits_on(large_card()), 1);
+}
+
 TEST_F(Runtime, CheckingIndicesMakesNoCallWait) {
   const std::vector operands{floats_of(kKiB),
                              engine_->allocate({.dtype = DType::int64, .shape = {9}})};

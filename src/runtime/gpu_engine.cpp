@@ -177,7 +177,7 @@ void GpuEngine::enqueue(const Launch& launch, const Tensors& tensors) {
                        : segment.bytes});
   }
   if (launch.checks_indices) ranges_.push_back(faults_.arm());
-  recorder_.dispatch(launch.pipeline, ranges_, launch.grid);
+  recorder_.dispatch(launch.pipeline, ranges_, launch.grid, launch.work);
 }
 
 void GpuEngine::check_guards(const TensorData& tensor, std::string_view what) {

@@ -1,5 +1,7 @@
 #include "runtime/programs.h"
 
+#include <algorithm>
+
 #include "core/planner.h"
 #include "core/text.h"
 #include "runtime/key.h"
@@ -60,18 +62,29 @@ const Program& Programs::get(const Call& call, const Choice& choice) {
   const Plan planned = plan(call, choice);
   Program program{.scratch_bytes = planned.scratch_bytes};
   for (const Dispatch& dispatch : planned.dispatches) {
-    program.launches.push_back(within(call.op->name, [&] { return prepare(dispatch, *call.op); }));
+    within(call.op->name, [&] { add_launches(dispatch, call, program.launches); });
   }
   return programs_.emplace(key_, std::move(program)).first->second;
 }
 
-Launch Programs::prepare(const Dispatch& dispatch, const Op& op) {
-  const Kernel kernel(dispatch, recorder_->backend().capabilities(), faults_->code_of(op));
-  return {.pipeline = pipeline_for(kernel),
-          .uniforms = store_uniforms(std::as_bytes(std::span(kernel.uniform_words))),
-          .segments = kernel.segments,
-          .checks_indices = kernel.checks_indices,
-          .grid = kernel.grid};
+void Programs::add_launches(const Dispatch& dispatch, const Call& call,
+                            std::vector<Launch>& launches) {
+  const Capabilities& device = recorder_->backend().capabilities();
+  Kernel kernel(dispatch, device, faults_->code_of(*call.op));
+  const Handle pipeline = pipeline_for(kernel);
+  const double work = work_of(dispatch, call);
+  const Int most = groups_per_launch(dispatch.groups, work, device);
+  for (Int first = 0; first < dispatch.groups; first += most) {
+    const Int groups = std::min(most, dispatch.groups - first);
+    kernel.cover(first, groups, device.limits);
+    launches.push_back(
+        {.pipeline = pipeline,
+         .uniforms = store_uniforms(std::as_bytes(std::span(kernel.uniform_words))),
+         .segments = kernel.segments,
+         .checks_indices = kernel.checks_indices,
+         .grid = kernel.grid,
+         .work = work * static_cast<double>(groups) / static_cast<double>(dispatch.groups)});
+  }
 }
 
 Handle Programs::pipeline_for(const Kernel& kernel) {

@@ -11,13 +11,15 @@
 
 namespace wgk {
 
-/// A dispatch that lacks only its tensors.
+/// A dispatch, or a share of a huge one, that lacks only its tensors.
 struct Launch {
   Handle pipeline = 0;
   BufferRange uniforms;
   std::vector<Segment> segments;
   bool checks_indices = false;
   std::array<std::uint32_t, 2> grid{};
+  /// An estimate: see work.h.
+  double work = 0;
 };
 
 /// A plan, compiled.
@@ -44,7 +46,7 @@ class Programs {
   [[nodiscard]] std::size_t pipeline_count() const { return pipelines_.size(); }
 
  private:
-  Launch prepare(const Dispatch& dispatch, const Op& op);
+  void add_launches(const Dispatch& dispatch, const Call& call, std::vector<Launch>& launches);
   Handle pipeline_for(const Kernel& kernel);
   BufferRange store_uniforms(std::span<const std::byte> bytes);
   void clear() noexcept;

@@ -16,7 +16,9 @@ constexpr std::size_t kMostBindGroups = 8192;
 }  // namespace
 
 void Recorder::dispatch(Handle pipeline, std::span<const BufferRange> ranges,
-                        const std::array<std::uint32_t, 2>& grid) {
+                        const std::array<std::uint32_t, 2>& grid, double work) {
+  if (pending_ > 0 && pending_work_ + work > most_work_) end_batch();
+  pending_work_ += work;
   key_.clear();
   append_key(key_, pipeline);
   for (const BufferRange& range : ranges) append_key(key_, range.buffer, range.offset, range.bytes);
@@ -27,6 +29,12 @@ void Recorder::dispatch(Handle pipeline, std::span<const BufferRange> ranges,
   }
   backend_->dispatch(pipeline, found->second, grid[0], grid[1]);
   if (++pending_ >= kDispatchesPerSubmit && !timing_) submit();
+}
+
+void Recorder::end_batch() {
+  if (timing_) timed_microseconds_ += backend_->stop_timer();
+  submit();
+  if (timing_) backend_->start_timer();
 }
 
 void Recorder::write(Handle buffer, Int offset, std::span<const std::byte> bytes) {
@@ -51,6 +59,7 @@ void Recorder::destroy_buffer(Handle buffer) noexcept {
 
 void Recorder::submit() {
   pending_ = 0;
+  pending_work_ = 0;
   backend_->submit();
 }
 
@@ -70,12 +79,14 @@ double Recorder::time(const std::function<void()>& work) {
   const auto stop = [&] {
     timing_ = false;
     pending_ = 0;
-    if (timestamps) return backend_->stop_timer();
+    pending_work_ = 0;
+    if (timestamps) return timed_microseconds_ + backend_->stop_timer();
     backend_->wait();
     return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
         .count();
   };
   timing_ = timestamps;
+  timed_microseconds_ = 0;
   try {
     work();
   } catch (...) {

@@ -7,13 +7,15 @@
 #include <unordered_map>
 
 #include "runtime/backend.h"
+#include "runtime/work.h"
 
 namespace wgk {
 
 /// Puts a Backend's commands in program order, batches dispatches, and reuses bind groups.
 class Recorder {
  public:
-  explicit Recorder(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
+  explicit Recorder(std::unique_ptr<Backend> backend)
+      : backend_(std::move(backend)), most_work_(work_per_submit(backend_->capabilities())) {}
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   Recorder(Recorder&&) = delete;
@@ -22,8 +24,9 @@ class Recorder {
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
 
+  /// Starts another submit where `work` would be too much for this one: see work.h.
   void dispatch(Handle pipeline, std::span<const BufferRange> ranges,
-                const std::array<std::uint32_t, 2>& grid);
+                const std::array<std::uint32_t, 2>& grid, double work);
   /// After the dispatches so far. The last word is filled up with zeros.
   void write(Handle buffer, Int offset, std::span<const std::byte> bytes);
   void destroy_buffer(Handle buffer) noexcept;
@@ -35,13 +38,18 @@ class Recorder {
   double time(const std::function<void()>& work);
 
  private:
+  void end_batch();
   void release_bind_groups() noexcept;
 
   std::unique_ptr<Backend> backend_;
   std::unordered_map<std::string, Handle> bind_groups_;
   std::string key_;
   int pending_ = 0;
+  double most_work_;
+  double pending_work_ = 0;
   bool timing_ = false;
+  /// Of the timed passes that have ended.
+  double timed_microseconds_ = 0;
 };
 
 }  // namespace wgk

@@ -43,12 +43,11 @@ StorageElement storage_element(const Binding& binding, const Capabilities& devic
 
 Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code)
     : label(dispatch.shader), checks_indices(dispatch.checks_indices), parts_(1) {
-  const Int rows = ceil_div(dispatch.groups, device.limits.groups_per_dimension);
-  const Int columns = ceil_div(dispatch.groups, rows);
-  grid = {static_cast<std::uint32_t>(columns), static_cast<std::uint32_t>(rows)};
-
   Dispatch all = dispatch;
-  all.leading_uniform("grid_width", columns).leading_uniform("groups", dispatch.groups);
+  // These three go first, where `cover` writes them.
+  all.leading_uniform("grid_width", 0)
+      .leading_uniform("end_group", dispatch.groups)
+      .leading_uniform("first_group", 0);
   bool needs_f16 = dispatch.uses_matrices;
   for (const Binding& binding : dispatch.bindings) {
     needs_f16 = add_tensor(binding, device) || needs_f16;
@@ -67,6 +66,7 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
         std::visit([](auto word) { return std::bit_cast<std::uint32_t>(word); }, value));
   }
   uniform_words.resize(static_cast<std::size_t>(round_up(std::ssize(uniform_words), 4)));
+  cover(0, dispatch.groups, device.limits);
 
   const bool subgroups = dispatch.uses_subgroups || dispatch.uses_matrices;
   parts_.front() = {.path = "shader/prelude.wgsl",
@@ -78,6 +78,14 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
                                    {"MATRICES", dispatch.uses_matrices}}};
   all.set("THREADS", dispatch.threads);
   parts_.push_back({.path = dispatch.shader, .parameters = std::move(all.parameters)});
+}
+
+void Kernel::cover(Int first, Int count, const Limits& limits) {
+  const Int rows = ceil_div(count, limits.groups_per_dimension);
+  grid = {static_cast<std::uint32_t>(ceil_div(count, rows)), static_cast<std::uint32_t>(rows)};
+  uniform_words[0] = static_cast<std::uint32_t>(first);
+  uniform_words[1] = static_cast<std::uint32_t>(first + count);
+  uniform_words[2] = grid[0];
 }
 
 bool Kernel::add_tensor(const Binding& binding, const Capabilities& device) {

@@ -25,6 +25,9 @@ class Kernel {
   /// `op_code` tells the fault record which operator reported an index.
   Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code);
 
+  /// Sets the grid and its uniforms to run only `count` of the workgroups. At first, it runs all.
+  void cover(Int first, Int count, const Limits& limits);
+
   /// Every template and parameter behind wgsl(): equal keys mean equal shaders.
   [[nodiscard]] std::string key() const;
   [[nodiscard]] std::string wgsl() const;

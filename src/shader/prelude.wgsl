@@ -30,8 +30,8 @@ fn main(
   {% if MATRICES %}
   subgroup = subgroup_id;
   {% endif %}
-  let group = id.y * u.grid_width + id.x;
-  if (group < u.groups) {
+  let group = u.first_group + id.y * u.grid_width + id.x;
+  if (group < u.end_group) {
     kernel(group, local);
   }
 }

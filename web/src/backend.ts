@@ -257,16 +257,33 @@ export class Backend {
     length: number,
   ): Promise<Uint8Array<ArrayBuffer>> {
     const size = roundedUp(length);
-    const staging = this.device.createBuffer({ size, usage: Usage.MAP_READ | Usage.COPY_DST });
+    const noRoom = `no room to read ${size} bytes`;
+    let staging!: GPUBuffer;
+    const created = this.#attempt('out-of-memory', 'out_of_memory', noRoom, () => {
+      staging = this.device.createBuffer({ size, usage: Usage.MAP_READ | Usage.COPY_DST });
+    });
+    const hasRoom = created.then(
+      () => true,
+      () => false,
+    );
     try {
-      this.#inOrder(() => this.#commands().copyBufferToBuffer(source, offset, staging, 0, size));
+      // The copy has a submit of its own, so that a lack of memory fails this read and no more.
       this.submit();
+      this.#inOrder(() => {
+        this.#commands().copyBufferToBuffer(source, offset, staging, 0, size);
+        this.#submit(hasRoom);
+      });
       await this.settle();
+      await created;
       await staging.mapAsync(MAP_READ).catch((error: unknown) => {
+        if (error instanceof RangeError) throw error;
         this.fail('device_lost', `the GPU device was lost (${messageOf(error)})`);
       });
       this.check();
       return new Uint8Array(staging.getMappedRange().slice(0, length));
+    } catch (error) {
+      // This is how WebGPU and JavaScript say that the host has no memory left.
+      throw error instanceof RangeError ? new WgkError('out_of_memory', noRoom) : error;
     } finally {
       staging.destroy();
     }
@@ -279,13 +296,17 @@ export class Backend {
     return (this.#encoder ??= this.device.createCommandEncoder());
   }
 
-  #submit(): void {
+  /** A refusal fails the device, unless `mustWork` turns out false. */
+  #submit(mustWork: Promise<boolean> | true = true): void {
     if (!this.#encoder) return;
     const encoder = this.#commands();
     this.#encoder = undefined;
+    const accepted = this.#attempt('validation', 'internal', 'the GPU refused its commands', () => {
+      this.device.queue.submit([encoder.finish()]);
+    });
     this.dependOn(
-      this.#attempt('validation', 'internal', 'the GPU refused its commands', () => {
-        this.device.queue.submit([encoder.finish()]);
+      accepted.catch(async (error: unknown) => {
+        if (await mustWork) throw error;
       }),
     );
   }

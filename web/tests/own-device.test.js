@@ -89,6 +89,33 @@ test('commands that WebGPU drops never pass for a result', async (t) => {
   await assert.rejects(y.read(), /the GPU refused its commands.*destroyed/s);
 });
 
+test('a read without memory for its copy fails alone', async (t) => {
+  const { device, gpu } = await start(t);
+  const y = gpu.reduceProd(gpu.upload(Float32Array.of(2, 3)));
+  const { createBuffer, popErrorScope } = Object.getPrototypeOf(device);
+  // As a full GPU does: it reports the lack, and gives a buffer that no command accepts.
+  device.createBuffer = (descriptor) => {
+    delete device.createBuffer;
+    device.popErrorScope = async () => {
+      delete device.popErrorScope;
+      await popErrorScope.call(device);
+      return { message: 'out of memory' };
+    };
+    const buffer = createBuffer.call(device, descriptor);
+    buffer.destroy();
+    return buffer;
+  };
+  await assert.rejects(y.read(), { kind: 'out_of_memory', message: /no room to read 4 bytes/ });
+
+  device.createBuffer = (descriptor) => {
+    delete device.createBuffer;
+    const mapAsync = () => Promise.reject(new RangeError('no memory to map'));
+    return Object.assign(createBuffer.call(device, descriptor), { mapAsync });
+  };
+  await assert.rejects(y.read(), { kind: 'out_of_memory' });
+  assert.deepEqual([...(await y.read())], [6]);
+});
+
 test('a lost device says what to do, and its tensors can still be freed', async (t) => {
   const { device, gpu } = await start(t);
   const x = gpu.upload(Float32Array.of(1, 2));
