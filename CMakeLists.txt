@@ -20,6 +20,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/licences.cmake)
 include(cmake/options.cmake)
 include(cmake/unity.cmake)
 include(cmake/sources.cmake)

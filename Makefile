@@ -45,7 +45,6 @@ test-library: test-programs adapter
 	$(ON_ADAPTER) $(CTEST) $(BUILD)
 
 test-command: test-programs adapter .deps/python/test
-	-$(PYTHON) scripts/fetch.py .deps test-dawn
 	WGK_BUILD=$(BUILD) $(ON_ADAPTER) $(PYTEST)
 
 # Drivers stay loaded, so that a leak of theirs can be told from one of ours.

@@ -4,7 +4,10 @@ set(WGK_DEPS ${PROJECT_SOURCE_DIR}/.deps CACHE PATH "Where fetched dependencies 
 # Puts the named dependencies under WGK_DEPS, unless they are there already.
 function(wgk_fetch)
   execute_process(COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/fetch.py ${WGK_DEPS} ${ARGN}
-                  COMMAND_ERROR_IS_FATAL ANY)
+                  RESULT_VARIABLE status ERROR_VARIABLE errors)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "${errors}")
+  endif()
 endfunction()
 
 wgk_fetch(fmt json cli11 protozero)

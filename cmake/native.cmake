@@ -1,16 +1,14 @@
 # The library and the command on a webgpu.h library, and their installation.
-wgk_fetch(wgpu)
+include(cmake/webgpu_libraries.cmake)
 find_package(Threads REQUIRED)
 
-set(WGK_BUNDLED_LIBRARY ${CMAKE_SHARED_LIBRARY_PREFIX}wgk_wgpu_native${CMAKE_SHARED_LIBRARY_SUFFIX})
-configure_file(${WGK_DEPS}/wgpu/library ${PROJECT_BINARY_DIR}/${WGK_BUNDLED_LIBRARY} COPYONLY)
 file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 file(GLOB native_sources CONFIGURE_DEPENDS src/backends/native/*.cpp)
 add_library(wgk_native OBJECT ${native_sources})
 wgk_compile_by_folder(wgk_native)
 target_link_libraries(wgk_native PRIVATE wgk_options)
-target_compile_definitions(wgk_native PRIVATE WGK_BUNDLED_LIBRARY="${WGK_BUNDLED_LIBRARY}"
+target_compile_definitions(wgk_native PRIVATE ${WGK_LIBRARY_DEFINITIONS}
                                               WGK_LIBDIR_FROM_BINDIR="${libdir_from_bindir}")
 set(objects $<TARGET_OBJECTS:wgk_core> $<TARGET_OBJECTS:wgk_native>)
 
@@ -43,7 +41,8 @@ install(TARGETS wgk EXPORT wgk INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS wgk_cli)
 install(DIRECTORY include/wgk TYPE INCLUDE)
 install(FILES LICENSE NOTICE TYPE DOC)
+install(DIRECTORY ${WGK_LICENCES} TYPE DOC)
 install(EXPORT wgk NAMESPACE wgk:: FILE wgkConfig.cmake DESTINATION ${package})
 install(FILES ${PROJECT_BINARY_DIR}/wgkConfigVersion.cmake DESTINATION ${package})
-install(FILES ${PROJECT_BINARY_DIR}/${WGK_BUNDLED_LIBRARY}
+install(FILES ${WGK_LIBRARY_FILES}
         DESTINATION $<IF:$<BOOL:${WIN32}>,${CMAKE_INSTALL_BINDIR},${CMAKE_INSTALL_LIBDIR}>)

@@ -45,6 +45,12 @@ add_library(wgk_library OBJECT ${library_sources})
 wgk_web_target(wgk_library wgk_web)
 target_include_directories(wgk_library PUBLIC web)
 
+wgk_add_licence(emscripten.txt ${EMSCRIPTEN_ROOT_PATH}/LICENSE)
+wgk_add_licence(musl.txt ${EMSCRIPTEN_ROOT_PATH}/system/lib/libc/musl/COPYRIGHT)
+foreach(part compiler-rt libcxx libcxxabi libunwind)
+  wgk_add_licence(${part}.txt ${EMSCRIPTEN_ROOT_PATH}/system/lib/${part}/LICENSE.TXT)
+endforeach()
+
 # Makes web/FOLDER/NAME.js and NAME.wasm. The other arguments are what to link with.
 function(wgk_module name folder sources)
   add_executable(wgk_${name} ${sources})

@@ -21,5 +21,7 @@ add_custom_target(wgk_python ALL DEPENDS ${functions} wgk_cli)
 
 # The module and the command both find the WebGPU library beside themselves.
 install(TARGETS _core wgk_cli DESTINATION wgk COMPONENT python EXCLUDE_FROM_ALL)
-install(FILES ${functions} ${PROJECT_BINARY_DIR}/${WGK_BUNDLED_LIBRARY} DESTINATION wgk
-        COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES ${functions} ${WGK_LIBRARY_FILES} DESTINATION wgk COMPONENT python EXCLUDE_FROM_ALL)
+
+wgk_add_kept_licences(nanobind robin-map)
+install(DIRECTORY ${WGK_LICENCES} DESTINATION wgk COMPONENT python EXCLUDE_FROM_ALL)

@@ -7,10 +7,10 @@ A NAME such as lint.txt is a pip requirements file, whose packages go to FOLDER/
 
 from __future__ import annotations
 
+import platform
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -18,8 +18,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 WGPU_WHEEL = "wgpu==0.32.0"
-# Somebody else's build of an older Dawn: good for testing the loader, and never shipped.
-TEST_DAWN_PACKAGE = "bun-webgpu-linux-x64@0.1.7"
 
 
 class Library(NamedTuple):
@@ -92,8 +90,13 @@ def pip_command(deps: Path, scratch: Path) -> list[str | Path]:
 def fetch_wgpu(deps: Path, scratch: Path) -> Path:
     """wgpu-native, from the wheel in which the wgpu project's Python binding ships it."""
     download = ["download", "--quiet", "--disable-pip-version-check", "--no-deps"]
+    download += ["--only-binary=:all:"]  # Its source package holds no library.
     if not run(*pip_command(deps, scratch), *download, "--dest", scratch, WGPU_WHEEL):
-        sys.exit(f"wgk: pip could not download {WGPU_WHEEL}")
+        sys.exit(
+            f"wgk: cannot get a WebGPU library for {platform.system()} on {platform.machine()}: "
+            f"pip could not download {WGPU_WHEEL}. It exists for Linux with glibc, macOS and "
+            "Windows, on x64 and arm64; on those, check the network and pip's settings"
+        )
     folder = scratch / "wgpu"
     folder.mkdir()
     (deps / "include").mkdir(exist_ok=True)
@@ -107,23 +110,15 @@ def fetch_wgpu(deps: Path, scratch: Path) -> Path:
     return folder
 
 
-def fetch_python_packages(requirements: Path, deps: Path, scratch: Path) -> Path:
-    folder = scratch / "packages"
+def pip_install(wanted: list[str], deps: Path, folder: Path) -> Path:
     install = ["install", "--quiet", "--disable-pip-version-check", "--no-warn-conflicts"]
-    if not run(*pip_command(deps, scratch), *install, "--target", folder, "-r", requirements):
-        sys.exit(f"wgk: pip could not install {requirements}")
+    if not run(*pip_command(deps, folder.parent), *install, "--target", folder, *wanted):
+        sys.exit(f"wgk: pip could not install {wanted[-1]}")
     return folder
 
 
-def fetch_test_dawn(scratch: Path) -> Path:
-    if not run("npm", "pack", "--silent", TEST_DAWN_PACKAGE, cwd=scratch):
-        sys.exit(f"wgk: npm could not download {TEST_DAWN_PACKAGE}")
-    library = scratch / "dawn.so"
-    with tarfile.open(next(scratch.glob("*.tgz"))) as package:
-        packed = package.extractfile(next(n for n in package.getnames() if n.endswith(".so")))
-        assert packed is not None
-        library.write_bytes(packed.read())
-    return library
+def fetch_python_packages(requirements: Path, deps: Path, scratch: Path) -> Path:
+    return pip_install(["-r", str(requirements)], deps, scratch / "packages")
 
 
 def provide(target: Path, deps: Path, fetch: Callable[[Path], Path]) -> None:
@@ -141,8 +136,6 @@ def provide(target: Path, deps: Path, fetch: Callable[[Path], Path]) -> None:
 def fetch_named(name: str, deps: Path) -> None:
     if name == "wgpu":
         provide(deps / "wgpu", deps, lambda scratch: fetch_wgpu(deps, scratch))
-    elif name == "test-dawn":
-        provide(deps / "test-dawn.so", deps, fetch_test_dawn)
     elif name.endswith(".txt"):
         target = deps / "python" / Path(name).stem
         provide(target, deps, lambda scratch: fetch_python_packages(Path(name), deps, scratch))

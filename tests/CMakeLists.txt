@@ -17,8 +17,21 @@ target_compile_definitions(wgk_tests PRIVATE WGK_SOURCE_DIR="${PROJECT_SOURCE_DI
 # The tests' own code takes longer to optimise than to run.
 target_compile_options(wgk_tests PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_library(wgk_losing_driver MODULE faults/lost_device.cpp)
+  set(manifest ${PROJECT_BINARY_DIR}/losing_driver.json)
+  file(GENERATE OUTPUT ${manifest} CONTENT [[{"file_format_version": "1.0.0",
+  "ICD": {"library_path": "$<TARGET_FILE:wgk_losing_driver>", "api_version": "1.3.0"}}]])
+  set(lavapipe WGK_LAVAPIPE_MANIFEST="${WGK_DEPS}/lavapipe/icd.json")
+  target_compile_definitions(wgk_losing_driver PRIVATE ${lavapipe})
+  target_compile_definitions(wgk_tests PRIVATE ${lavapipe} WGK_LOSING_DRIVER="${manifest}")
+  add_dependencies(wgk_tests wgk_losing_driver)
+endif()
+
 include(GoogleTest)
 gtest_discover_tests(wgk_tests DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT WGK_TUNING=off)
+add_test(NAME OnWgpuNative COMMAND wgk_tests --gtest_filter=Native.*:Adopt.*)
+set_tests_properties(OnWgpuNative PROPERTIES ENVIRONMENT "WGK_TUNING=off;WGK_WEBGPU_LIBRARY=wgpu-native")
 
 # ThreadSanitizer needs to see only the code that threads share. The rest comes from wgk_static.
 if(NOT WGK_SANITIZE AND NOT MSVC)

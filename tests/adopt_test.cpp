@@ -31,10 +31,11 @@ class Adopt : public testing::Test {
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): dladdr takes any address
     dladdr(reinterpret_cast<void*>(adapter.api.CreateInstance), &library);
     void* module = dlopen(library.dli_fname, RTLD_NOW);
-    return {.instance = adapter.instance.get(),
-            .adapter = adapter.handle.get(),
-            .device = device.get(),
-            .find_function = [module](const char* name) { return dlsym(module, name); }};
+    return {
+        .instance = adapter.instance.get(),
+        .adapter = adapter.handle.get(),
+        .device = device.get(),
+        .find_function = [module](const char* name) { return native::function_in(module, name); }};
   }
 
   static constexpr WGPUBufferUsage kAnyUse =

@@ -26,7 +26,7 @@ $(WEB_BUILD)/CMakeCache.txt: | .deps/emscripten/ready
 npm-package: $(WEB_BUILD)/CMakeCache.txt web/node_modules
 	cmake --build $(WEB_BUILD) --parallel $(JOBS)
 	$(IN_WEB) npm run --silent build
-	cp LICENSE NOTICE web/dist
+	cp -R LICENSE NOTICE $(WEB_BUILD)/licenses web/dist
 
 web-site: npm-package
 	$(IN_WEB) npx vite build page --logLevel warn

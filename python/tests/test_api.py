@@ -1,5 +1,6 @@
 import inspect
 import operator
+import os
 import subprocess
 import sys
 import threading
@@ -196,8 +197,25 @@ def test_every_operator_has_a_documented_function():
     ]
 
 
+@pytest.mark.parametrize("where", ["submit", "wait"])
+def test_a_driver_that_loses_the_device_raises(monkeypatch, where):
+    if not (Path(__file__).parents[2] / ".deps/lavapipe/icd.json").exists():
+        pytest.skip("the mock driver stands on lavapipe")
+    monkeypatch.setenv("VK_DRIVER_FILES", f"{os.environ['WGK_BUILD']}/losing_driver.json")
+    device = wgk.Device("gpu")
+    assert_array_equal(wgk.add(A, A, device=device), 2 * A)
+    monkeypatch.setenv("MOCK_LOSS", where)
+    with pytest.raises(wgk.DeviceError, match="was lost"):
+        np.asarray(wgk.add(A, A, device=device))
+
+
+def test_licences_come_with_the_package():
+    for name in ("dawn", "wgpu-native", "nanobind", "robin-map"):
+        assert '"AS IS"' in (Path(wgk.__file__).parent / f"licenses/{name}.txt").read_text()
+
+
 def test_command(tmp_path):
     command = Path(wgk.__file__).parents[1] / "bin/wgk"
     listed = subprocess.run([command, "devices"], cwd=tmp_path, capture_output=True, check=True)
-    assert b"wgpu-native" in listed.stdout
+    assert b"Dawn, on " in listed.stdout
     assert subprocess.run([command, "nonsense"], capture_output=True, check=False).returncode == 2

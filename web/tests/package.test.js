@@ -60,6 +60,10 @@ test('it carries its licence, and the notice of what is compiled into it', () =>
     const installed = join(root, 'node_modules/wgk/dist', name);
     assert.equal(readFileSync(installed, 'utf8'), readFileSync(join(ROOT, name), 'utf8'));
   }
+  for (const name of ['emscripten', 'musl', 'libcxx', 'fmt', 'protozero']) {
+    const licence = join(root, 'node_modules/wgk/dist/licenses', `${name}.txt`);
+    assert.match(readFileSync(licence, 'utf8'), /"AS IS"/);
+  }
 });
 
 test('a page downloads at most 400 KB, gzipped', (t) => {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "backends/native/dawn.h"
+#include "backends/native/quiet.h"
 #include "core/text.h"
 
 namespace wgk::native {
@@ -56,6 +57,7 @@ std::vector<WGPUAdapter> enumerate(const Library& api, WGPUInstance instance) {
     if (!adapters.empty()) api.InstanceEnumerateAdapters(instance, nullptr, adapters.data());
     return adapters;
   }
+  const WithoutDawnWarnings quiet;
   // The standard API cannot list adapters, only ask for one by preference.
   for (const auto power : {WGPUPowerPreference_HighPerformance, WGPUPowerPreference_LowPower}) {
     dawn::Toggles toggles;
@@ -109,9 +111,20 @@ Limits limits_of(const Library& api, WGPUAdapter adapter, WGPUDevice opened) {
           .groups_per_dimension = limits.maxComputeWorkgroupsPerDimension};
 }
 
-/// Nothing for Dawn's null backend, which takes every command and computes nothing.
-std::optional<Capabilities> describe(const Library& api, WGPUAdapter adapter,
-                                     WGPUDevice opened = nullptr) {
+/// On Metal, wgpu-native reports 1024 threads, but silently drops the dispatch of a pipeline whose
+/// registers allow fewer. It also waits for ever on commands that the watchdog has ended.
+void guard_against_metal(Adapter& adapter) {
+  Int& threads = adapter.capabilities.limits.workgroup_size;
+  threads = std::min(threads, Limits{}.workgroup_size);
+  adapter.longest_wait = std::chrono::minutes(1);
+}
+
+/// Fills in the rest of `found`. False for Dawn's null backend, which takes every command and
+/// computes nothing.
+bool describe(Adapter& found) {
+  const Library& api = found.api;
+  WGPUAdapter adapter = found.handle.get();
+  WGPUDevice opened = found.adopted;
   const auto has = [&](WGPUFeatureName name) {
     return (opened != nullptr ? api.DeviceHasFeature(opened, name)
                               : api.AdapterHasFeature(adapter, name)) != 0;
@@ -122,7 +135,7 @@ std::optional<Capabilities> describe(const Library& api, WGPUAdapter adapter,
   if (matrices) info.nextInChain = &configs.chain;
   api.AdapterGetInfo(adapter, &info);
 
-  Capabilities device{
+  found.capabilities = {
       .name = to_string(info.device),
       .driver = to_string(info.description),
       .implementation = api.is_wgpu_native() ? "wgpu-native" : "Dawn",
@@ -133,49 +146,87 @@ std::optional<Capabilities> describe(const Library& api, WGPUAdapter adapter,
       .subgroups = has(subgroups_feature(api)),
       .subgroups_need_enable = !api.is_wgpu_native(),
       .subgroup_size = info.subgroupMinSize == info.subgroupMaxSize ? info.subgroupMinSize : 0,
-      .no_matrix_reason = api.is_wgpu_native()
-                              ? "wgpu-native has none; run wgk in Node or Chrome, or set "
-                                "WGK_WEBGPU_LIBRARY to Dawn's shared library"
-                              : "this adapter offers no subgroup matrices"};
-  if (matrices) choose_matrix_shape(device, matrix_shapes(configs));
+      .no_matrix_reason = api.is_wgpu_native() ? "wgpu-native has none"
+                                               : "this adapter offers no subgroup matrices"};
+  if (matrices) choose_matrix_shape(found.capabilities, matrix_shapes(configs));
+  if (api.is_wgpu_native() && info.backendType == WGPUBackendType_Metal) guard_against_metal(found);
   const bool computes = info.backendType != WGPUBackendType_Null;
   api.AdapterInfoFreeMembers(info);
-  return computes ? std::optional(device) : std::nullopt;
+  return computes;
+}
+
+void insert_by_kind(std::vector<Adapter>& adapters, Adapter adapter) {
+  const auto kind = [](const Adapter& each) { return each.capabilities.kind; };
+  const auto place = std::ranges::upper_bound(adapters, kind(adapter), {}, kind);
+  adapters.insert(place, std::move(adapter));
+}
+
+/// So that `wgk devices` says why an adapter is not on Dawn.
+std::vector<Adapter> with_reason(std::vector<Adapter> adapters, std::string_view why) {
+  for (Adapter& adapter : adapters) {
+    if (!adapter.api.is_wgpu_native()) continue;
+    adapter.capabilities.no_matrix_reason += text(", and stands in for Dawn: {}", why);
+  }
+  return adapters;
 }
 
 }  // namespace
 
-std::vector<Adapter> find_adapters() {
-  const Library api = load_library();
+std::vector<Adapter> adapters_of(const Library& api) {
   const std::shared_ptr<WGPUInstanceImpl> instance = create_instance(api);
   std::vector<Adapter> adapters;
   for (WGPUAdapter raw : enumerate(api, instance.get())) {
-    const std::shared_ptr<WGPUAdapterImpl> handle(raw, api.AdapterRelease);
-    const std::optional<Capabilities> device = describe(api, raw);
-    if (!device) continue;
-    const bool asked_twice =
-        !api.is_wgpu_native() && !adapters.empty() && adapters[0].capabilities.name == device->name;
-    if (asked_twice) continue;
-    const auto place = std::ranges::upper_bound(
-        adapters, device->kind, {}, [](const Adapter& other) { return other.capabilities.kind; });
-    adapters.insert(place,
-                    {.api = api, .instance = instance, .handle = handle, .capabilities = *device});
+    Adapter adapter{.api = api, .instance = instance, .handle = {raw, api.AdapterRelease}};
+    if (!describe(adapter)) continue;
+    const bool asked_twice = !api.is_wgpu_native() && !adapters.empty() &&
+                             adapters[0].capabilities.name == adapter.capabilities.name;
+    if (!asked_twice) insert_by_kind(adapters, std::move(adapter));
   }
+  return adapters;
+}
+
+std::vector<Adapter> find_adapters(bool best_only) {
+  if (const std::optional<Library> chosen = chosen_library()) {
+    return with_reason(adapters_of(*chosen), "WGK_WEBGPU_LIBRARY asks for it");
+  }
+  std::vector<Adapter> adapters;
+  std::string why_not_dawn = "Dawn does not offer this adapter";
+  try {
+    adapters = adapters_of(bundled_dawn());
+  } catch (const Error& error) {
+    why_not_dawn = error.what();
+  }
+  if (best_only && !adapters.empty() && adapters[0].capabilities.kind == AdapterKind::discrete) {
+    return adapters;
+  }
+  std::vector<Adapter> others;
+  try {
+    others = with_reason(adapters_of(bundled_wgpu_native()), why_not_dawn);
+  } catch (const Error& error) {
+    if (adapters.empty()) fail(error.kind(), "{}; and {}", why_not_dawn, error.what());
+  }
+  for (const Adapter& adapter : adapters) {
+    const auto same =
+        std::ranges::find(others, adapter.capabilities.name,
+                          [](const Adapter& other) { return other.capabilities.name; });
+    if (same != others.end()) others.erase(same);
+  }
+  for (Adapter& other : others) insert_by_kind(adapters, std::move(other));
   return adapters;
 }
 
 Adapter adapter_of(const Library& api, WGPUInstance instance, WGPUAdapter adapter,
                    WGPUDevice device) {
-  const std::optional<Capabilities> capabilities = describe(api, adapter, device);
-  if (!capabilities)
-    fail(ErrorKind::no_device, "the device is on a null backend, which computes nothing");
   api.InstanceAddRef(instance);
   api.AdapterAddRef(adapter);
-  return {.api = api,
-          .instance = {instance, api.InstanceRelease},
-          .handle = {adapter, api.AdapterRelease},
-          .capabilities = *capabilities,
-          .adopted = device};
+  Adapter adopted{.api = api,
+                  .instance = {instance, api.InstanceRelease},
+                  .handle = {adapter, api.AdapterRelease},
+                  .adopted = device};
+  if (!describe(adopted)) {
+    fail(ErrorKind::no_device, "the device is on a null backend, which computes nothing");
+  }
+  return adopted;
 }
 
 Owned<WGPUDevice> request_device(const Adapter& adapter, const Capabilities& wanted,

@@ -32,8 +32,11 @@ Connection::Connection(Adapter adapter, const Capabilities& wanted)
       .mode = WGPUCallbackMode_AllowSpontaneous,
       .callback =
           [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void* to, void*) {
+            // After the first line, Dawn lists places in its own source.
+            const std::string words = to_string(message);
             static_cast<Failure*>(to)->set(
-                ErrorKind::device_lost, text("the GPU device was lost ({})", to_string(message)));
+                ErrorKind::device_lost,
+                text("the GPU device was lost ({})", words.substr(0, words.find('\n'))));
           },
       .userdata1 = failure_.get()};
   descriptor.uncapturedErrorCallbackInfo = {
@@ -108,17 +111,25 @@ std::optional<std::string> Connection::pop_scope() {
 }
 
 void Connection::wait_until(const std::function<bool()>& done, bool block) {
-  // Short waits are the common ones, and a sleep would more than double them.
-  const auto sleep_from = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+  const auto start = std::chrono::steady_clock::now();
+  const std::optional<std::chrono::milliseconds>& longest = adapter_.longest_wait;
   while (!done()) {
     check();
     if (api().DevicePoll != nullptr) {
-      api().DevicePoll(device(), block ? 1 : 0, nullptr);
+      api().DevicePoll(device(), block && !longest ? 1 : 0, nullptr);
     } else {
       api().InstanceProcessEvents(adapter_.instance.get());
     }
-    if (!done() && std::chrono::steady_clock::now() > sleep_from) {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    if (done()) break;
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (longest && waited > *longest) {
+      failure_->set(ErrorKind::device_lost, "the GPU device has stopped answering");
+    }
+    // Short waits are the common ones, and a sleep would more than double them. A long one
+    // is drawn out by a hundredth, so that looking costs little.
+    if (waited > std::chrono::milliseconds(1)) {
+      std::this_thread::sleep_for(
+          std::max<std::chrono::nanoseconds>(waited / 100, std::chrono::microseconds(50)));
     }
   }
   check();

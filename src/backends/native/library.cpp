@@ -48,13 +48,16 @@ fs::path own_path() {
 }
 #endif
 
-fs::path library_path() {
+std::string chosen_name() {
   const char* named = std::getenv("WGK_WEBGPU_LIBRARY");
-  if (named != nullptr && *named != '\0') return named;
+  return named != nullptr ? named : "";
+}
+
+fs::path bundled_path(const char* file) {
   static const fs::path folder = own_path().parent_path();
-  const fs::path installed = folder / WGK_LIBDIR_FROM_BINDIR / WGK_BUNDLED_LIBRARY;
+  const fs::path installed = folder / WGK_LIBDIR_FROM_BINDIR / file;
   std::error_code ignored;
-  return fs::exists(installed, ignored) ? installed : folder / WGK_BUNDLED_LIBRARY;
+  return fs::exists(installed, ignored) ? installed : folder / file;
 }
 
 template <class Function>
@@ -88,19 +91,50 @@ Library library_from(const FindFunction& functions,
   return library;
 }
 
-}  // namespace
-
-Library load_library() {
-  const fs::path path = library_path();
+Library load_library(const fs::path& path) {
   const auto unusable = [&](const std::string& why) {
-    fail(ErrorKind::no_device,
-         "cannot use the WebGPU library {}: {}. Set WGK_WEBGPU_LIBRARY to the shared library of "
-         "Dawn, or of wgpu-native {}",
-         path.string(), why, kOldestWgpuNative);
+    fail(ErrorKind::no_device, "cannot use the WebGPU library {}: {}", path.string(), why);
   };
   void* module = open_module(path);
   if (module == nullptr) unusable(open_error());
-  return library_from([&](const char* name) { return symbol(module, name); }, unusable);
+  return library_from([&](const char* name) { return function_in(module, name); }, unusable);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast)
+void* function_in(void* module, const char* name) {
+  void* by_name = symbol(module, "wgpuGetProcAddress");
+  // wgpu-native's only aborts.
+  if (by_name == nullptr || symbol(module, "wgpuCreateInstance") != nullptr) {
+    return symbol(module, name);
+  }
+  return reinterpret_cast<void*>(reinterpret_cast<WGPUProcGetProcAddress>(by_name)(view_of(name)));
+}
+// NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast)
+
+Library bundled_dawn() {
+#ifdef WGK_DAWN_FILE
+  return load_library(bundled_path(WGK_DAWN_FILE));
+#else
+  fail(ErrorKind::no_device, "wgk was built without Dawn, because {}", WGK_NO_DAWN_REASON);
+#endif
+}
+
+Library bundled_wgpu_native() { return load_library(bundled_path(WGK_WGPU_NATIVE_FILE)); }
+
+std::optional<Library> chosen_library() {
+  const std::string name = chosen_name();
+  if (name.empty()) return std::nullopt;
+  try {
+    if (name == "dawn") return bundled_dawn();
+    return name == "wgpu-native" ? bundled_wgpu_native() : load_library(name);
+  } catch (const Error& error) {
+    fail(error.kind(),
+         "{}. Set WGK_WEBGPU_LIBRARY to dawn, to wgpu-native, or to the path of a shared library "
+         "of Dawn or of wgpu-native {}",
+         error.what(), kOldestWgpuNative);
+  }
 }
 
 Library application_library(const FindFunction& find) {

@@ -6,6 +6,7 @@
 #include <wgpu.h>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -89,9 +90,15 @@ struct Library {
 };
 // NOLINTEND(cppcoreguidelines-macro-usage,bugprone-macro-parentheses)
 
-/// The one that WGK_WEBGPU_LIBRARY names, else the wgpu-native that came with wgk.
-/// It is never unloaded: drivers leave threads behind.
-Library load_library();
+// These throw ErrorKind::no_device. A library is never unloaded: drivers leave threads behind.
+
+Library bundled_dawn();
+Library bundled_wgpu_native();
+/// The one that WGK_WEBGPU_LIBRARY names, if it is set: "dawn", "wgpu-native" or a path.
+std::optional<Library> chosen_library();
+
+/// A function of a loaded library, or null. The bundled Dawn exports only wgpuGetProcAddress.
+void* function_in(void* module, const char* name);
 
 /// Gives a function by its name, or null.
 using FindFunction = std::function<void*(const char*)>;

@@ -360,7 +360,7 @@ std::vector<Capabilities> list_adapters() {
 }
 
 std::unique_ptr<Backend> open_backend(std::size_t index, const Restrictions& restrictions) {
-  const std::vector<native::Adapter> adapters = native::find_adapters();
+  const std::vector<native::Adapter> adapters = native::find_adapters(index == 0);
   if (index >= adapters.size()) return nullptr;
   return std::make_unique<native::NativeBackend>(
       adapters[index], restricted(adapters[index].capabilities, restrictions));

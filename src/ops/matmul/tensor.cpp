@@ -161,6 +161,9 @@ Verdict judge(const Call& call, AsMatmul as_matmul, const Capabilities& device) 
   }
   if (!device.matrix) return Verdict::cannot(text("no tensor cores: {}", device.no_matrix_reason));
   if (as_matmul(call).k == 0) return Verdict::cannot("there is nothing to multiply");
+  if (device.kind == AdapterKind::software) {
+    return Verdict::could("a software adapter emulates them, and takes seconds to compile that");
+  }
   return Verdict::should();
 }
 
