@@ -55,6 +55,8 @@ TEST_P(Operators, MasksNormalisesAndMultiplies) {
   const Tensor scale = constant_of_shape(device_, {3}, 2.0F);
   EXPECT_NEAR(layer_normalization(x_, scale, scale, {.epsilon = 1.0 / 3}).read<float>()[5], 4,
               1e-5);
+  EXPECT_EQ(simplified_layer_normalization(x_, scale).read<float>(),
+            rms_normalization(x_, scale).read<float>());
   EXPECT_NEAR(skip_layer_normalization(x_, x_, scale, {}, {}, 4.0 / 3).read<float>()[0], -2, 1e-5);
 
   // Codes 9, 10 and 7 stand for 1, 2 and -1.

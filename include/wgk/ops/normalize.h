@@ -20,15 +20,21 @@ struct NormalizationOptions {
   double epsilon = 1e-5;
 };
 
-inline Tensor layer_normalization(const Tensor& x, const Tensor& scale, const Tensor& bias = {},
+inline Tensor layer_normalization(const Tensor& x, const Tensor& scale = {}, const Tensor& bias = {},
                                   const NormalizationOptions& options = {}) {
   return call("LayerNormalization", {x, scale, bias},
               {{"axis", options.axis}, {"epsilon", options.epsilon}})[0];
 }
 
-inline Tensor rms_normalization(const Tensor& x, const Tensor& scale,
+inline Tensor rms_normalization(const Tensor& x, const Tensor& scale = {},
                                 const NormalizationOptions& options = {}) {
   return call("RMSNormalization", {x, scale},
+              {{"axis", options.axis}, {"epsilon", options.epsilon}})[0];
+}
+
+inline Tensor simplified_layer_normalization(const Tensor& x, const Tensor& scale,
+                                             const NormalizationOptions& options = {}) {
+  return call("SimplifiedLayerNormalization", {x, scale},
               {{"axis", options.axis}, {"epsilon", options.epsilon}})[0];
 }
 

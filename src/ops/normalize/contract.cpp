@@ -32,7 +32,14 @@ std::string_view name_at(const Call& call, std::size_t input) {
   return call.op->inputs[call.operand_index[input]].name;
 }
 
+Int outputs_asked(const Call& call) { return call.has(kOutputCount) ? call.integer(kOutputCount) : 1; }
+
+std::optional<std::size_t> if_asked(const Call& call, Int output) {
+  return output < outputs_asked(call) ? std::optional(static_cast<std::size_t>(output)) : std::nullopt;
+}
+
 Normalization describe_skip(const Call& call) {
+  expect_same_dtype(call, 0, 1);
   const Shape& shape = call.inputs[0].shape;
   if (shape.size() < 2) refuse("input has shape {}; expected a rank of at least 2", shape);
   const Shape& skip = call.inputs[1].shape;
@@ -44,7 +51,7 @@ Normalization describe_skip(const Call& call) {
     refuse("{} has shape {}; expected [{}]", name_at(call, i), call.inputs[i].shape, shape.back());
   }
   Normalization n{
-      .method = Method::layer, .addends = {1}, .scale = 2, .shift = call.input_named("beta")};
+      .method = Method::layer, .addends = {1}, .scale = 2, .shift = call.input_named("beta"), .mean = if_asked(call, 1), .inverse_deviation = if_asked(call, 2), .sum = if_asked(call, 3)};
   if (const std::optional<std::size_t> bias = call.input_named("bias")) n.addends.push_back(*bias);
   set_trailing_axes(n, shape, -1);
   return n;
@@ -57,8 +64,10 @@ Normalization describe_layer(const Call& call) {
   }
   const bool subtracts = call.op->name == "LayerNormalization";
   Normalization n{.method = subtracts ? Method::layer : Method::root_mean_square,
-                  .scale = 1,
-                  .shift = call.input_named("B")};
+                  .scale = call.input_named(call.op->inputs[1].name),
+                  .shift = call.input_named("B"),
+                  .mean = subtracts ? if_asked(call, 1) : std::nullopt,
+                  .inverse_deviation = if_asked(call, subtracts ? 2 : 1)};
   set_trailing_axes(n, call.inputs[0].shape, call.integer("axis"));
   return n;
 }
@@ -75,18 +84,18 @@ Normalization describe(const Call& call) {
 std::vector<TensorType> infer(const Call& call) {
   const Normalization n = describe(call);
   const TensorType& x = call.inputs[0];
-  TensorType y = x;
-  if (n.method == Method::root_mean_square) y.dtype = call.inputs[1].dtype;
-  if (std::ranges::count(call.op->dtypes, y.dtype) == 0) {
-    refuse("input scale is {}; expected one of {}", y.dtype, join(call.op->dtypes));
-  }
   for (std::size_t i = 1; i < call.inputs.size(); ++i) {
-    if (n.method == Method::layer) expect_same_dtype(call, 0, i);
+    if (std::ranges::count(call.op->dtypes, call.inputs[i].dtype) == 0) {
+      refuse("input {} is {}; expected one of {}", name_at(call, i), call.inputs[i].dtype, join(call.op->dtypes));
+    }
     if (broadcast(call.inputs[i].shape, x.shape) == x.shape) continue;
     refuse("{} has shape {}, which does not broadcast to {}'s {}", name_at(call, i),
            call.inputs[i].shape, name_at(call, 0), x.shape);
   }
-  const Int asked = call.has(kOutputCount) ? call.integer(kOutputCount) : 1;
+  if (n.scale && n.shift) expect_same_dtype(call, *n.scale, *n.shift);
+  // The result takes the scale's dtype, except in SkipLayerNormalization, which ties it to the input.
+  const TensorType y{.dtype = call.inputs[n.addends.empty() ? n.scale.value_or(0) : 0].dtype, .shape = x.shape};
+  const Int asked = outputs_asked(call);
   if (asked < 1 || asked > std::ssize(call.op->outputs)) {
     refuse("{} is {}; expected 1 to {}", kOutputCount, asked, call.op->outputs.size());
   }

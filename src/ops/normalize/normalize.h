@@ -21,16 +21,15 @@ struct Normalization {
   std::vector<std::size_t> addends;
   std::optional<std::size_t> scale;
   std::optional<std::size_t> shift;
+  /// The outputs after the first, where the call asks for them. `sum` is the input with its addends.
+  std::optional<std::size_t> mean;
+  std::optional<std::size_t> inverse_deviation;
+  std::optional<std::size_t> sum;
   /// Of the outputs that have one element for each row.
   Shape statistics_shape;
 
   [[nodiscard]] bool is_softmax() const { return method <= Method::log_softmax; }
 };
-
-/// The outputs after the first, of which a call may ask for any number.
-constexpr std::size_t kMeanOutput = 1;
-constexpr std::size_t kInverseOutput = 2;
-constexpr std::size_t kSumOutput = 3;
 
 /// The contract of the whole family.
 Normalization describe(const Call& call);

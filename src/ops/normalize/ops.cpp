@@ -24,15 +24,23 @@ Sample sample_softmax(const Op& op, Rng& rng) {
   return call;
 }
 
+DType sample_scale_dtype(const Op& op, Rng& rng, DType of_input) {
+  return rng.one_in(3) ? rng.pick(op.dtypes) : of_input;
+}
+
 Sample sample_layer(const Op& op, Rng& rng) {
   Sample call = sample_input(op, rng, 1);
   const TensorType x = call.inputs[0];
   const std::size_t axis = normalize_axis(std::get<Int>(call.attributes["axis"]), x.shape);
   const Shape normalized(x.shape.begin() + static_cast<Int>(axis), x.shape.end());
-  for (Int left = rng.between(1, std::ssize(op.inputs) - 1); left > 0; --left) {
-    call.inputs.push_back({x.dtype, rng.one_in(4) ? rng.broadcast_to(x.shape) : normalized});
+  const DType of_scale = sample_scale_dtype(op, rng, x.dtype);
+  for (std::size_t position = 1; position < op.inputs.size(); ++position) {
+    if (op.inputs[position].kind == InputKind::optional && rng.one_in(position == 1 ? 6 : 2)) {
+      call.left_out.push_back(static_cast<Int>(position));
+    } else {
+      call.inputs.push_back({of_scale, rng.one_in(4) ? rng.broadcast_to(x.shape) : normalized});
+    }
   }
-  if (op.name == "RMSNormalization") call.inputs[1].dtype = rng.pick(op.dtypes);
   return call;
 }
 
@@ -42,11 +50,12 @@ Sample sample_skip(const Op& op, Rng& rng) {
   call.attributes["epsilon"] = 1e-5;
   call.inputs.push_back(
       {x.dtype, rng.one_in(3) ? Shape(x.shape.end() - 2, x.shape.end()) : x.shape});
+  const DType of_scale = sample_scale_dtype(op, rng, x.dtype);
   for (Int position = 2; position < std::ssize(op.inputs); ++position) {
     if (position > 2 && rng.one_in(2)) {
       call.left_out.push_back(position);
     } else {
-      call.inputs.push_back({x.dtype, {x.shape.back()}});
+      call.inputs.push_back({of_scale, {x.shape.back()}});
     }
   }
   return call;
@@ -91,10 +100,13 @@ std::vector<Op> ops() {
   skip.domain = kMicrosoft;
   return {
       softmax, op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
-      op_of("LayerNormalization", {{"X"}, {"Scale"}, {"B", kOptional}}, {"Y", "Mean", "InvStdDev"},
+      op_of("LayerNormalization", {{"X"}, {"Scale", kOptional}, {"B", kOptional}}, {"Y", "Mean", "InvStdDev"},
             {axis, epsilon, stash_type, output_count}, sample_layer),
-      op_of("RMSNormalization", {{"X"}, {"scale"}}, {"Y"}, {axis, epsilon, stash_type},
+      op_of("RMSNormalization", {{"X"}, {"scale", kOptional}}, {"Y"}, {axis, epsilon, stash_type},
             sample_layer),
+      // ONNX Runtime's older name for RMSNormalization, which it keeps in ONNX's own domain.
+      op_of("SimplifiedLayerNormalization", {{"X"}, {"scale"}}, {"Y", "inv_std_var"},
+            {axis, epsilon, stash_type, output_count}, sample_layer),
       skip};
 }
 

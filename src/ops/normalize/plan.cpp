@@ -139,7 +139,6 @@ class Pass {
   }
 
   void finish(bool values, bool statistics) {
-    const std::size_t outputs = planner_->call().outputs.size();
     std::vector<std::size_t> inputs{0};
     inputs.insert(inputs.end(), n_->addends.begin(), n_->addends.end());
     for (const auto& [name, input] :
@@ -148,10 +147,10 @@ class Pass {
       if (values && input) inputs.push_back(*input);
     }
     add_inputs(inputs);
-    add_output("y", 0, values, access_);
-    add_output("sum", kSumOutput, values && outputs > kSumOutput, access_);
-    add_output("mean", kMeanOutput, statistics && outputs > kMeanOutput, Access::element);
-    add_output("inverse", kInverseOutput, statistics && outputs > kInverseOutput, Access::element);
+    add_output("y", values, 0, access_);
+    add_output("sum", values, n_->sum, access_);
+    add_output("mean", statistics, n_->mean, Access::element);
+    add_output("inverse", statistics, n_->inverse_deviation, Access::element);
   }
 
  private:
@@ -174,9 +173,9 @@ class Pass {
     set_broadcasts(*dispatch_, broadcast_walk(types, types[0].shape), broadcasts);
   }
 
-  void add_output(const std::string& name, std::size_t index, bool wanted, Access access) {
-    dispatch_->set("WRITES." + name, wanted);
-    if (wanted) dispatch_->writes(name, planner_->output(index), access);
+  void add_output(const std::string& name, bool in_this_pass, std::optional<std::size_t> index, Access access) {
+    dispatch_->set("WRITES." + name, in_this_pass && index);
+    if (in_this_pass && index) dispatch_->writes(name, planner_->output(*index), access);
   }
 
   Planner* planner_;
@@ -191,7 +190,7 @@ void plan(Planner& planner, bool streams) {
   Int bindings = 0;
   for (const TensorType& type : call.inputs) bindings += segment_count(type.bytes(), limits);
   for (const TensorType& type : call.outputs) bindings += segment_count(type.bytes(), limits);
-  const bool apart = bindings > limits.storage_bindings && call.outputs.size() > kMeanOutput;
+  const bool apart = bindings > limits.storage_bindings && call.outputs.size() > 1;
   const Normalization n = describe(call);
   Pass(planner, n, streams).finish(true, !apart);
   if (apart) Pass(planner, n, streams).finish(false, true);

@@ -79,15 +79,15 @@ Statistics standardize(std::vector<double>& x, const Normalization& n) {
 
 void write_row(const Normalization& n, const Rows& rows, Int row, std::span<Array> outputs) {
   std::vector<double> x = rows.values(row);
-  for (std::size_t i = 0; i < x.size() && outputs.size() > kSumOutput; ++i) {
-    outputs[kSumOutput].set_real(rows.index(row, i), x[i]);
+  for (std::size_t i = 0; i < x.size() && n.sum; ++i) {
+    outputs[*n.sum].set_real(rows.index(row, i), x[i]);
   }
   if (n.is_softmax()) {
     softmax(x, n.method == Method::log_softmax);
   } else {
     const auto [mean, inverse] = standardize(x, n);
-    if (outputs.size() > kMeanOutput) outputs[kMeanOutput].set_real(row, mean);
-    if (outputs.size() > kInverseOutput) outputs[kInverseOutput].set_real(row, inverse);
+    if (n.mean) outputs[*n.mean].set_real(row, mean);
+    if (n.inverse_deviation) outputs[*n.inverse_deviation].set_real(row, inverse);
   }
   for (std::size_t i = 0; i < x.size(); ++i) {
     const Int index = rows.index(row, i);
@@ -127,7 +127,7 @@ Tolerance rounding(const Call& call, Arrays inputs) {
     worst = std::max({worst, std::ranges::max(x), -std::ranges::min(x)});
     if (!n.addends.empty()) conditioning = std::max(conditioning, largest * inverse / 2);
   }
-  const double of_y = sum * (worst + conditioning) * largest_finite(*inputs[*n.scale]);
+  const double of_y = sum * (worst + conditioning) * (n.scale ? largest_finite(*inputs[*n.scale]) : 1);
   if (call.outputs.size() == 1) return {.absolute = of_y};
   return {.absolute = std::max(of_y, sum * largest), .relative = sum * (1 + conditioning)};
 }

@@ -1,5 +1,5 @@
-{# Defines `row_reduce` for a kernel that takes a number of `totals`. The function `first` combines #}
-{# the values of the first, and the others are sums. add_row_reduce gives the parameters. #}
+{# Defines `row_reduce` for a kernel that takes a number of `totals`. The function `first` combines
+   the values of the first, and the others are sums. add_row_reduce gives the parameters. #}
 {% macro row_reduce(totals, first) %}
 // Each total has slots of its own, so that a round needs only one barrier.
 var<workgroup> slots: array<array<array<f32, 4>, {{ SLOT_VEC4S }}>, {{ totals }}>;

@@ -1,5 +1,5 @@
-{# A thread's part of a row is `vec4s` variables, x0 and on. A `part` gives that number, whether the row #}
-{# `streams` through them, and the names of the `row` and of the `thread`'s index among the row's. #}
+{# A thread's part of a row is `vec4s` variables, x0 and on. A `part` gives that number, whether the row
+   `streams` through them, and the names of the `row` and of the `thread`'s index among the row's. #}
 
 {# Declares the variables. A row that fits is loaded once, here. #}
 {% macro hold(part) %}
@@ -12,8 +12,8 @@ var x{{ v }} = values_at(place_of({{ part.row }}, {{ part.thread }}, {{ v }}u, f
 {% endfor %}
 {% endmacro %}
 
-{# Renders the caller's body wherever some of the variables hold values, with the list of their numbers. #}
-{# place0 and on say where the values are from. #}
+{# Renders the caller's body wherever some of the variables hold values, with the list of their numbers.
+   place0 and on say where the values are from. #}
 {% macro sweep(part, backwards=false) %}
 {% if not part.streams %}
 {
