@@ -46,6 +46,12 @@ TEST(Templates, GatherDottedParametersIntoRecords) {
             "A1B2");
 }
 
+TEST(Templates, TakeAListAsAParameter) {
+  EXPECT_EQ(rendered("{% for x in SOME %}{{ x }}{% endfor %} {{ 5 in SOME }} {{ not NONE }}",
+                     {{"SOME", std::vector<Int>{3, 5}}, {"NONE", std::vector<Int>{}}}),
+            "35 1 1");
+}
+
 TEST(Templates, BranchAndLoop) {
   EXPECT_EQ(
       rendered("{% for i in range(3) %}{% if i == 0 %}a{% elif i == 1 %}b{% else %}c{% endif %}"

@@ -20,7 +20,8 @@ struct NormalizationOptions {
   double epsilon = 1e-5;
 };
 
-inline Tensor layer_normalization(const Tensor& x, const Tensor& scale = {}, const Tensor& bias = {},
+inline Tensor layer_normalization(const Tensor& x, const Tensor& scale = {},
+                                  const Tensor& bias = {},
                                   const NormalizationOptions& options = {}) {
   return call("LayerNormalization", {x, scale, bias},
               {{"axis", options.axis}, {"epsilon", options.epsilon}})[0];

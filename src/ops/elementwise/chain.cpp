@@ -112,7 +112,9 @@ Chain chain_of(const Call& call) {
     return variadic_chain(call, chain.inputs, true);
   } else if (name == "Cast" || name == "CastLike") {
     chain.inputs.resize(1);
-    cast(chain, 0, call.outputs[0].dtype);
+    const DType to = call.outputs[0].dtype;
+    // Even from float16, since an earlier link may hand it on with float32's precision.
+    if (to != chain.inputs[0] || to == DType::float16) chain.add("Cast", to, {0});
   } else if (name == "Clip") {
     add_clip(chain, call);
   } else if (name == "Pow") {

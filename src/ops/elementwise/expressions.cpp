@@ -48,6 +48,9 @@ std::string expression(const Chain& chain, std::size_t index) {
     wgsl = substituted(wgsl, "$has_sign",
                        text("{}", is_signed_integer(chain.dtype(step.operands[0]))));
   }
+  // So that the next step starts from this one's rounded result, as it would in its own kernel.
+  const bool is_passed_on = index + 1 < chain.steps.size() && !step.operands.empty();
+  if (is_real(step.dtype) && is_passed_on) return text("opaque({}, u.zero)", wgsl);
   const bool narrow =
       !is_float(step.dtype) && step.dtype != DType::boolean && size_of(step.dtype) < 8;
   return narrow ? text("whole_wrap({}, {})", wgsl, width_of(step.dtype)) : wgsl;

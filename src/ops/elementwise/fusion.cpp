@@ -49,10 +49,11 @@ Tolerance after_activation(std::string_view name, Tolerance before) {
 void set_activation(Dispatch& dispatch, std::string_view name) {
   dispatch.set("ACTIVATION",
                name.empty() ? "x" : substituted(function_named(name).real.wgsl, "$a", "x"));
+  if (!name.empty()) dispatch.uniform("zero", 0);
 }
 
 double activate(std::string_view name, double x) {
-  return name.empty() ? x : function_named(name).real.reference({.a = x});
+  return name.empty() ? x : function_named(name).real.reference({.a = static_cast<float>(x)});
 }
 
 }  // namespace wgk::elementwise

@@ -48,7 +48,7 @@ void check_activation(std::string_view name);
 /// The bound on a result's error, where that on the activation's argument is `before`.
 Tolerance after_activation(std::string_view name, Tolerance before);
 
-/// The reference for the same.
+/// The reference for the same, which also starts from `x` rounded to float32.
 double activate(std::string_view name, double x);
 
 }  // namespace wgk::elementwise

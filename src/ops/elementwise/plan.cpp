@@ -56,7 +56,8 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
   dispatch.writes("y", target, Access::vec4)
       .set("WITHIN_ROWS", walk.sizes.size() == 1 || walk.sizes.back() % 4 == 0)
       .set("VEC4S", vec4s)
-      .set("STEPS", steps_wgsl(chain));
+      .set("STEPS", steps_wgsl(chain))
+      .uniform("zero", 0);
 }
 
 /// As many inputs as one shader can bind go into a running total, which joins the next ones.

@@ -81,7 +81,12 @@ void for_each_element(const Call& call, const Chain& chain, Arrays inputs, Use u
         values[i] = number_at(*inputs[i], offset_at(index, walk.sizes, walk.strides[i]));
       }
       for (std::size_t i = 0; i < chain.steps.size(); ++i) {
-        values[first_step + i] = apply(chain, chain.steps[i], values, elements[i]);
+        Number& value = values[first_step + i];
+        value = apply(chain, chain.steps[i], values, elements[i]);
+        // A step hands on a float32, whose rounding a later one may rely on.
+        if (is_real(chain.steps[i].dtype) && i + 1 < chain.steps.size()) {
+          value.real = static_cast<float>(value.real);
+        }
       }
       use(index, std::span(values), std::span(elements));
     }

@@ -32,10 +32,13 @@ std::string_view name_at(const Call& call, std::size_t input) {
   return call.op->inputs[call.operand_index[input]].name;
 }
 
-Int outputs_asked(const Call& call) { return call.has(kOutputCount) ? call.integer(kOutputCount) : 1; }
+Int outputs_asked(const Call& call) {
+  return call.has(kOutputCount) ? call.integer(kOutputCount) : 1;
+}
 
 std::optional<std::size_t> if_asked(const Call& call, Int output) {
-  return output < outputs_asked(call) ? std::optional(static_cast<std::size_t>(output)) : std::nullopt;
+  return output < outputs_asked(call) ? std::optional(static_cast<std::size_t>(output))
+                                      : std::nullopt;
 }
 
 Normalization describe_skip(const Call& call) {
@@ -50,8 +53,13 @@ Normalization describe_skip(const Call& call) {
     if (call.inputs[i].shape == Shape{shape.back()}) continue;
     refuse("{} has shape {}; expected [{}]", name_at(call, i), call.inputs[i].shape, shape.back());
   }
-  Normalization n{
-      .method = Method::layer, .addends = {1}, .scale = 2, .shift = call.input_named("beta"), .mean = if_asked(call, 1), .inverse_deviation = if_asked(call, 2), .sum = if_asked(call, 3)};
+  Normalization n{.method = Method::layer,
+                  .addends = {1},
+                  .scale = 2,
+                  .shift = call.input_named("beta"),
+                  .mean = if_asked(call, 1),
+                  .inverse_deviation = if_asked(call, 2),
+                  .sum = if_asked(call, 3)};
   if (const std::optional<std::size_t> bias = call.input_named("bias")) n.addends.push_back(*bias);
   set_trailing_axes(n, shape, -1);
   return n;
@@ -86,15 +94,18 @@ std::vector<TensorType> infer(const Call& call) {
   const TensorType& x = call.inputs[0];
   for (std::size_t i = 1; i < call.inputs.size(); ++i) {
     if (std::ranges::count(call.op->dtypes, call.inputs[i].dtype) == 0) {
-      refuse("input {} is {}; expected one of {}", name_at(call, i), call.inputs[i].dtype, join(call.op->dtypes));
+      refuse("input {} is {}; expected one of {}", name_at(call, i), call.inputs[i].dtype,
+             join(call.op->dtypes));
     }
     if (broadcast(call.inputs[i].shape, x.shape) == x.shape) continue;
     refuse("{} has shape {}, which does not broadcast to {}'s {}", name_at(call, i),
            call.inputs[i].shape, name_at(call, 0), x.shape);
   }
   if (n.scale && n.shift) expect_same_dtype(call, *n.scale, *n.shift);
-  // The result takes the scale's dtype, except in SkipLayerNormalization, which ties it to the input.
-  const TensorType y{.dtype = call.inputs[n.addends.empty() ? n.scale.value_or(0) : 0].dtype, .shape = x.shape};
+  // The result takes the scale's dtype, except in SkipLayerNormalization, which ties it to the
+  // input.
+  const TensorType y{.dtype = call.inputs[n.addends.empty() ? n.scale.value_or(0) : 0].dtype,
+                     .shape = x.shape};
   const Int asked = outputs_asked(call);
   if (asked < 1 || asked > std::ssize(call.op->outputs)) {
     refuse("{} is {}; expected 1 to {}", kOutputCount, asked, call.op->outputs.size());

@@ -21,7 +21,8 @@ struct Normalization {
   std::vector<std::size_t> addends;
   std::optional<std::size_t> scale;
   std::optional<std::size_t> shift;
-  /// The outputs after the first, where the call asks for them. `sum` is the input with its addends.
+  /// The outputs after the first, where the call asks for them. `sum` is the input with its
+  /// addends.
   std::optional<std::size_t> mean;
   std::optional<std::size_t> inverse_deviation;
   std::optional<std::size_t> sum;

@@ -100,8 +100,8 @@ std::vector<Op> ops() {
   skip.domain = kMicrosoft;
   return {
       softmax, op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
-      op_of("LayerNormalization", {{"X"}, {"Scale", kOptional}, {"B", kOptional}}, {"Y", "Mean", "InvStdDev"},
-            {axis, epsilon, stash_type, output_count}, sample_layer),
+      op_of("LayerNormalization", {{"X"}, {"Scale", kOptional}, {"B", kOptional}},
+            {"Y", "Mean", "InvStdDev"}, {axis, epsilon, stash_type, output_count}, sample_layer),
       op_of("RMSNormalization", {{"X"}, {"scale", kOptional}}, {"Y"}, {axis, epsilon, stash_type},
             sample_layer),
       // ONNX Runtime's older name for RMSNormalization, which it keeps in ONNX's own domain.

@@ -173,7 +173,8 @@ class Pass {
     set_broadcasts(*dispatch_, broadcast_walk(types, types[0].shape), broadcasts);
   }
 
-  void add_output(const std::string& name, bool in_this_pass, std::optional<std::size_t> index, Access access) {
+  void add_output(const std::string& name, bool in_this_pass, std::optional<std::size_t> index,
+                  Access access) {
     dispatch_->set("WRITES." + name, in_this_pass && index);
     if (in_this_pass && index) dispatch_->writes(name, planner_->output(*index), access);
   }

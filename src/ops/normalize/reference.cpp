@@ -127,7 +127,8 @@ Tolerance rounding(const Call& call, Arrays inputs) {
     worst = std::max({worst, std::ranges::max(x), -std::ranges::min(x)});
     if (!n.addends.empty()) conditioning = std::max(conditioning, largest * inverse / 2);
   }
-  const double of_y = sum * (worst + conditioning) * (n.scale ? largest_finite(*inputs[*n.scale]) : 1);
+  const double of_y =
+      sum * (worst + conditioning) * (n.scale ? largest_finite(*inputs[*n.scale]) : 1);
   if (call.outputs.size() == 1) return {.absolute = of_y};
   return {.absolute = std::max(of_y, sum * largest), .relative = sum * (1 + conditioning)};
 }

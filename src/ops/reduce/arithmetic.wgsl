@@ -40,9 +40,9 @@ fn prepare(element: Element_x, position: u32) -> Partial {
 {% include "reduce/specials.wgsl" %}
 fn finish(total: Partial) -> Element_y {
   {% if MEAN %}
-  return bitcast<f32>(select(bitcast<u32>(total / f32(u.count)), NAN, u.count == 0u));
+  return real_divide(total, f32(u.count));
   {% elif SQRT %}
-  return select(total, sqrt(total), is_finite(total));
+  return real_sqrt(total);
   {% elif LOG %}
   return log_of_any(total);
   {% else %}

@@ -1,4 +1,4 @@
-// What a logarithm or a mean gives where WGSL leaves it open.
+// What a logarithm gives where WGSL leaves it open.
 {% include "shader/lib/real.wgsl" %}
 const NAN = 0x7fc00000u;
 const MINUS_INFINITY = 0xff800000u;

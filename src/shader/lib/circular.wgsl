@@ -13,7 +13,7 @@ fn reduce_angle(a: f32) -> Angle {
   let k = first / 32u;
   let window = (vec3u(digits[k], digits[k + 1u], digits[k + 2u]) << vec3u(first % 32u)) |
                ((vec3u(digits[k + 1u], digits[k + 2u], digits[k + 3u]) >> vec3u(1u)) >> vec3u(31u - first % 32u));
-  let m = vec2u((bitcast<u32>(a) & 0x7fffffu) | 0x800000u, 0u);
+  let m = vec2u(significand(a), 0u);
   // Quarter turns modulo 4, with 62 bits after the point.
   let turns = add64(multiply64(m, window.yx), vec2u(multiply64(m, vec2u(window.z, 0u)).y, 0u));
   let nearest = (turns.y + 0x20000000u) >> 30u;

@@ -24,6 +24,10 @@ fn is_normal(a: f32) -> bool { return magnitude_bits(a) - 0x800000u < 0x7f000000
 fn is_within(a: f32, limit: f32) -> bool { return magnitude_bits(a) < bitcast<u32>(limit); }
 fn keep_nan(a: f32, result: f32) -> f32 { return select(result, a, is_nan(a)); }
 
+// Shader compilers may reassociate, contract and cancel float arithmetic, and so lose the rounding
+// of (x + c) - c. They cannot see through this, because `zero` is a uniform.
+fn opaque(a: f32, zero: u32) -> f32 { return flip_sign(a, zero); }
+
 // Integers in the order of the numbers, with both zeros at 0.
 fn rank_of(a: f32) -> i32 { return select(i32(magnitude_bits(a)), -i32(magnitude_bits(a)), sign_bit(a) != 0u); }
 fn are_ordered(a: f32, b: f32) -> bool { return max(magnitude_bits(a), magnitude_bits(b)) <= INFINITY_BITS; }
@@ -46,25 +50,50 @@ fn times_power_of_two(a: f32, n: i32) -> f32 {
   return select(select(beyond, scaled, exponent > 0 && exponent < 255), 0.0, is_tiny(a));
 }
 
-// A device's own division is approximate. One Newton step makes 6 / 3 come out as exactly 2.
+// WGSL's own quotients and roots may be a few units in the last place off, and its fma may round
+// twice. So an estimate is corrected by its remainder, in wrapping integers, and both are rounded
+// to nearest. Neither can be a tie.
+
+// The 24 digits of a normal number.
+fn significand(a: f32) -> u32 { return (bitcast<u32>(a) & 0x7fffffu) | 0x800000u; }
+
+// top / bottom * 2^23, for a bottom of 24 digits and a quotient in [1, 2).
+fn divide_digits(top: u32, bottom: u32) -> u32 {
+  let inverse = 1.0 / f32(bottom);
+  let rough = u32(f32(top) * inverse * 0x1p23f);
+  let below = rough + u32(i32(floor(f32(i32((top << 23u) - rough * bottom)) * inverse)));
+  return below + u32(i32((top << 23u) - below * bottom) > i32(bottom / 2u));
+}
+
 fn real_divide(a: f32, b: f32) -> f32 {
-  let shrink = select(0.25, 1.0, is_within(b, 0x1p126f));
-  let top = a * shrink;
-  let bottom = b * shrink;
-  let rough = top / bottom;
-  let fine = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-  let overflows = is_infinite(a) || is_tiny(b);
+  let sign = sign_bit(a) ^ sign_bit(b);
+  // One less than the quotient's exponent field, since its leading digit will land there.
+  let field = (i32(magnitude_bits(a) - magnitude_bits(b)) >> 23u) + 126;
+  if (is_normal(a) && is_normal(b) && u32(field) < 254u) {
+    let top = significand(a) << u32(significand(a) < significand(b));
+    return real_from(sign | ((u32(field) << 23u) + divide_digits(top, significand(b))));
+  }
   let undefined = !are_ordered(a, b) || (is_tiny(a) && is_tiny(b)) || (is_infinite(a) && is_infinite(b));
-  let limit = real_from(select(0u, INFINITY_BITS, overflows) | (sign_bit(a) ^ sign_bit(b)));
-  return select(select(limit, not_a_number(), undefined), select(rough, fine, is_normal(fine)),
-                is_finite(a) && is_normal(b));
+  let overflows = is_infinite(a) || is_tiny(b) || field >= 254;
+  // What is left is subnormal, or comes from a subnormal. Division by more than 2^126 is left open.
+  let small = select(0u, magnitude_bits(a / b), is_within(b, 0x1p126f));
+  return select(real_from(sign | select(small, INFINITY_BITS, overflows)), not_a_number(), undefined);
+}
+
+// sqrt(digits * 2^23), for digits in [2^23, 2^25).
+fn root_of_digits(digits: u32) -> u32 {
+  let square = f32(digits) * 0x1p23f;
+  let inverse = inverseSqrt(square);
+  let rough = u32(square * inverse);
+  let below = rough + u32(i32(floor(f32(i32((digits << 23u) - rough * rough)) * 0.5 * inverse)));
+  return below + u32(i32((digits << 23u) - below * below) > i32(below));
 }
 
 fn real_sqrt(a: f32) -> f32 {
-  let rough = sqrt(a);
-  let fine = fma(fma(-rough, rough, a), 0.5 / rough, rough);
-  let root = select(select(a, with_sign_of(0.0, a), is_tiny(a)), select(rough, fine, is_normal(fine)), is_normal(a));
-  return select(root, not_a_number(), real_less(a, 0.0));
+  let field = (magnitude_bits(a) >> 23u) + 125u;
+  let root = real_from(((field / 2u) << 23u) + root_of_digits(significand(a) << (field % 2u)));
+  let result = select(select(a, with_sign_of(0.0, a), is_tiny(a)), root, is_normal(a));
+  return select(result, not_a_number(), real_less(a, 0.0));
 }
 
 // Exact, with the sign of a: long division of the significands, eight bits a step.
@@ -73,7 +102,7 @@ fn real_remainder(a: f32, b: f32) -> f32 {
   let bits = vec2u(magnitude_bits(a), magnitude_bits(b));
   if (bits.x < bits.y) { return a; }
   let exponents = bits >> vec2u(23u);
-  let digits = (bits & vec2u(0x7fffffu)) | vec2u(0x800000u);
+  let digits = vec2u(significand(a), significand(b));
   var rest = digits.x % digits.y;
   for (var left = exponents.x - exponents.y; left > 0u; left -= min(left, 8u)) {
     rest = (rest << min(left, 8u)) % digits.y;

@@ -1,5 +1,5 @@
-{# Defines `workgroup_reduce` for values of `type`, which the function `combine` joins. The functions #}
-{# `put(i, value)` and `get(i)` reach THREADS slots of workgroup memory. #}
+{# Defines `workgroup_reduce` for values of `type`, which the function `combine` joins. The functions
+   `put(i, value)` and `get(i)` reach THREADS slots of workgroup memory. #}
 {% macro workgroup_reduce_in(type, combine, put, get) %}
 // Combines the values of `count` threads that sit `stride` apart, in a fixed order, for the thread
 // whose `index` among them is 0. Eight values meet in each round, because a barrier costs more than
