@@ -25,8 +25,13 @@ void add_power(Chain& chain) {
   const auto power_in = [&](DType type) {
     return chain.add("Pow", type, {cast(chain, 0, type), cast(chain, 1, type)});
   };
-  if (is_real(dtype)) {
-    chain.add("Pow", dtype, {0, is_real(chain.inputs[1]) ? 1 : cast(chain, 1, DType::float32)});
+  if (is_real(dtype) && is_real(chain.inputs[1])) {
+    chain.add("Pow", dtype, {0, 1});
+  } else if (is_real(dtype)) {
+    // As a float32, a large odd exponent becomes even.
+    const std::size_t power = chain.add("Pow", dtype, {0, cast(chain, 1, DType::float32)});
+    const std::size_t odd = chain.add("LowestBit", chain.inputs[1], {1});
+    chain.add("Where", dtype, {odd, chain.add("CopySign", dtype, {power, 0}), power});
   } else if (!is_real(chain.inputs[1])) {
     cast(chain, power_in(DType::int64), dtype);
   } else {

@@ -103,6 +103,8 @@ constexpr Function kFunctions[]{
    {"whole_divide($a, $b, $has_sign).remainder", remainder}, kRounded},
   {"Pow", &kXyz, signed_numbers, {"real_power($a, $b)", [](R x) { return std::pow(x.a, x.b); }},
    {"whole_power($a, $b)", whole_power}, kPower},
+  {"CopySign", nullptr, floats, {"with_sign_of($a, $b)", [](R x) { return std::copysign(x.a, x.b); }}},
+  {"LowestBit", nullptr, integers, {}, {"$a & ONE", [](W x) { return x.a & 1U; }}},
   {"Neg", &kXy, signed_numbers, {"flip_sign($a, SIGN_BIT)", [](R x) { return -x.a; }},
    {"negate64($a)", [](W x) { return 0 - x.a; }}, kExact},
   {"Abs", &kXy, numbers, {"real_abs($a)", [](R x) { return std::fabs(x.a); }},
