@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "graph/fusion/fuse.h"
 #include "runtime/key.h"
 
 namespace wgk::onnx {
@@ -83,6 +84,14 @@ std::vector<NodeTime> Session::profile(const NamedValues& named) {
   const std::vector<Value> values = checked(named);
   const std::scoped_lock lock(mutex_);
   return replay_for(values).profile(values, workspace_);
+}
+
+std::vector<std::pair<std::string, Call>> Session::calls(const NamedValues& named) {
+  graph::Trace trace = network_.trace(checked(named));
+  graph::fuse(trace, *engine_);
+  std::vector<std::pair<std::string, Call>> all;
+  for (graph::Step& step : trace.steps) all.emplace_back(step.name, std::move(step.call));
+  return all;
 }
 
 std::shared_ptr<Session> open_model(std::shared_ptr<Engine> engine, const Path& file) {

@@ -26,6 +26,8 @@ class Session {
   /// The results are in the order of outputs().
   std::vector<Value> run(const NamedValues& named);
   std::vector<NodeTime> profile(const NamedValues& named);
+  /// What `run` would enqueue for these inputs, after fusion, each with its node's name.
+  std::vector<std::pair<std::string, Call>> calls(const NamedValues& named);
 
  private:
   [[nodiscard]] std::vector<Value> checked(const NamedValues& named) const;

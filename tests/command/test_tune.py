@@ -94,3 +94,16 @@ def test_an_interrupted_run_keeps_its_results_and_those_of_a_version_1_file(wgk,
     after = json.loads(TUNING.read_text())["entries"]
     assert all(entry in after for entry in before)
     assert len(before) < len(after) < len(before) + 8
+
+
+def test_the_calls_inside_a_plan_are_tuned_too(wgk, monkeypatch):
+    monkeypatch.setenv("WGK_TUNING", "tuning.json")
+    inputs = {
+        "A": tensor([32, 64]),
+        "B": tensor([8, 2, 16], dtype="uint8"),
+        "scales": tensor([8, 2]),
+    }
+    case = {"name": "many_rows", "attrs": {"K": 64, "N": 8, "block_size": 32}, "inputs": inputs}
+    report = wgk.report("tune", write_cases("MatMulNBits.bench.json", case), "--budget=2")
+    found = [(each["op"], each["name"]) for each in report["cases"]]
+    assert found == [("Gemm", "inside many_rows"), ("MatMulNBits", "many_rows")]

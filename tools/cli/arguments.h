@@ -29,6 +29,7 @@ struct Arguments {
   double budget = 60;
 
   std::vector<std::string> inputs;
+  std::vector<std::string> shapes;
   std::vector<std::string> attributes;
   std::string out = ".";
   bool profile = false;

@@ -70,7 +70,11 @@ class CommandLine {
 
   CLI::App& case_command(const char* name, Command function, const char* summary) {
     CLI::App& added = command(name, function, summary);
-    added.add_option("PATH", given_.paths, "Case files, or folders of them")->required();
+    added.add_option("PATH", given_.paths, "Case files, folders of them, or MODEL.onnx")
+        ->required();
+    repeatable(added, "--shape", given_.shapes, "NAME=2,128", "The shape of a model's input");
+    repeatable(added, "--in", given_.inputs, "NAME=x.npy",
+               "A model's input, where shapes depend on its values");
     added.add_option("--op", given_.op, "The files' operator; in a folder, only its files")
         ->type_name("NAME");
     added.add_option("--filter", given_.filter, "Only cases whose name matches")

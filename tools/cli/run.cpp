@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "io/npy.h"
-#include "onnx/session.h"
+#include "model_inputs.h"
 #include "ops/registry.h"
 #include "output.h"
 #include "selection.h"
@@ -12,12 +12,6 @@
 
 namespace wgk::cli {
 namespace {
-
-std::pair<std::string, std::string> name_and_value(const std::string& pair, std::string_view form) {
-  const std::size_t equals = pair.find('=');
-  if (equals == std::string::npos || equals == 0) refuse("expected {}, not \"{}\"", form, pair);
-  return {pair.substr(0, equals), pair.substr(equals + 1)};
-}
 
 /// What is no number, flag or list is text, which the contract then takes or refuses by name.
 Attribute attribute_value(const std::string& name, const std::string& value) {
@@ -82,14 +76,6 @@ void print_profile(const std::vector<NodeTime>& times) {
       duration_text(total), times.size());
 }
 
-using NamedArrays = std::map<std::string, Array>;
-
-onnx::NamedValues uploaded(Engine& engine, const NamedArrays& arrays) {
-  onnx::NamedValues values;
-  for (const auto& [name, array] : arrays) values.emplace(name, engine.upload(array));
-  return values;
-}
-
 /// The median, in microseconds, of as many runs as fit in a second.
 double wall_time(Engine& engine, onnx::Session& model, const NamedArrays& inputs) {
   using Clock = std::chrono::steady_clock;
@@ -126,13 +112,7 @@ void run_model(const Arguments& arguments) {
       refuse(R"(outputs "{}" and "{}" would both go to {})", owner, port.name, file.string());
     }
   }
-  NamedArrays inputs;
-  for (const std::string& pair : arguments.inputs) {
-    const auto [name, file] = name_and_value(pair, "--in NAME=x.npy");
-    if (!inputs.emplace(name, read_npy(file)).second) {
-      refuse("input {} is given twice", name);
-    }
-  }
+  const NamedArrays inputs = given_arrays(arguments);
   std::vector<Value> outputs = model->run(uploaded(*engine, inputs));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     save(std::exchange(outputs[i], nullptr), output_file(arguments, model->outputs()[i].name));

@@ -71,6 +71,8 @@ std::string Scoreboard::repeat_command(const Result& result) const {
   if (arguments_->device != "auto") option("--device", arguments_->device);
   option("--limits", arguments_->limits);
   for (const std::string& feature : arguments_->without) option("--without", feature);
+  for (const std::string& input : arguments_->inputs) option("--in", input);
+  for (const std::string& shape : arguments_->shapes) option("--shape", shape);
   if (arguments_->repeats > 0) option("--repeat", std::to_string(arguments_->repeats));
   return join(words, shell_word, " ");
 }

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "api/open.h"
+#include "cases/calls.h"
+#include "model_inputs.h"
 #include "ops/registry.h"
 #include "output.h"
 
@@ -46,6 +48,20 @@ void check_choice(const Choice& choice, std::span<const Op* const> ops) {
   }
 }
 
+bool is_model(const Path& file) { return equal_ignoring_case(file.extension().string(), ".onnx"); }
+
+/// The calls that the model makes on the chosen device, after fusion; those of `op`, if not null.
+std::vector<Case> model_cases(const Arguments& arguments, const Path& file, const Op* op) {
+  const std::shared_ptr<Engine> engine = open_engine(arguments.device, restrictions_of(arguments));
+  const std::shared_ptr<onnx::Session> model = onnx::open_model(engine, file);
+  std::vector<NamedCall> calls = within(file.string(), [&] {
+    return model->calls(uploaded(*engine, arrays_or_zeros(arguments, model->inputs())));
+  });
+  std::erase_if(calls,
+                [&](const NamedCall& each) { return op != nullptr && each.second.op != op; });
+  return cases_for(calls, file.string());
+}
+
 }  // namespace
 
 Restrictions restrictions_of(const Arguments& arguments) {
@@ -73,6 +89,10 @@ std::vector<const Op*> Selection::ops() const {
 Selection select_cases(const Arguments& arguments) {
   const Op* op = arguments.op.empty() ? nullptr : &op_named(arguments.op);
   const std::regex filter = filter_of(arguments);
+  if (std::ranges::none_of(arguments.paths, is_model) &&
+      arguments.inputs.size() + arguments.shapes.size() > 0) {
+    refuse("--in and --shape are for a model, but no PATH ends in .onnx");
+  }
   Selection selection;
   const auto add = [&](const Path& file) {
     std::error_code ignored;
@@ -80,7 +100,7 @@ Selection select_cases(const Arguments& arguments) {
       refuse("--json {} is also an input; name another file for the report", arguments.json);
     }
     try {
-      for (Case& each : read_cases(file, op)) {
+      for (Case& each : is_model(file) ? model_cases(arguments, file, op) : read_cases(file, op)) {
         const bool in_preset = arguments.preset.empty() || each.preset == arguments.preset;
         if (in_preset && std::regex_search(each.name, filter))
           selection.cases.push_back(std::move(each));

@@ -1,6 +1,8 @@
 #include <chrono>
 #include <csignal>
+#include <set>
 
+#include "cases/calls.h"
 #include "core/planner.h"
 #include "output.h"
 #include "scoreboard.h"
@@ -35,6 +37,28 @@ TuningTable current_table(const Path& path) {
     say("moved the unreadable tuning file to {}", aside.string());
     return {};
   }
+}
+
+/// A plan that includes other operators' calls follows their tuning, so each of those is a case
+/// too.
+std::vector<Case> with_inner_calls(const std::vector<Case>& cases, const Capabilities& device) {
+  std::vector<Case> all;
+  std::set<TuningTable::Key> buckets;
+  for (const Case& source : cases) {
+    std::vector<NamedCall> inner;
+    try {
+      if (source.problem.empty() && !source.skip_gpu)
+        inner = inner_calls({source.name, call_of(source)}, device);
+    } catch (const Error&) {
+      inner.clear();  // The case reports its own fault when its turn comes.
+    }
+    std::erase_if(inner, [&](const NamedCall& each) {
+      return !buckets.insert(tuning_key(each.second, device)).second;
+    });
+    std::ranges::move(cases_for(inner, source.file), std::back_inserter(all));
+    all.push_back(source);
+  }
+  return all;
 }
 
 class Tuner {
@@ -94,10 +118,11 @@ Exit tune(const Arguments& arguments) {
 
   Scoreboard scoreboard(arguments, *engine);
   Tuner tuner(*engine, path);
-  const std::size_t total = selection.cases.size();
+  const std::vector<Case> cases = with_inner_calls(selection.cases, *engine->gpu());
+  const std::size_t total = cases.size();
   for (std::size_t i = 0; i < total; ++i) {
     const double share = (deadline - seconds_now()) / static_cast<double>(total - i);
-    Result result = tuner.tune(selection.cases[i], share);
+    Result result = tuner.tune(cases[i], share);
     scoreboard.print(result, progress(i + 1, total));
     scoreboard.add(std::move(result));
   }
