@@ -7,7 +7,7 @@ HAS_PYTHON_HEADERS = $(PYTHON) -c 'import sysconfig as s; open(s.get_path("inclu
 PYTHON_OPTIONS = -DWGK_BUILD_PYTHON=$$($(HAS_PYTHON_HEADERS) 2>/dev/null && echo ON || echo OFF) \
   -DPython_EXECUTABLE=$$(command -v $(PYTHON)) -Dnanobind_DIR=$(PACKAGES)/nanobind/cmake
 
-.PHONY: package test-python lint-python support-table
+.PHONY: package test-python lint-python support-table functions
 
 test: test-python
 lint: lint-python
@@ -24,8 +24,13 @@ test-python: package adapter
 	WGK_TUNING=off $(ON_ADAPTER) $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs python/tests
 
 lint-python: package .deps/python/lint
-	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py \
+	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py tools/*.py \
 	  examples/sentence_search.py bench/*.py bench/peers/*.py
 
 support-table: package
 	$(WITH_PACKAGE) $(PYTHON) python/tests/conformance.py > docs/support.md
+
+functions: package .deps/python/lint
+	$(WITH_PACKAGE) $(PYTHON) tools/write_cpp_functions.py > $(BUILD)/generated.h
+	cp $(BUILD)/generated.h include/wgk/ops
+	$(call with,lint) clang-format -i include/wgk/ops/generated.h

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "wgk/call.h"
+#include "wgk/ops/generated.h"  // IWYU pragma: export
 
 namespace wgk {
 
@@ -27,9 +28,6 @@ inline Tensor gemm(const Tensor& a, const Tensor& b, const Tensor& c,
 inline Tensor gemm(const Tensor& a, const Tensor& b, const GemmOptions& options = {}) {
   return gemm(a, b, Tensor(), options);
 }
-
-/// NumPy's matmul: the last two axes are matrices, and the others broadcast.
-inline Tensor matmul(const Tensor& a, const Tensor& b) { return call("MatMul", {a, b})[0]; }
 
 struct FusedMatMulOptions {
   float alpha = 1;

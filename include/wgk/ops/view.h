@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "wgk/call.h"
+#include "wgk/ops/generated.h"  // IWYU pragma: export
 
 namespace wgk {
 
@@ -28,10 +29,8 @@ inline Tensor unsqueeze(const Tensor& data, const std::vector<std::int64_t>& axe
   return call("Unsqueeze", {data}, {{"axes", axes}})[0];
 }
 
-inline Tensor identity(const Tensor& input) { return call("Identity", {input})[0]; }
-
-/// Shape and Size: int64 tensors that the host knows too, so that they can decide other shapes.
+/// An int64 tensor that the host knows too, like element_count's, so that it can decide other
+/// shapes.
 inline Tensor shape_of(const Tensor& data) { return call("Shape", {data})[0]; }
-inline Tensor element_count(const Tensor& data) { return call("Size", {data})[0]; }
 
 }  // namespace wgk

@@ -1,0 +1,177 @@
+#pragma once
+
+// `make functions` writes this file from the registry. A function takes the required inputs, then
+// the required attributes, then a struct of all that is optional. An empty list there is left out.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wgk/call.h"
+#include "wgk/device.h"
+
+namespace wgk {
+
+inline Tensor abs(const Tensor& x) { return call("Abs", {x})[0]; }
+
+inline Tensor acos(const Tensor& input) { return call("Acos", {input})[0]; }
+
+inline Tensor acosh(const Tensor& input) { return call("Acosh", {input})[0]; }
+
+inline Tensor add(const Tensor& a, const Tensor& b) { return call("Add", {a, b})[0]; }
+
+inline Tensor logical_and(const Tensor& a, const Tensor& b) { return call("And", {a, b})[0]; }
+
+inline Tensor asin(const Tensor& input) { return call("Asin", {input})[0]; }
+
+inline Tensor asinh(const Tensor& input) { return call("Asinh", {input})[0]; }
+
+inline Tensor atan(const Tensor& input) { return call("Atan", {input})[0]; }
+
+inline Tensor atanh(const Tensor& input) { return call("Atanh", {input})[0]; }
+
+inline Tensor bit_shift(const Tensor& x, const Tensor& y, const std::string& direction) {
+  return call("BitShift", {x, y}, {{"direction", direction}})[0];
+}
+
+inline Tensor bitwise_and(const Tensor& a, const Tensor& b) {
+  return call("BitwiseAnd", {a, b})[0];
+}
+
+inline Tensor bitwise_not(const Tensor& x) { return call("BitwiseNot", {x})[0]; }
+
+inline Tensor bitwise_or(const Tensor& a, const Tensor& b) { return call("BitwiseOr", {a, b})[0]; }
+
+inline Tensor bitwise_xor(const Tensor& a, const Tensor& b) {
+  return call("BitwiseXor", {a, b})[0];
+}
+
+inline Tensor ceil(const Tensor& x) { return call("Ceil", {x})[0]; }
+
+struct ConstantOptions {
+  std::optional<TensorAttribute> value;
+  std::optional<float> value_float;
+  std::vector<double> value_floats;
+  std::optional<std::int64_t> value_int;
+  std::vector<std::int64_t> value_ints;
+};
+
+inline Tensor constant(const Device& device, const ConstantOptions& options = {}) {
+  Attributes attributes{};
+  if (options.value) attributes.emplace("value", *options.value);
+  if (options.value_float) attributes.emplace("value_float", double{*options.value_float});
+  if (!options.value_floats.empty()) attributes.emplace("value_floats", options.value_floats);
+  if (options.value_int) attributes.emplace("value_int", *options.value_int);
+  if (!options.value_ints.empty()) attributes.emplace("value_ints", options.value_ints);
+  return device.call("Constant", {}, attributes)[0];
+}
+
+inline Tensor cos(const Tensor& input) { return call("Cos", {input})[0]; }
+
+inline Tensor cosh(const Tensor& input) { return call("Cosh", {input})[0]; }
+
+inline Tensor div(const Tensor& a, const Tensor& b) { return call("Div", {a, b})[0]; }
+
+inline Tensor equal(const Tensor& a, const Tensor& b) { return call("Equal", {a, b})[0]; }
+
+inline Tensor erf(const Tensor& input) { return call("Erf", {input})[0]; }
+
+inline Tensor exp(const Tensor& input) { return call("Exp", {input})[0]; }
+
+inline Tensor expm1(const Tensor& input) { return call("Expm1", {input})[0]; }
+
+inline Tensor floor(const Tensor& x) { return call("Floor", {x})[0]; }
+
+inline Tensor greater(const Tensor& a, const Tensor& b) { return call("Greater", {a, b})[0]; }
+
+inline Tensor greater_or_equal(const Tensor& a, const Tensor& b) {
+  return call("GreaterOrEqual", {a, b})[0];
+}
+
+inline Tensor hard_swish(const Tensor& x) { return call("HardSwish", {x})[0]; }
+
+inline Tensor identity(const Tensor& input) { return call("Identity", {input})[0]; }
+
+inline Tensor is_nan(const Tensor& x) { return call("IsNaN", {x})[0]; }
+
+inline Tensor less(const Tensor& a, const Tensor& b) { return call("Less", {a, b})[0]; }
+
+inline Tensor less_or_equal(const Tensor& a, const Tensor& b) {
+  return call("LessOrEqual", {a, b})[0];
+}
+
+inline Tensor log(const Tensor& input) { return call("Log", {input})[0]; }
+
+inline Tensor log1p(const Tensor& input) { return call("Log1p", {input})[0]; }
+
+inline Tensor matmul(const Tensor& a, const Tensor& b) { return call("MatMul", {a, b})[0]; }
+
+inline Tensor maximum(const std::vector<Tensor>& inputs) { return call("Max", inputs)[0]; }
+
+inline Tensor mean(const std::vector<Tensor>& inputs) { return call("Mean", inputs)[0]; }
+
+inline Tensor minimum(const std::vector<Tensor>& inputs) { return call("Min", inputs)[0]; }
+
+inline Tensor mish(const Tensor& x) { return call("Mish", {x})[0]; }
+
+inline Tensor mul(const Tensor& a, const Tensor& b) { return call("Mul", {a, b})[0]; }
+
+inline Tensor neg(const Tensor& x) { return call("Neg", {x})[0]; }
+
+inline Tensor logical_not(const Tensor& x) { return call("Not", {x})[0]; }
+
+inline Tensor logical_or(const Tensor& a, const Tensor& b) { return call("Or", {a, b})[0]; }
+
+inline Tensor prelu(const Tensor& x, const Tensor& slope) { return call("PRelu", {x, slope})[0]; }
+
+inline Tensor pow(const Tensor& x, const Tensor& y) { return call("Pow", {x, y})[0]; }
+
+inline Tensor reciprocal(const Tensor& x) { return call("Reciprocal", {x})[0]; }
+
+inline Tensor relu(const Tensor& x) { return call("Relu", {x})[0]; }
+
+inline Tensor round(const Tensor& x) { return call("Round", {x})[0]; }
+
+inline Tensor sigmoid(const Tensor& x) { return call("Sigmoid", {x})[0]; }
+
+inline Tensor sign(const Tensor& input) { return call("Sign", {input})[0]; }
+
+inline Tensor sin(const Tensor& input) { return call("Sin", {input})[0]; }
+
+inline Tensor sinh(const Tensor& input) { return call("Sinh", {input})[0]; }
+
+inline Tensor element_count(const Tensor& data) { return call("Size", {data})[0]; }
+
+inline Tensor softplus(const Tensor& x) { return call("Softplus", {x})[0]; }
+
+inline Tensor softsign(const Tensor& input) { return call("Softsign", {input})[0]; }
+
+inline Tensor sqrt(const Tensor& x) { return call("Sqrt", {x})[0]; }
+
+inline Tensor sub(const Tensor& a, const Tensor& b) { return call("Sub", {a, b})[0]; }
+
+inline Tensor sum(const std::vector<Tensor>& inputs) { return call("Sum", inputs)[0]; }
+
+inline Tensor tan(const Tensor& input) { return call("Tan", {input})[0]; }
+
+inline Tensor tanh(const Tensor& input) { return call("Tanh", {input})[0]; }
+
+struct TriluOptions {
+  Tensor k;
+  bool upper = true;
+};
+
+inline Tensor trilu(const Tensor& input, const TriluOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("upper", std::int64_t{options.upper});
+  return call("Trilu", {input, options.k}, attributes)[0];
+}
+
+inline Tensor where(const Tensor& condition, const Tensor& x, const Tensor& y) {
+  return call("Where", {condition, x, y})[0];
+}
+
+inline Tensor logical_xor(const Tensor& a, const Tensor& b) { return call("Xor", {a, b})[0]; }
+
+}  // namespace wgk
