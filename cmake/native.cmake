@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 
 file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
-file(GLOB native_sources CONFIGURE_DEPENDS src/backends/native/*.cpp)
+file(GLOB native_sources CONFIGURE_DEPENDS src/*/native/*.cpp)
 add_library(wgk_native OBJECT ${native_sources})
 wgk_compile_by_folder(wgk_native)
 target_link_libraries(wgk_native PRIVATE wgk_options)

@@ -1,6 +1,6 @@
 # Sources are found by folder, so that a new operator needs no edit here.
 file(GLOB_RECURSE WGK_CORE_SOURCES CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER WGK_CORE_SOURCES EXCLUDE REGEX "/src/backends/(native|web)/")
+list(FILTER WGK_CORE_SOURCES EXCLUDE REGEX "/src/(backends/web|(api|backends)/native)/")
 file(GLOB WGK_TOOL_SOURCES CONFIGURE_DEPENDS tools/*/*.cpp)
 file(GLOB WGK_CLI_SOURCES CONFIGURE_DEPENDS tools/cli/*.cpp)
 list(REMOVE_ITEM WGK_TOOL_SOURCES ${WGK_CLI_SOURCES})

@@ -28,6 +28,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_dependencies(wgk_tests wgk_losing_driver)
 endif()
 
+# For python/tests/oracle.
+add_executable(wgk_samples samples/main.cpp)
+target_link_libraries(wgk_samples PRIVATE wgk_tools)
+
 include(GoogleTest)
 gtest_discover_tests(wgk_tests DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT WGK_TUNING=off)
 add_test(NAME OnWgpuNative COMMAND wgk_tests --gtest_filter=Native.*:Adopt.*)
@@ -36,7 +40,7 @@ set_tests_properties(OnWgpuNative PROPERTIES ENVIRONMENT "WGK_TUNING=off;WGK_WEB
 # ThreadSanitizer needs to see only the code that threads share. The rest comes from wgk_static.
 if(NOT WGK_SANITIZE AND NOT MSVC)
   file(GLOB shared_by_threads CONFIGURE_DEPENDS threads/*.cpp ../src/api/*.cpp ../src/runtime/*.cpp
-       ../src/backends/native/*.cpp)
+       ../src/*/native/*.cpp)
   add_executable(wgk_thread_tests ${shared_by_threads})
   wgk_compile_by_folder(wgk_thread_tests)
   set_target_properties(wgk_thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -1,6 +1,7 @@
 // Shapes are uniforms, so a new one seldom compiles a new shader.
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/planner.h"
@@ -22,51 +23,62 @@ std::size_t pipelines_for(const std::vector<Call>& calls, const Capabilities& de
   return keys.size();
 }
 
-/// All of a sample but its shapes, and the axes and sizes among its attributes.
-std::string kind_of_sample(const Op& op, const Sample& sample) {
-  std::string kind = join(sample.inputs, &TensorType::dtype) + join(sample.left_out);
-  for (const auto& [name, value] : sample.attributes) {
-    const AttributeKind held = op.attribute(name)->kind;
+Call call_from(const Op& op, const Sample& sample) {
+  std::vector<Operand> operands;
+  for (const TensorType& input : sample.inputs) {
+    while (std::ranges::count(sample.left_out, std::ssize(operands)) > 0) operands.emplace_back();
+    operands.push_back({.type = &input});
+  }
+  return make_call(op, sample.attributes, operands);
+}
+
+/// All of a call but its shapes, and the axes and sizes among its attributes.
+std::string kind_of(const Call& call) {
+  std::string kind = join(call.inputs, &TensorType::dtype) + join(call.operand_index);
+  for (const auto& [name, value] : call.attributes) {
+    const AttributeKind held = call.op->attribute(name)->kind;
     if (held == AttributeKind::real) kind += value == Attribute(0.0) ? "0" : "x";
-    if (held == AttributeKind::flag || held == AttributeKind::string || name == "to" ||
-        name == kOutputCount || name == "bits") {
+    if (held == AttributeKind::flag || held == AttributeKind::string ||
+        held == AttributeKind::dtype || name == kOutputCount || name == "bits") {
       kind += name + to_string(value);
     }
   }
   return kind;
 }
 
-/// Up to `wanted` calls that differ in their shapes alone.
+/// Up to `wanted` calls of the sampler's commonest kind, no two with the same shapes.
 std::vector<Call> calls_of_one_kind(const Op& op, DType dtype, std::size_t wanted) {
   Op one_dtype = op;
   one_dtype.dtypes = {dtype};
-  std::string kind;
-  std::set<std::string> shapes;
-  std::vector<Call> calls;
-  for (std::uint64_t seed = 0; seed < 50 * wanted && calls.size() < wanted; ++seed) {
+  std::map<std::string, std::vector<Call>> kinds;
+  std::set<std::string> seen;
+  for (std::uint64_t seed = 0; seed < 30 * wanted; ++seed) {
     Rng rng(seed);
     const Sample sample = op.sample(one_dtype, rng);
-    if (seed == 0) kind = kind_of_sample(op, sample);
-    if (kind_of_sample(op, sample) != kind) continue;
-    if (!shapes.insert(join(sample.inputs, &TensorType::shape)).second) continue;
-    std::vector<Operand> operands;
-    for (const TensorType& input : sample.inputs) {
-      while (std::ranges::count(sample.left_out, std::ssize(operands)) > 0) operands.emplace_back();
-      operands.push_back({.type = &input});
-    }
-    calls.push_back(make_call(op, sample.attributes, operands));
+    Call call = call_from(op, sample);
+    const std::string kind = kind_of(call);
+    const std::string shapes =
+        join(call.inputs, &TensorType::shape) + join(call.outputs, &TensorType::shape);
+    if (call.yields_nothing() || !seen.insert(kind + shapes).second) continue;
+    std::vector<Call>& calls = kinds[kind];
+    calls.push_back(std::move(call));
+    if (calls.size() == wanted) break;
   }
-  return calls;
+  return std::ranges::max_element(kinds, {}, [](const auto& kind) { return kind.second.size(); })
+      ->second;
 }
 
-TEST(SlowPipelines, AtMost40Serve1000ShapesOfAnyOperator) {
+// A third input brings its own ways to be broadcast and aligned, and so does each further one.
+TEST(SlowPipelines, AtMost40ServeHundredsOfShapesOfTwoInputs) {
   for (const Op& op : all_ops()) {
-    if (op.variants.empty()) continue;
+    if (op.origin != Origin::kernels) continue;
     for (const DType dtype : op.dtypes) {
       if (dtype != op.dtypes[0] && dtype != DType::float16) continue;
+      SCOPED_TRACE(text("{} on {}", op.name, dtype));
       const std::vector<Call> calls = calls_of_one_kind(op, dtype, 1000);
-      EXPECT_LE(pipelines_for(calls, large_card()), 40)
-          << op.name << ", " << calls.size() << " calls on " << name_of(dtype);
+      EXPECT_GE(calls.size(), 200) << "its sampler gives too few shapes to tell";
+      const std::size_t inputs = std::max<std::size_t>(calls[0].inputs.size(), 2);
+      EXPECT_LE(pipelines_for(calls, large_card()), 40 * (inputs - 1)) << inputs << " inputs";
     }
   }
 }

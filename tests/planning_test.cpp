@@ -1,15 +1,19 @@
 // Plans for devices that are not here. Each test covers every operator in the registry.
 
+#include <map>
 #include <numeric>
 #include <set>
 #include <sstream>
 
+#include "cases/calls.h"
 #include "cases/workbench.h"
 #include "core/planner.h"
 #include "fake_backend.h"
 #include "random_case.h"
 #include "runtime/gpu_engine.h"
+#include "shader/kernel.h"
 #include "support.h"
+#include "workgroup_memory.h"
 
 namespace wgk {
 namespace {
@@ -30,18 +34,13 @@ std::vector<Capabilities> imagined_devices() {
   return devices;
 }
 
-struct NamedCall {
-  std::string name;
-  Call call;
-};
-
 std::vector<NamedCall> calls_in(const std::vector<Path>& paths) {
   std::vector<NamedCall> calls;
   for (const Path& path : paths) {
     for (const Path& file : case_files(path)) {
       for (const Case& each : read_cases(file)) {
         if (each.expect_error || each.skip_gpu) continue;
-        calls.push_back({.name = each.file + ": " + each.name, .call = call_of(each)});
+        calls.emplace_back(each.file + ": " + each.name, call_of(each));
       }
     }
   }
@@ -74,15 +73,19 @@ std::vector<Choice> applicable_variants(const Call& call, const Capabilities& de
   return choices;
 }
 
-/// The plan's own figures are checked here, and its commands by the backend.
+/// The planner holds this figure to the device's limit, so it must be the shader's own.
+void expect_declared_memory(const Dispatch& dispatch, const Capabilities& device) {
+  static std::map<std::string, Int> by_shader;
+  const Kernel kernel(dispatch, device, 0);
+  const auto [entry, added] = by_shader.emplace(kernel.key(), 0);
+  if (added) entry->second = WorkgroupMemory(kernel.wgsl()).bytes();
+  EXPECT_EQ(round_up(dispatch.workgroup_bytes, 16), entry->second) << dispatch.shader;
+}
+
+/// The backend checks the plan's commands against the device's limits and features.
 void expect_within_limits(GpuEngine& engine, const Call& call, const Choice& choice) {
-  const Limits& limits = engine.gpu()->limits;
   const Plan plan = engine.plan(call, choice);
-  for (const Dispatch& dispatch : plan.dispatches) {
-    EXPECT_LE(dispatch.threads, limits.workgroup_size);
-    EXPECT_LE(dispatch.workgroup_bytes, limits.workgroup_bytes);
-    EXPECT_TRUE(engine.gpu()->subgroups || !dispatch.uses_subgroups);
-  }
+  for (const Dispatch& dispatch : plan.dispatches) expect_declared_memory(dispatch, *engine.gpu());
   EXPECT_LE(std::reduce(plan.scratch_bytes.begin(), plan.scratch_bytes.end()),
             kMaxSplitScratch + 2 * bytes_in_tensors(call));
   std::vector<Value> inputs;
@@ -112,6 +115,19 @@ void expect_plans_to_fit(const std::vector<NamedCall>& calls, const Capabilities
   EXPECT_GT(gpu.dispatches, 0);
 }
 
+TEST(WorkgroupMemory, FollowsTheLayoutRulesOfWgsl) {
+  EXPECT_EQ(WorkgroupMemory(R"(
+    const N = 2u * (M + 1); const M: u32 = 9u / 2u;
+    struct Pair { flag: u32, point: vec3f, }
+    alias Row = array<vec2<f16>, N>;
+    var<workgroup> pairs: array<Pair, 3>;  // 3 * 32
+    var<workgroup> rows: array<Row, 3>;  // 3 * 40, rounded up
+    var<workgroup> unused: atomic<u32>;
+    fn f() { pairs[0].flag = u32(rows[0][0].x); })")
+                .bytes(),
+            96 + 128);
+}
+
 TEST(SlowPlanning, FitsEveryCaseToEveryImaginedDevice) {
   const std::vector<NamedCall> calls = calls_in(own_and_extra_cases());
   for (const Capabilities& device : imagined_devices()) expect_plans_to_fit(calls, device);
@@ -121,8 +137,7 @@ TEST(Planning, FitsRandomCallsToTheSmallestDevice) {
   std::vector<NamedCall> calls;
   for (const Op& op : all_ops()) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
-      calls.push_back(
-          {.name = text("{} {}", op.name, seed), .call = call_of(random_case(op, seed))});
+      calls.emplace_back(text("{} {}", op.name, seed), call_of(random_case(op, seed)));
     }
   }
   expect_plans_to_fit(calls, {.name = "no features"});

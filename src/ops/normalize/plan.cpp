@@ -114,7 +114,7 @@ class Pass {
     const Int rows = n.rows.outer * n.rows.inner;
     dispatch_ = &planner.dispatch("normalize/rows.wgsl", threads,
                                   ceil_div(rows, threads / threads_per_row));
-    add_row_reduce(*dispatch_, threads_per_row);
+    add_row_reduce(*dispatch_, threads_per_row, n.method == Method::log_softmax ? 3 : 2);
     dispatch_
         ->set("METHOD", n.is_softmax() ? "normalize/softmax.wgsl" : "normalize/layer_norm.wgsl")
         .set("SOFTMAX", n.is_softmax())

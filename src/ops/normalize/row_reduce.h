@@ -8,11 +8,13 @@
 namespace wgk::normalize {
 
 /// What row_reduce.wgsl needs.
-inline void add_row_reduce(Dispatch& dispatch, Int threads_per_row) {
+inline void add_row_reduce(Dispatch& dispatch, Int threads_per_row, Int totals) {
   // A slot for each thread, and an eighth as many in each further round.
   const Int slot_vec4s = dispatch.threads / 4 + dispatch.threads / 32 + 6;
-  dispatch.workgroup_bytes = 3 * slot_vec4s * 16;
-  dispatch.set("SLOT_VEC4S", slot_vec4s).uniform("threads_per_row", threads_per_row);
+  dispatch.workgroup_bytes = totals * slot_vec4s * 16;
+  dispatch.set("SLOT_VEC4S", slot_vec4s)
+      .set("TOTALS", totals)
+      .uniform("threads_per_row", threads_per_row);
 }
 
 /// lavapipe ends a thread's loops after 65,535 iterations in all, and a kernel has up to three.

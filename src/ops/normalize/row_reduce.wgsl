@@ -1,8 +1,8 @@
-{# Defines `row_reduce` for a kernel that takes a number of `totals`. The function `first` combines
+{# Defines `row_reduce` for a kernel that takes TOTALS totals. The function `first` combines
    the values of the first, and the others are sums. add_row_reduce gives the parameters. #}
-{% macro row_reduce(totals, first) %}
+{% macro row_reduce(first) %}
 // Each total has slots of its own, so that a round needs only one barrier.
-var<workgroup> slots: array<array<array<f32, 4>, {{ SLOT_VEC4S }}>, {{ totals }}>;
+var<workgroup> slots: array<array<array<f32, 4>, {{ SLOT_VEC4S }}>, {{ TOTALS }}>;
 
 fn join(a: f32, b: f32, sums: bool) -> f32 { return select({{ first }}(a, b), a + b, sums); }
 

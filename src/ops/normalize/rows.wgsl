@@ -6,7 +6,7 @@
 {% include "shader/lib/real.wgsl" %}
 {% include "normalize/row_access.wgsl" %}
 {% include METHOD %}
-{{ row_reduce(totals=3 if LOG else 2, first="combine") }}
+{{ row_reduce(first="combine") }}
 
 {% set part = dict(vec4s=VEC4S, streams=STREAMS, row="row", thread="thread") %}
 fn kernel(group: u32, local: u32) {

@@ -3,7 +3,7 @@
 {% from "normalize/row_reduce.wgsl" import row_reduce %}
 {% include "shader/lib/real.wgsl" %}
 {% include "normalize/maximum.wgsl" %}
-{{ row_reduce(totals=2, first="combine") }}
+{{ row_reduce(first="combine") }}
 
 fn sum_of(values: vec4f) -> f32 { return (values.x + values.y) + (values.z + values.w); }
 

@@ -40,7 +40,7 @@ void plan(Planner& planner) {
 
   const Slot sums = planner.scratch(DType::float32, rows.outer * splits * 2);
   Dispatch& summing = planner.dispatch("normalize/split_sums.wgsl", threads, rows.outer * splits);
-  add_row_reduce(summing, threads);
+  add_row_reduce(summing, threads, 2);
   summing.reads("x", planner.input(0), Access::vec4)
       .writes("sums", sums)
       .set("VEC4S", vec4s)

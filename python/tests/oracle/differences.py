@@ -1,0 +1,78 @@
+"""Where wgk means to differ from both oracles. Each entry steers a sample clear of its difference,
+and so leaves the rest of it to be judged. docs/operators.md says what wgk does there."""
+
+import numpy as np
+
+DIFFERENCES = []
+
+
+def difference(*ops):
+    def note(avoid):
+        DIFFERENCES.append((ops, avoid))
+        return avoid
+
+    return note
+
+
+def avoid_differences(sample):
+    for ops, avoid in DIFFERENCES:
+        if sample.op.name in ops:
+            avoid(sample)
+
+
+@difference("Div", "Mod")
+def integer_division_never_traps(sample):
+    a, b = sample.inputs
+    if b.dtype.kind in "iu":
+        b[b == 0] = 1
+        a[a == np.iinfo(a.dtype).min] = 1
+
+
+@difference("Cast", "CastLike")
+def a_float_out_of_an_integers_range_saturates(sample):
+    """ONNX leaves it undefined."""
+    x = sample.inputs[0]
+    to = np.dtype(sample.attributes.get("to") or sample.inputs[1].dtype)
+    if to.kind in "iu" and x.dtype.kind not in "iub":
+        wide = x.astype(float)
+        x[~((wide > np.iinfo(to).min - 1) & (wide < np.iinfo(to).max + 1))] = 1
+
+
+@difference("Pow")
+def an_integers_power_wraps_and_is_0_for_a_negative_exponent(sample):
+    """ONNX Runtime goes through a double, and ONNX's reference refuses a negative exponent."""
+    base, exponent = sample.inputs
+    if base.dtype.kind == "i":
+        sample.inputs = [np.asarray(np.fmod(base, 4)), np.asarray(exponent % 4)]
+
+
+@difference("ReduceMean", "ReduceL2", "ReduceSumSquare")
+def integers_are_summed_in_64_bits_and_wrap(sample):
+    """ONNX Runtime saturates. ONNX's reference wraps sooner, or gives a wider dtype."""
+    if sample.inputs[0].dtype.kind in "iu":
+        sample.inputs[0] = np.asarray(np.fmod(sample.inputs[0], 100), np.int32)
+
+
+@difference("SkipLayerNormalization")
+def the_mean_of_a_row_with_an_infinity_is_infinite(sample):
+    """As in LayerNormalization. ONNX Runtime's running mean gives NaN."""
+    if sample.attributes.get("num_outputs", 1) > 1:
+        for x in sample.inputs:
+            if x is not None:
+                x[np.isinf(x)] = np.nan
+
+
+@difference("FusedMatMul", "TransposeMatMul", "FusedProduct")
+def a_is_transposed_before_a_vector_too(sample):
+    """ONNX Runtime reads A in the order that it is stored. test_against_numpy.py covers this."""
+    if sample.attributes["transA"] and sample.inputs[1].ndim == 1:
+        sample.inputs[1] = sample.inputs[1][:, np.newaxis]
+        sample.attributes["transB"] = 0
+
+
+@difference("Gemm")
+def an_alpha_of_0_hides_nan_and_infinity(sample):
+    """As in BLAS."""
+    if sample.attributes["alpha"] == 0:
+        for x in sample.inputs[:2]:
+            x[~np.isfinite(x)] = 1

@@ -1,0 +1,141 @@
+"""What ONNX Runtime and ONNX's reference make of a call."""
+
+import re
+import warnings
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
+
+# The newest that ONNX Runtime takes, unless the operator is newer.
+OPSET = 24
+OPTIONS = onnxruntime.SessionOptions()
+OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+OPTIONS.intra_op_num_threads = 1
+OPTIONS.log_severity_level = 4
+
+
+def onnx_dtype(name):
+    return helper.np_dtype_to_tensor_dtype(np.dtype(name))
+
+
+class Graph:
+    def __init__(self, sample):
+        self.opset = sample.attributes.get("opset", OPSET)
+        self.nodes = []
+        self.feeds = {}
+        # wgk rounds float16 arithmetic once, at the end, and the oracles after every step.
+        self.widens = any(sample.bounds)
+        self.inputs = ["" if x is None else self.feed(x) for x in sample.inputs]
+
+    def feed(self, array):
+        name = f"x{len(self.feeds)}"
+        array = np.asarray(array)
+        wide = self.widens and array.dtype == np.float16
+        self.feeds[name] = array.astype(np.float32) if wide else array
+        return name
+
+    def add(self, op, *inputs, count=1, **attributes):
+        outputs = [f"y{len(self.nodes)}_{i}" for i in range(count)]
+        self.nodes.append(helper.make_node(op, inputs, outputs, **attributes))
+        return outputs[0]
+
+    def model(self):
+        ports = [
+            helper.make_tensor_value_info(name, onnx_dtype(x.dtype), x.shape)
+            for name, x in self.feeds.items()
+        ]
+        outputs = [helper.make_empty_tensor_value_info(name) for name in self.nodes[-1].output]
+        opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("com.microsoft", 1)]
+        graph = helper.make_graph(self.nodes, "sample", ports, outputs)
+        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+
+
+def add_plain(graph, sample):
+    """The operator's own node. An attribute that ONNX has as an input becomes one."""
+    op, attributes = sample.op, dict(sample.attributes)
+    domain = "" if op.domain == "ai.onnx" else op.domain
+    known = set(attributes) - {"opset", "num_outputs"}
+    if not domain and onnx.defs.has(op.node_type):
+        while not onnx.defs.has(op.node_type, graph.opset):
+            graph.opset += 1
+        known |= set(onnx.defs.get_schema(op.node_type, graph.opset).attributes)
+    inputs = graph.inputs + [""] * (len(op.inputs) - len(graph.inputs))
+    for place, spec in enumerate(op.inputs):
+        if spec.kind.name == "attribute" and spec.name in attributes:
+            value = attributes.pop(spec.name)
+            inputs[place] = graph.feed(np.array(value, np.int64) if type(value) is list else value)
+    while inputs and not inputs[-1]:
+        inputs.pop()
+    graph.add(op.node_type, *inputs, count=len(sample.bounds), domain=domain)
+    for spec in op.attributes:
+        if spec.name in attributes and spec.name in known:
+            graph.nodes[-1].attribute.append(attribute_of(spec, attributes[spec.name]))
+
+
+def attribute_of(spec, value):
+    kind = spec.kind.name
+    convert = {"dtype": onnx_dtype, "tensor": numpy_helper.from_array}.get(kind, lambda x: x)
+    held = {"integers": onnx.AttributeProto.INTS, "reals": onnx.AttributeProto.FLOATS}.get(kind)
+    return helper.make_attribute(spec.name, convert(value), attr_type=held)
+
+
+def add_product(graph, a, b, c=None, *, beta=1.0, activation="Identity", **attributes):
+    y = graph.add("FusedMatMul", a, b, domain="com.microsoft", **attributes)
+    if c and beta != 0:
+        y = graph.add("Add", y, graph.add("Mul", c, graph.feed(np.float32(beta))))
+    if activation == "GeluTanh":
+        return graph.add("Gelu", y, approximate="tanh")
+    return graph.add(activation, y)
+
+
+def add_attention(graph, q, k, v, mask=None, *, scale, q_axes, k_axes, v_axes, y_axes):
+    keys = graph.add("Transpose", graph.add("Transpose", k, perm=k_axes), perm=[0, 1, 3, 2])
+    scores = graph.add("MatMul", graph.add("Transpose", q, perm=q_axes), keys)
+    scores = graph.add("Mul", scores, graph.feed(np.float32(scale)))
+    weights = graph.add("Softmax", graph.add("Add", scores, mask) if mask else scores)
+    y = graph.add("MatMul", weights, graph.add("Transpose", v, perm=v_axes))
+    return graph.add("Transpose", y, perm=y_axes)
+
+
+def add_chain(graph, *inputs, links, constants):
+    def value_of(name, text):
+        if name == "to":
+            return onnx_dtype(text.replace("float16", "float32"))
+        return constants[int(text[1:])] if text.startswith("$") else text
+
+    values = list(inputs)
+    for op, arguments in re.findall(r"(\w+)\((.*?)\)", links):
+        operands = [values[int(word)] for word in arguments.split(", ") if word.isdigit()]
+        named = re.findall(r"(\w+)=([^,]+)", arguments)
+        values.append(graph.add(op, *operands, **{k: value_of(k, text) for k, text in named}))
+
+
+# wgk's own operators, as the nodes that they stand for.
+FUSED = {"FusedProduct": add_product, "FusedAttention": add_attention, "Elementwise": add_chain}
+
+
+def graph_of(sample):
+    graph = Graph(sample)
+    if sample.op.domain == "wgk":
+        FUSED[sample.op.name](graph, *graph.inputs, **sample.attributes)
+    else:
+        add_plain(graph, sample)
+    return graph
+
+
+def by_onnxruntime(graph):
+    model = graph.model().SerializeToString()
+    session = onnxruntime.InferenceSession(model, OPTIONS, providers=["CPUExecutionProvider"])
+    return session.run(None, graph.feeds)
+
+
+def by_reference(graph):
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        return [np.asarray(y) for y in ReferenceEvaluator(graph.model()).run(None, graph.feeds)]
+
+
+ORACLES = {"ONNX Runtime": by_onnxruntime, "ONNX's reference": by_reference}
