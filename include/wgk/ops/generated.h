@@ -137,6 +137,21 @@ inline Tensor sigmoid(const Tensor& x) { return call("Sigmoid", {x})[0]; }
 
 inline Tensor sign(const Tensor& input) { return call("Sign", {input})[0]; }
 
+struct SimplifiedLayerNormalizationOptions {
+  std::int64_t axis = -1;
+  float epsilon = 1e-05F;
+  std::int64_t stash_type = 1;
+};
+
+inline Tensor simplified_layer_normalization(
+    const Tensor& x, const Tensor& scale, const SimplifiedLayerNormalizationOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("axis", options.axis);
+  attributes.emplace("epsilon", double{options.epsilon});
+  attributes.emplace("stash_type", options.stash_type);
+  return call("SimplifiedLayerNormalization", {x, scale}, attributes)[0];
+}
+
 inline Tensor sin(const Tensor& input) { return call("Sin", {input})[0]; }
 
 inline Tensor sinh(const Tensor& input) { return call("Sinh", {input})[0]; }

@@ -33,12 +33,6 @@ inline Tensor rms_normalization(const Tensor& x, const Tensor& scale = {},
               {{"axis", options.axis}, {"epsilon", options.epsilon}})[0];
 }
 
-inline Tensor simplified_layer_normalization(const Tensor& x, const Tensor& scale,
-                                             const NormalizationOptions& options = {}) {
-  return call("SimplifiedLayerNormalization", {x, scale},
-              {{"axis", options.axis}, {"epsilon", options.epsilon}})[0];
-}
-
 /// Normalises `input + skip + bias` along its last axis.
 inline Tensor skip_layer_normalization(const Tensor& input, const Tensor& skip, const Tensor& gamma,
                                        const Tensor& beta = {}, const Tensor& bias = {},
