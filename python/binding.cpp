@@ -11,6 +11,8 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <chrono>
+
 #include "core/dtype.h"
 #include "ops/registry.h"
 #include "wgk/call.h"
@@ -65,6 +67,18 @@ template <class Work>
 auto without_gil(const Work& work) {
   const nb::gil_scoped_release release;
   return work();
+}
+
+/// For work without the GIL: raises KeyboardInterrupt after Ctrl-C. Taking the GIL may mean a wait
+/// for another thread, so it looks only now and then.
+std::function<void()> hearing_signals() {
+  using Clock = std::chrono::steady_clock;
+  return [last = Clock::now()]() mutable {
+    if (Clock::now() - last < std::chrono::milliseconds(50)) return;
+    last = Clock::now();
+    const nb::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  };
 }
 
 const char* exception_for(ErrorKind kind) {
@@ -140,7 +154,8 @@ void bind_model(nb::module_& module) {
   nb::class_<Port>(module, "Port")
       .def_ro("name", &Port::name)
       .def_prop_ro("dtype", [](const Port& port) { return name_of(port.dtype); })
-      .def_ro("shape", &Port::shape);
+      .def_ro("shape", &Port::shape)
+      .def_ro("size_names", &Port::size_names);
   nb::class_<NodeTime>(module, "NodeTime")
       .def_ro("name", &NodeTime::name)
       .def_ro("op", &NodeTime::op)
@@ -161,17 +176,19 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("inputs", &Model::inputs)
       .def_prop_ro("outputs", &Model::outputs)
       .def("run",
-           [](const Model& model, const nb::dict& inputs) {
+           [](const Model& model, const nb::dict& inputs, std::vector<std::string> chosen,
+              const nb::dict& out) {
              const NamedTensors tensors = tensors_in(inputs);
+             const Model::Options options{std::move(chosen), tensors_in(out), hearing_signals()};
              nb::dict outputs;
-             for (auto& [name, tensor] : without_gil([&] { return model.run(tensors); })) {
+             for (auto& [name, tensor] : without_gil([&] { return model.run(tensors, options); })) {
                outputs[nb::cast(name)] = hold(std::move(tensor));
              }
              return outputs;
            })
       .def("profile", [](const Model& model, const nb::dict& inputs) {
         const NamedTensors tensors = tensors_in(inputs);
-        return without_gil([&] { return model.profile(tensors); });
+        return without_gil([&] { return model.profile(tensors, hearing_signals()); });
       });
 }
 

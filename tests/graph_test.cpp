@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "core/rng.h"
-#include "graph/layout.h"
+#include "runtime/memory_plan.h"
 #include "support.h"
 #include "wgk/wgk.h"
 
@@ -99,21 +99,21 @@ TEST(Graph, RefusesWhatItCouldNotReplay) {
   }));
 }
 
-TEST(Layout, NoTwoLivingTensorsShareABuffer) {
+TEST(MemoryPlan, NoTwoLivingTensorsShareABuffer) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     Rng rng(seed);
-    std::vector<graph::Lifetime> lives(30);
-    for (graph::Lifetime& life : lives) {
+    std::vector<Lifetime> lives(30);
+    for (Lifetime& life : lives) {
       life.bytes = rng.between(1, 6);
       life.first = static_cast<std::size_t>(rng.between(0, 20));
       life.last = life.first + static_cast<std::size_t>(rng.between(0, 5));
     }
-    const graph::Layout layout = graph::lay_out(lives);
-    EXPECT_LT(layout.buffer_bytes.size(), lives.size());
+    const MemoryPlan plan = plan_memory(lives);
+    EXPECT_LT(plan.buffer_bytes.size(), lives.size());
     for (std::size_t i = 0; i < lives.size(); ++i) {
-      EXPECT_GE(layout.buffer_bytes[layout.buffer_of[i]], lives[i].bytes);
+      EXPECT_GE(plan.buffer_bytes[plan.buffer_of[i]], lives[i].bytes);
       for (std::size_t j = 0; j < i; ++j) {
-        EXPECT_TRUE(layout.buffer_of[i] != layout.buffer_of[j] || lives[i].last < lives[j].first ||
+        EXPECT_TRUE(plan.buffer_of[i] != plan.buffer_of[j] || lives[i].last < lives[j].first ||
                     lives[j].last < lives[i].first);
       }
     }

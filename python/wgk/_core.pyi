@@ -35,6 +35,7 @@ class Port:
     name: str
     dtype: str
     shape: list[int] | None
+    size_names: list[str]
 
 class NodeTime:
     name: str
@@ -48,7 +49,9 @@ class Model:
     def from_file(device: Device, path: str, /) -> Model: ...
     @staticmethod
     def from_bytes(device: Device, data: _Bytes, /) -> Model: ...
-    def run(self, inputs: dict[str, Tensor], /) -> dict[str, Tensor]: ...
+    def run(
+        self, inputs: dict[str, Tensor], outputs: list[str], out: dict[str, Tensor], /
+    ) -> dict[str, Tensor]: ...
     def profile(self, inputs: dict[str, Tensor], /) -> list[NodeTime]: ...
 
 class InputKind(enum.Enum):

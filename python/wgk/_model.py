@@ -1,24 +1,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wgk import _core
+from wgk._errors import ArgumentError
 from wgk._tensor import Device, Input, Tensor, checked_device, default_device
 
 
-class Port(NamedTuple):
-    """An input or an output, as the model declares it.
-
-    A size of -1 may vary. `shape` is None where even the rank is left open.
-    """
-
+class _Declared(NamedTuple):
     name: str
     dtype: str
     shape: tuple[int, ...] | None
+
+
+class Port(_Declared):
+    """An input or an output, as the model declares it. It unpacks into name, dtype and shape.
+
+    A size of -1 may vary. `shape` is None where even the rank is left open. `size_names` has the
+    model's name for each size, such as "batch_size", or None where it has none.
+    """
+
+    size_names: tuple[str | None, ...] = ()
 
 
 class NodeTime(NamedTuple):
@@ -30,7 +36,9 @@ class NodeTime(NamedTuple):
 
 
 def _port(port: _core.Port) -> Port:
-    return Port(port.name, port.dtype, None if port.shape is None else tuple(port.shape))
+    made = Port(port.name, port.dtype, None if port.shape is None else tuple(port.shape))
+    made.size_names = tuple(name or None for name in port.size_names)
+    return made
 
 
 class Model:
@@ -50,10 +58,30 @@ class Model:
         self.inputs = [_port(port) for port in self._core.inputs]
         self.outputs = [_port(port) for port in self._core.outputs]
 
-    def run(self, inputs: Mapping[str, Input]) -> dict[str, Tensor]:
-        """Enqueues the model. The first run with new shapes also plans for them."""
-        results = self._core.run(self._tensors(inputs))
-        return {port.name: Tensor(results[port.name], self.device) for port in self.outputs}
+    def run(
+        self,
+        inputs: Mapping[str, Input],
+        *,
+        outputs: Sequence[str] | None = None,
+        out: Mapping[str, Tensor] | None = None,
+    ) -> dict[str, Tensor]:
+        """Enqueues the model. It waits only where a size or a condition depends on data.
+
+        `outputs` names those to compute. `out` has your own tensors for some of them.
+        """
+        if isinstance(outputs, str):
+            raise TypeError(f"outputs is the string {outputs!r}; expected a list of names")
+        if outputs is not None and not outputs:
+            raise ArgumentError("outputs is empty; expected at least one name, or None for all")
+        out = out or {}
+        for name, tensor in out.items():
+            if not isinstance(tensor, Tensor):
+                raise TypeError(f"out[{name!r}] is a {type(tensor).__name__}; expected a Tensor")
+        results = self._core.run(self._tensors(inputs), list(outputs or []), self._tensors(out))
+        return {
+            name: out[name] if name in out else Tensor(results[name], self.device)
+            for name in outputs or (port.name for port in self.outputs)
+        }
 
     def profile(self, inputs: Mapping[str, Input]) -> list[NodeTime]:
         """Runs the model node by node, and waits for each."""

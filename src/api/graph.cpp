@@ -1,11 +1,9 @@
 #include "wgk/graph.h"
 
-#include <mutex>
-
 #include "api/access.h"
 #include "core/text.h"
 #include "graph/recording.h"
-#include "graph/replay.h"
+#include "graph/run.h"
 
 namespace wgk {
 namespace {
@@ -21,14 +19,8 @@ void expect_on(const Engine& engine, std::span<const Value> inputs) {
 }  // namespace
 
 struct Graph::State {
-  State(const std::shared_ptr<Engine>& device, graph::Trace trace)
-      : engine(device), replay(device, std::move(trace)) {}
-
-  std::shared_ptr<Engine> engine;
-  graph::Replay replay;
+  std::shared_ptr<const graph::Routine> routine;
   std::vector<TensorType> types;
-  std::mutex mutex;
-  graph::Workspace workspace;
 };
 
 Graph::Graph(const std::vector<Tensor>& examples, const Function& function) {
@@ -36,10 +28,13 @@ Graph::Graph(const std::vector<Tensor>& examples, const Function& function) {
   if (values.empty() || !values[0]) refuse("Graph: at least one example input is needed");
   const std::shared_ptr<Engine>& engine = values[0]->engine;
   expect_on(*engine, values);
-  state_ = std::make_shared<State>(
-      engine, graph::record(*engine, values, [&](std::span<const Value> stand_ins) {
-        return values_of(function(tensors_of(stand_ins)));
-      }));
+  const graph::Graph recorded = graph::record(
+      *engine, values,
+      [&](std::span<const Value> stand_ins) { return values_of(function(tensors_of(stand_ins))); });
+  state_ = std::make_shared<State>();
+  state_->routine =
+      std::make_shared<graph::Routine>(std::make_shared<graph::Context>(engine), recorded,
+                                       recorded.main.inputs, recorded.main.outputs);
   for (const Value& value : values) state_->types.push_back(value->type);
 }
 
@@ -50,14 +45,13 @@ std::vector<Tensor> Graph::run(const std::vector<Tensor>& inputs) const {
   if (values.size() != types.size()) {
     refuse("Graph: {} inputs were given; it was recorded with {}", values.size(), types.size());
   }
-  expect_on(*state_->engine, values);
+  expect_on(*state_->routine->context->engine, values);
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i]->type == types[i]) continue;
     refuse("Graph: input {} is {} {}; it was recorded with {} {}", i, inputs[i].dtype(),
            inputs[i].shape(), types[i].dtype, types[i].shape);
   }
-  const std::scoped_lock lock(state_->mutex);
-  return tensors_of(state_->replay.run(values, state_->workspace));
+  return tensors_of(graph::Run(state_->routine, values).finish().results());
 }
 
 }  // namespace wgk

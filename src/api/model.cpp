@@ -24,23 +24,31 @@ Model::Model(const Device& device, const std::filesystem::path& file)
     : session_(onnx::open_model(DeviceAccess::engine(device), file)) {}
 
 Model::Model(const Device& device, std::span<const std::byte> bytes, const DataFiles& data)
-    : session_(std::make_shared<onnx::Session>(DeviceAccess::engine(device), bytes,
-                                               onnx::data_in(data))) {}
+    : session_(onnx::open_model(DeviceAccess::engine(device), bytes, data)) {}
 
 const std::vector<Port>& Model::inputs() const { return session_of(session_).inputs(); }
 const std::vector<Port>& Model::outputs() const { return session_of(session_).outputs(); }
 
-NamedTensors Model::run(const NamedTensors& inputs) const {
+NamedTensors Model::run(const NamedTensors& inputs) const { return run(inputs, {}); }
+
+NamedTensors Model::run(const NamedTensors& inputs, const Options& options) const {
+  const std::vector<Value> values = session_of(session_).run(
+      named_values(inputs), {options.outputs, named_values(options.out), options.poll});
   NamedTensors results;
-  const std::vector<Value> values = session_of(session_).run(named_values(inputs));
   for (std::size_t i = 0; i < values.size(); ++i) {
-    results.emplace(outputs()[i].name, TensorAccess::wrap(values[i]));
+    results.emplace(options.outputs.empty() ? outputs()[i].name : options.outputs[i],
+                    TensorAccess::wrap(values[i]));
   }
   return results;
 }
 
 std::vector<NodeTime> Model::profile(const NamedTensors& inputs) const {
-  return session_of(session_).profile(named_values(inputs));
+  return profile(inputs, {});
+}
+
+std::vector<NodeTime> Model::profile(const NamedTensors& inputs,
+                                     const std::function<void()>& poll) const {
+  return session_of(session_).profile(named_values(inputs), poll);
 }
 
 }  // namespace wgk

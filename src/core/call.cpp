@@ -179,7 +179,8 @@ std::optional<std::size_t> Call::input_named(std::string_view name) const {
   return std::nullopt;
 }
 
-Call make_call(const Op& op, const Attributes& attributes, std::span<const Operand> operands) {
+Call make_call(const Op& op, const Attributes& attributes, std::span<const Operand> operands,
+               bool for_reference) {
   return within(op.name, [&] {
     Call call;
     call.op = &op;
@@ -189,7 +190,11 @@ Call make_call(const Op& op, const Attributes& attributes, std::span<const Opera
       if (spec.fallback) call.attributes.emplace(spec.name, *spec.fallback);
       if (spec.required && !call.has(spec.name)) refuse("{} is required", spec.name);
     }
-    if (!call.inputs.empty() && std::ranges::count(op.dtypes, call.inputs[0].dtype) == 0) {
+    const auto takes = [&](DType dtype) {
+      const bool as_float = for_reference && dtype == DType::float64;
+      return std::ranges::count(op.dtypes, as_float ? DType::float32 : dtype) > 0;
+    };
+    if (!call.inputs.empty() && !takes(call.inputs[0].dtype)) {
       refuse("input {} is {}; expected one of {}", op.inputs[0].name, call.inputs[0].dtype,
              join(op.dtypes));
     }
@@ -197,6 +202,11 @@ Call make_call(const Op& op, const Attributes& attributes, std::span<const Opera
     for (const TensorType& output : call.outputs) check_shape(output.shape);
     return call;
   });
+}
+
+void check_attributes(const Op& op, const Attributes& attributes) {
+  Call call{.op = &op};
+  for (const auto& [name, value] : attributes) set_attribute(call, name, value);
 }
 
 std::vector<std::size_t> input_positions(const Op& op, std::span<const std::string> names) {

@@ -47,7 +47,12 @@ struct Operand {
 };
 
 /// Checks a call against its contract. Errors start with the operator's name.
-Call make_call(const Op& op, const Attributes& attributes, std::span<const Operand> operands);
+/// A call that only the reference will see may also have float64 in the place of float32.
+Call make_call(const Op& op, const Attributes& attributes, std::span<const Operand> operands,
+               bool for_reference = false);
+
+/// Refuses an attribute that the operator lacks, or a value of the wrong kind.
+void check_attributes(const Op& op, const Attributes& attributes);
 
 /// Where each named input belongs: a name that the contract knows, in any letter case, takes its
 /// own place, and the others fill the free places in order.

@@ -5,36 +5,56 @@
 #include <utility>
 
 #include "core/text.h"
+#include "graph/inference.h"
+#include "runtime/program.h"
 
 namespace wgk::graph {
 namespace {
 
 struct StandIn : TensorData {
-  Wire wire = 0;
+  ValueId id = 0;
 };
 
 [[noreturn]] void refuse_stand_in() {
   refuse("this Tensor is a stand-in from recording a Graph, and has no values; use Graph::run");
 }
 
-/// The engine of stand-ins. It runs nothing, and writes each call into a trace.
+bool is_small_and_known(const Value& value) {
+  return value->host && value->type.size() <= kMaxHostValues;
+}
+
+/// A call on shapes and small constants is computed at once, so that it can give a later one's
+/// sizes. Empty for any other.
+std::vector<Array> known_results(const Call& call, std::span<const Value> inputs) {
+  if (largest_output(call) > kMaxHostValues) return {};
+  if (call.op->origin == Origin::host) return evaluate(call, {});
+  if (!std::ranges::all_of(inputs, is_small_and_known)) return {};
+  std::vector<const Array*> arrays;
+  for (const Value& input : inputs) arrays.push_back(&*input->host);
+  return evaluate(call, arrays);
+}
+
+/// The engine of stand-ins. It runs nothing, and makes a node of each call.
 class Recording final : public Engine {
  public:
-  explicit Recording(Engine& target) : target_(target.shared_from_this()) {}
-
-  Value add_input(const TensorType& type) {
-    return stand_in(trace_->inputs.emplace_back(trace_->add_wire({.type = type})));
+  explicit Recording(Engine& target) : target_(target.shared_from_this()) {
+    // This refuses a target that is itself a recording.
+    target.allocate({.shape = {0}});
   }
 
-  Trace finish(std::span<const Value> outputs) {
+  Value add_input(const TensorType& type) {
+    return stand_in(graph_->main.inputs.emplace_back(graph_->add_value()), type);
+  }
+
+  Graph finish(std::span<const Value> outputs) {
     const std::scoped_lock lock(mutex_);
     for (const Value& output : outputs) {
       if (!output || (output->engine.get() != this && output->engine != target_)) {
-        refuse("output {} is not on the examples' Device", trace_->outputs.size());
+        refuse("output {} is not on the examples' Device", graph_->main.outputs.size());
       }
-      trace_->outputs.push_back(wire_of(output));
+      graph_->main.outputs.push_back(id_of(output));
     }
-    return *std::exchange(trace_, std::nullopt);
+    return *std::exchange(graph_, std::nullopt);
   }
 
   [[nodiscard]] bool records_for(const Engine& other) const override {
@@ -44,16 +64,28 @@ class Recording final : public Engine {
   std::vector<Value> run(const Call& call, std::span<const Value> inputs,
                          const RunOptions& options) override {
     const std::scoped_lock lock(mutex_);
-    if (!trace_ || !options.outputs.empty()) refuse_stand_in();
-    Step step{.name = text("recorded call {}", calls_++), .call = call};
-    for (const Value& input : inputs) step.inputs.push_back(wire_of(input));
+    if (!graph_ || !options.outputs.empty()) refuse_stand_in();
+    Node node{
+        .name = text("recorded call {}", calls_++), .op = call.op, .attributes = call.attributes};
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      node.operands.resize(call.operand_index[i], kNoValue);
+      node.operands.push_back(id_of(inputs[i]));
+    }
+    std::vector<Array> known = known_results(call, inputs);
     std::vector<Value> outputs;
-    for (const Wire wire : trace_->add_step(std::move(step))) outputs.push_back(stand_in(wire));
+    for (std::size_t i = 0; i < call.outputs.size(); ++i) {
+      node.outputs.push_back(graph_->add_value(known.empty() ? Variable{} : on_host(known[i])));
+      outputs.push_back(stand_in(node.outputs[i], call.outputs[i]));
+      if (!known.empty()) outputs[i]->host = std::move(known[i]);
+    }
+    if (known.empty()) graph_->main.nodes.push_back(std::move(node));
     return outputs;
   }
 
   [[nodiscard]] const Capabilities* gpu() const override { return target_->gpu(); }
   Value upload(const TensorType&, std::span<const std::byte>) override { refuse_stand_in(); }
+  Value allocate(const TensorType&) override { refuse_stand_in(); }
+  std::unique_ptr<Program> compile(Schedule, Workspace&) override { refuse_stand_in(); }
   Plan plan(const Call&, const Choice&) override { refuse_stand_in(); }
   void read(const TensorData&, std::span<std::byte>) override { refuse_stand_in(); }
   void submit() override {}
@@ -63,32 +95,32 @@ class Recording final : public Engine {
   void trim() override {}
 
  private:
-  Value stand_in(Wire wire) {
+  Value stand_in(ValueId id, const TensorType& type) {
     auto value = std::make_shared<StandIn>();
     value->engine = shared_from_this();
-    value->type = trace_->wires[wire].type;
-    value->host = trace_->wires[wire].known;
-    value->wire = wire;
+    value->type = type;
+    value->id = id;
     return value;
   }
 
-  Wire wire_of(const Value& value) {
-    if (value->engine == target_) return trace_->add_constant(value);
-    return static_cast<const StandIn&>(*value).wire;
+  ValueId id_of(const Value& value) {
+    if (value->engine != target_) return static_cast<const StandIn&>(*value).id;
+    Variable weight = is_small_and_known(value) ? on_host(*value->host) : Variable{};
+    weight.tensor = value;
+    return graph_->add_value(std::move(weight));
   }
 
   std::shared_ptr<Engine> target_;
   std::mutex mutex_;
   /// Empty once the recording is over.
-  std::optional<Trace> trace_ = Trace();
+  std::optional<Graph> graph_ = Graph();
   Int calls_ = 0;
 };
 
 }  // namespace
 
-Trace record(Engine& engine, std::span<const Value> examples,
+Graph record(Engine& engine, std::span<const Value> examples,
              const std::function<std::vector<Value>(std::span<const Value>)>& function) {
-  if (dynamic_cast<Recording*>(&engine) != nullptr) refuse_stand_in();
   const auto recording = std::make_shared<Recording>(engine);
   std::vector<Value> stand_ins;
   for (const Value& example : examples) stand_ins.push_back(recording->add_input(example->type));

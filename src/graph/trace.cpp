@@ -1,66 +1,120 @@
 #include "graph/trace.h"
 
 #include <algorithm>
+#include <numeric>
+#include <unordered_map>
 #include <utility>
+
+#include "core/text.h"
+#include "runtime/key.h"
 
 namespace wgk::graph {
 namespace {
 
-bool changes_nothing(const Step& step) {
-  return (step.is_view() || step.is("Cast") || step.is("Expand")) &&
-         step.call.outputs[0] == step.call.inputs[0];
-}
-
-/// The step's results, where the host can and should compute them.
-std::optional<std::vector<Array>> folded(const Step& step, const std::vector<Facts>& wires) {
-  const auto large = [](const TensorType& type) { return type.size() > kMaxHostValues; };
-  if (std::ranges::any_of(step.call.outputs, large)) return std::nullopt;
-  if (step.call.op->origin == Origin::host || step.call.yields_nothing()) {
-    return evaluate(step.call, {});
-  }
-  std::vector<const Array*> arrays;
-  for (const Wire input : step.inputs) {
-    if (!wires[input].known) return std::nullopt;
-    arrays.push_back(&*wires[input].known);
-  }
-  return evaluate(step.call, arrays);
-}
-
-}  // namespace
-
-Wire Trace::add_wire(Facts facts) {
-  wires.push_back(std::move(facts));
-  return wires.size() - 1;
-}
-
-Wire Trace::add_constant(const Value& tensor) {
-  return add_wire({.type = tensor->type,
-                   .known = tensor->type.size() <= kMaxHostValues ? tensor->host : std::nullopt,
-                   .tensor = tensor});
-}
-
-Step Trace::step_for(const Op& op, const Attributes& attributes, const Operands& operands) const {
-  std::vector<Operand> described(operands.size());
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i]) continue;
-    const Facts& facts = wires[*operands[i]];
-    described[i] = {.type = &facts.type, .values = facts.known ? &*facts.known : nullptr};
-  }
-  Step step{.call = make_call(op, attributes, described)};
-  for (const std::size_t index : step.call.operand_index) step.inputs.push_back(*operands[index]);
+Step step_of(Node node, Call call) {
+  Step step{std::move(node), std::move(call)};
+  for (const std::size_t i : step.call.operand_index) step.inputs.push_back(step.operands[i]);
   return step;
 }
 
-std::vector<Wire> Trace::add_step(Step step) {
-  if (changes_nothing(step)) return {step.inputs[0]};
-  std::optional<std::vector<Array>> results = folded(step, wires);
-  for (std::size_t i = 0; i < step.call.outputs.size(); ++i) {
-    step.outputs.push_back(add_wire({.type = step.call.outputs[i]}));
-    if (results) wires.back().known.emplace(std::move(results->at(i)));
+class Tracer {
+ public:
+  Tracer(const Block& block, std::span<const Variable> inputs, const Unstable& unstable)
+      : trace_{.block = &block}, unstable_(&unstable), same_as_(block.constants.size()) {
+    for (const Variable& constant : block.constants) {
+      trace_.add_value(constant ? ValueInfo{constant.type(), constant.elements} : ValueInfo{},
+                       static_cast<bool>(constant));
+    }
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      trace_.infos[block.body.inputs[i]] = {inputs[i].type(), inputs[i].elements};
+    }
+    std::iota(same_as_.begin(), same_as_.end(), 0);
   }
-  if (results) return step.outputs;
-  steps.push_back(std::move(step));
-  return steps.back().outputs;
+
+  Trace run() && {
+    for (const Node& node : trace_.block->body.nodes) within(node.name, [&] { add(node); });
+    for (const ValueId output : trace_.block->body.outputs) {
+      trace_.outputs.push_back(same_as_[output]);
+    }
+    return std::move(trace_);
+  }
+
+ private:
+  void add(const Node& node) {
+    Placed placed = place(node, Infos(trace_.infos), trace_.block->needs, trace_.constant);
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      trace_.infos[node.outputs[i]] = std::move(placed.outputs[i]);
+      trace_.constant[node.outputs[i]] = placed.constant;
+    }
+    if (!placed.constant) trace_.nodes.push_back({&node, placed.on_host, placed.most_elements});
+    if (repeats_another(node) || placed.on_host) return;
+    if (changes_nothing(node, placed.call)) {
+      same_as_[node.outputs[0]] = same_as_[node.operands[0]];
+      return;
+    }
+    Step& step = trace_.steps.emplace_back(step_of(node, std::move(placed.call)));
+    for (std::vector<ValueId>* values : {&step.operands, &step.inputs}) {
+      for (ValueId& value : *values) value = value == kNoValue ? value : same_as_[value];
+    }
+  }
+
+  bool repeats_another(const Node& node) {
+    std::string key = signature_of(node);
+    for (const ValueId operand : node.operands) {
+      append_key(key, operand == kNoValue ? operand : same_as_[operand]);
+    }
+    // One twin may be the host's and the other not.
+    append_key(key, trace_.infos[node.outputs[0]].elements != nullptr);
+    const auto [first, added] = seen_.emplace(std::move(key), &node);
+    for (std::size_t i = 0; !added && i < node.outputs.size(); ++i) {
+      same_as_[node.outputs[i]] = same_as_[first->second->outputs[i]];
+    }
+    return !added;
+  }
+
+  [[nodiscard]] bool slices_forward(const Node& node, const Call& call) const {
+    constexpr std::size_t kSteps = 4;
+    if (!node.is("Slice")) return false;
+    if (!call.has("steps")) return true;
+    const bool given = node.operands.size() > kSteps && node.operands[kSteps] != kNoValue;
+    return (!given || trace_.constant[node.operands[kSteps]]) &&
+           std::ranges::all_of(call.integers("steps"), [](Int step) { return step > 0; });
+  }
+
+  bool changes_nothing(const Node& node, const Call& call) {
+    if (call.inputs.empty() || call.outputs[0] != call.inputs[0]) return false;
+    if (node.is("Identity") || node.is("Cast") || node.is("CastLike")) return true;
+    const ValueId x = node.operands[0];
+    const ValueId y = node.outputs[0];
+    if (!node.is_view() && !node.is("Expand") && !slices_forward(node, call)) return false;
+    if (unstable_->contains(y)) return false;
+    trace_.assumptions.push_back(
+        {y, [x, y](const Infos& infos) { return infos[x].type == infos[y].type; }});
+    return true;
+  }
+
+  Trace trace_;
+  const Unstable* unstable_;
+  /// For each value, the first that has the same elements.
+  std::vector<ValueId> same_as_;
+  std::unordered_map<std::string, const Node*> seen_;
+};
+
+}  // namespace
+
+ValueId Trace::add_value(ValueInfo info, bool is_constant) {
+  infos.push_back(std::move(info));
+  constant.push_back(is_constant);
+  return infos.size() - 1;
+}
+
+Step Trace::step_for(Node node) const {
+  Call call = call_of(node, Infos(infos));
+  return step_of(std::move(node), std::move(call));
+}
+
+Trace trace(const Block& block, std::span<const Variable> inputs, const Unstable& unstable) {
+  return Tracer(block, inputs, unstable).run();
 }
 
 }  // namespace wgk::graph

@@ -1,59 +1,68 @@
 #pragma once
 
-// A Trace is a list of checked calls, with every shape known. Graphs and models both become one.
+// A block's nodes as they turn out for one set of inputs, and the steps that compute them.
+// Rewrites change the steps, and note what they took for granted.
 
-#include <optional>
+#include <functional>
 #include <span>
-#include <string>
+#include <unordered_set>
 #include <vector>
 
-#include "core/op.h"
-#include "runtime/engine.h"
+#include "graph/placement.h"
 
 namespace wgk::graph {
 
-/// A tensor's number in its trace.
-using Wire = std::size_t;
-/// Empty for an optional input that is left out.
-using Operands = std::vector<std::optional<Wire>>;
-
-/// What is settled about a tensor before any run.
-struct Facts {
-  TensorType type;
-  /// The elements of a small constant.
-  std::optional<Array> known;
-  /// A constant that is on the device.
-  Value tensor;
+/// Nodes with no control flow and no wait between them. Its values are numbered from 0.
+struct Block {
+  Body body;
+  /// One for each value.
+  std::vector<Variable> constants;
+  std::vector<Need> needs;
 };
 
-struct Step {
-  std::string name;
+/// A call on the device, with the sizes of the traced run.
+struct Step : Node {
   Call call;
-  /// These match the call's.
-  std::vector<Wire> inputs;
-  std::vector<Wire> outputs;
-
-  [[nodiscard]] bool is(std::string_view op) const { return call.op->name == op; }
-  [[nodiscard]] bool is_view() const { return call.op->origin == Origin::view; }
+  /// The operands that are tensors to the call.
+  std::vector<ValueId> inputs;
 };
+
+/// Something about sizes or host values that the steps rely on. Each run with new sizes checks it.
+struct Assumption {
+  /// Once it has failed, nothing is assumed of this value again.
+  ValueId subject = 0;
+  std::function<bool(const Infos&)> holds;
+};
+
+/// The subjects of assumptions that have failed.
+using Unstable = std::unordered_set<ValueId>;
 
 struct Trace {
-  std::vector<Facts> wires;
-  /// Each after those that make its inputs.
+  /// A node of the block whose outputs may differ between runs.
+  struct Varying {
+    const Node* node = nullptr;
+    bool on_host = false;
+    Int most_elements = 0;
+  };
+
+  const Block* block = nullptr;
+  /// For each value: the block's, and then those that rewrites added.
+  std::vector<ValueInfo> infos;
+  std::vector<bool> constant;
+  std::vector<Varying> nodes;
+
   std::vector<Step> steps;
-  std::vector<Wire> inputs;
-  std::vector<Wire> outputs;
+  /// The values that the steps give for the block's outputs.
+  std::vector<ValueId> outputs;
+  std::vector<Assumption> assumptions;
 
-  Wire add_wire(Facts facts);
-  Wire add_constant(const Value& tensor);
-
-  /// Checks a call on these wires against its contract. The step has no outputs yet.
-  [[nodiscard]] Step step_for(const Op& op, const Attributes& attributes,
-                              const Operands& operands) const;
-
-  /// Gives the step's outputs. One with small results that depend only on shapes and small
-  /// constants is computed here and now, and one that changes nothing is dropped.
-  std::vector<Wire> add_step(Step step);
+  ValueId add_value(ValueInfo info, bool is_constant = false);
+  /// Checks the node against its contract.
+  [[nodiscard]] Step step_for(Node node) const;
 };
+
+/// Makes a step of each node that the host does not compute, but for those that change nothing
+/// or repeat another.
+Trace trace(const Block& block, std::span<const Variable> inputs, const Unstable& unstable);
 
 }  // namespace wgk::graph

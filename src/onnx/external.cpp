@@ -11,27 +11,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check_extent(std::uintmax_t available, Int offset, const TensorType& type) {
-  if (std::cmp_less(available, offset) ||
-      std::cmp_less(available - static_cast<std::uintmax_t>(offset), type.bytes())) {
-    refuse("it holds {} bytes, but {} are needed from offset {}; is it cut short?", available,
-           type.bytes(), offset);
-  }
-}
-
 /// Both must be canonical.
 bool lies_in(const Path& file, const Path& folder) {
   return std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first ==
          folder.end();
 }
 
-Array read_beside(const Path& model, std::string_view location, Int offset,
-                  const TensorType& type) {
+Path file_beside(const Path& model, std::string_view location) {
   const Path folder = fs::canonical(fs::absolute(model).parent_path());
-  const Path file = fs::canonical(folder / location);
+  Path file = fs::canonical(folder / location);
   if (!lies_in(file, folder) && !lies_in(file, fs::canonical(model).parent_path())) {
     refuse("it lies outside the model's folder, {}", folder.string());
   }
+  return file;
+}
+
+Array read_from(const Path& file, Int offset, const TensorType& type) {
   check_extent(fs::file_size(file), offset, type);
   Array array(type);
   std::ifstream in(file, std::ios::binary);
@@ -45,26 +40,42 @@ Array read_beside(const Path& model, std::string_view location, Int offset,
 
 }  // namespace
 
+std::string Extent::description() const {
+  return file ? text("external data \"{}\"", *file) : "the file";
+}
+
+void check_extent(std::uintmax_t available, Int offset, const TensorType& type) {
+  if (offset < 0 || std::cmp_less(available, offset) ||
+      std::cmp_less(available - static_cast<std::uintmax_t>(offset), type.bytes())) {
+    refuse("it holds {} bytes, but {} are needed from offset {}; is it cut short?", available,
+           type.bytes(), offset);
+  }
+}
+
 DataSource data_beside(const Path& model) {
-  return [model](std::string_view location, Int offset, const TensorType& type) {
+  return {.read = [model](const Extent& extent, const TensorType& type) {
     try {
-      return read_beside(model, location, offset, type);
+      return read_from(extent.file ? file_beside(model, *extent.file) : model, extent.offset, type);
     } catch (const fs::filesystem_error& error) {
       refuse("cannot read it: {}", error.code().message());
     }
-  };
+  }};
 }
 
-DataSource data_in(const DataFiles& files) {
-  return [&files](std::string_view location, Int offset, const TensorType& type) {
-    const auto found = files.find(location);
-    if (found == files.end()) refuse("the model needs this file, and it was not given");
-    check_extent(found->second.size(), offset, type);
+DataSource data_in(std::span<const std::byte> model, const DataFiles& files) {
+  return {.read = [model, &files](const Extent& extent, const TensorType& type) {
+    std::span<const std::byte> bytes = model;
+    if (extent.file) {
+      const auto found = files.find(*extent.file);
+      if (found == files.end()) refuse("the model needs this file, and it was not given");
+      bytes = found->second;
+    }
+    check_extent(bytes.size(), extent.offset, type);
     Array array(type);
-    std::ranges::copy(found->second.subspan(static_cast<std::size_t>(offset), array.bytes().size()),
+    std::ranges::copy(bytes.subspan(static_cast<std::size_t>(extent.offset), array.bytes().size()),
                       array.bytes().begin());
     return array;
-  };
+  }};
 }
 
 }  // namespace wgk::onnx

@@ -1,55 +1,75 @@
 #pragma once
 
-// ONNX's file format. Nothing here knows an operator or a device.
+// ONNX's file format. Nothing here knows an operator or a device, and all of it points into the
+// file's bytes.
 
-#include <cstddef>
 #include <map>
-#include <span>
+#include <optional>
 #include <string_view>
-#include <utility>
+#include <tuple>
 #include <vector>
 
-#include "core/array.h"
-#include "onnx/external.h"
+#include "onnx/tensors.h"
 #include "wgk/model.h"
 
 namespace wgk::onnx {
 
-/// Protocol Buffers' own limit. Larger models keep their weights in external data.
-constexpr Int kMaxModelBytes = 2 * kGiB;
-/// Of each: nodes, initializers, inputs and outputs; and a node's inputs, outputs and attributes.
-constexpr std::size_t kMaxItems = 100'000;
+/// By domain, which is empty for ONNX's own.
+using OpsetImports = std::map<std::string_view, Int>;
+/// A domain, a name and an overload.
+using Callee = std::tuple<std::string_view, std::string_view, std::string_view>;
 
-/// The bytes of one message, inside those of the file.
-using Message = std::string_view;
-
-struct Node {
+struct NodeProto {
   std::string_view name;
   std::string_view op;
-  /// Empty for ONNX's own.
   std::string_view domain;
+  std::string_view overload;
   /// An empty name leaves one out.
   std::vector<std::string_view> inputs;
   std::vector<std::string_view> outputs;
   std::vector<Message> attributes;
 };
 
-/// What a model is made of, with the values still encoded, so that its operators can be judged
-/// before anything else. It points into the file's bytes.
-struct Outline {
-  /// By domain.
-  std::map<std::string_view, Int> opsets;
-  std::vector<Node> nodes;
-  std::map<std::string_view, Message> initializers;
-  /// Less those that have an initializer.
+struct GraphProto {
+  std::vector<NodeProto> nodes;
+  std::vector<std::pair<std::string_view, StoredTensor>> initializers;
   std::vector<Message> inputs;
   std::vector<Message> outputs;
 };
 
-Outline read_outline(std::span<const std::byte> file);
+struct FunctionProto {
+  OpsetImports opsets;
+  std::vector<NodeProto> nodes;
+  std::vector<std::string_view> inputs;
+  std::vector<std::string_view> outputs;
+  /// Attributes for a caller that leaves them out.
+  std::vector<Message> defaults;
+};
 
-Port read_port(Message message);
-Array read_tensor(Message message, const DataSource& external);
-std::pair<std::string, Attribute> read_attribute(Message message, const DataSource& external);
+struct ModelProto {
+  OpsetImports opsets;
+  GraphProto graph;
+  std::map<Callee, FunctionProto> functions;
+};
+
+struct AttributeProto {
+  explicit AttributeProto(Message bytes);
+
+  Message message;
+  std::string_view name;
+  /// In a function: the caller's attribute whose value this one takes. Else empty.
+  std::string_view reference;
+
+  [[nodiscard]] Attribute value(const DataSource& source) const;
+  /// Empty where it is of another type.
+  [[nodiscard]] std::optional<StoredTensor> tensor() const;
+  [[nodiscard]] GraphProto graph() const;
+};
+
+ModelProto read_model(Message model);
+/// Of an input or an output.
+std::string_view read_name(Message port);
+/// Empty for one that is declared by name alone.
+std::optional<Port> read_port(Message port);
 
 }  // namespace wgk::onnx

@@ -1,168 +1,133 @@
 #include "onnx/network.h"
 
 #include <algorithm>
-#include <ranges>
-#include <unordered_map>
 #include <utility>
 
-#include "core/text.h"
-#include "onnx/dialect.h"
-#include "ops/registry.h"
+#include "graph/placement.h"
+#include "graph/survey.h"
+#include "onnx/importer.h"
 
 namespace wgk::onnx {
 namespace {
 
-/// Turns names into numbers, and uploads each weight when it is first used.
+using graph::ValueId;
+using graph::Variable;
+
 class Loader {
  public:
-  Loader(const Outline& outline, const DataSource& external, Engine& engine)
-      : outline_(&outline), external_(&external), engine_(&engine) {}
+  Loader(Message model, const DataSource& source) : model_(read_model(model)), source_(&source) {
+    Imported imported = import_model(model_, source, obstacles_);
+    network_.graph = std::move(imported.graph);
+    weights_ = std::move(imported.weights);
+  }
 
-  Network load() && {
-    for (const Message message : outline_->inputs) {
-      define(
-          network_.inputs.emplace_back(within("input", [&] { return read_port(message); })).name);
-    }
-    for (std::size_t i = 0; i < outline_->nodes.size(); ++i) {
-      const Node& node = outline_->nodes[i];
-      const std::string name = node.name.empty() ? text("node {}", i) : std::string(node.name);
-      within(name, [&] { add(node, name); });
-    }
-    for (const Message message : outline_->outputs) {
-      within("output", [&] {
-        network_.output_tensors.push_back(
-            find(network_.outputs.emplace_back(read_port(message)).name));
-      });
+  Network load(Engine& engine) && {
+    read_inputs();
+    drop_unused_weights();
+    const std::vector<const Weight*> large = read_host_weights();
+    const graph::Survey survey = graph::survey(network_.graph, surveyed_);
+    for (const auto& [node, error] : survey.obstacles) obstacles_.add(node, error);
+    read_outputs(survey);
+    obstacles_.throw_if_any();
+    for (const Weight* weight : large) {
+      constant(*weight) = {
+          .tensor = within(weight->name, [&] { return weight->stored.upload(*source_, engine); })};
     }
     return std::move(network_);
   }
 
  private:
-  std::size_t add_tensor(Value weight = nullptr) {
-    network_.weights.push_back(std::move(weight));
-    return network_.weights.size() - 1;
+  Variable& constant(const Weight& weight) { return network_.graph.constants[weight.value]; }
+
+  void read_inputs() {
+    std::vector<const Weight*> fallback(network_.graph.constants.size());
+    for (const Weight& weight : weights_) fallback[weight.value] = &weight;
+    const std::vector<ValueId> listed = std::exchange(network_.graph.main.inputs, {});
+    for (const bool optional : {false, true}) {
+      network_.required_inputs = network_.inputs.size();
+      for (std::size_t i = 0; i < listed.size(); ++i) {
+        if ((fallback[listed[i]] != nullptr) == optional) {
+          add_input(listed[i], model_.graph.inputs[i], fallback[listed[i]]);
+        }
+      }
+    }
   }
 
-  std::size_t add_weight(const Array& array) {
-    Value weight = engine_->keep(array);
-    if (array.size() <= kMaxHostValues) weight->host = array;
-    return add_tensor(std::move(weight));
+  void add_input(ValueId value, Message message, const Weight* fallback) {
+    const std::string name(read_name(message));
+    obstacles_.attempt(text("input \"{}\"", name), [&] {
+      std::optional<Port> port = read_port(message);
+      if (!port && fallback == nullptr) refuse("it has no type");
+      if (!port) port = {.name = name, .dtype = fallback->stored.type().dtype};
+      network_.graph.main.inputs.push_back(value);
+      network_.inputs.push_back(*port);
+      if (fallback == nullptr) surveyed_.push_back(*port);
+    });
   }
 
-  std::size_t define(std::string_view name, const Array* value = nullptr) {
-    const auto [entry, added] = numbers_.emplace(name, 0);
-    if (!added || outline_->initializers.contains(name)) refuse("\"{}\" is defined twice", name);
-    return entry->second = value != nullptr ? add_weight(*value) : add_tensor();
+  void drop_unused_weights() {
+    std::vector<bool> used(network_.graph.constants.size());
+    for (const ValueId output : network_.graph.main.outputs) used[output] = true;
+    graph::for_each_node(network_.graph.main, [&](const graph::Node& node) {
+      for (const ValueId value : graph::reads_of(node)) used[value] = true;
+      for (const graph::Body& body : node.bodies) {
+        for (const ValueId output : body.outputs) used[output] = true;
+      }
+    });
+    std::erase_if(weights_, [&](const Weight& weight) { return !used[weight.value]; });
   }
 
-  std::size_t find(std::string_view name) {
-    if (const auto found = numbers_.find(std::string(name)); found != numbers_.end()) {
-      return found->second;
+  /// Reads the small weights, and those that sizes follow from. The others, which it gives, get
+  /// only their types.
+  std::vector<const Weight*> read_host_weights() {
+    std::vector<const Weight*> large;
+    std::vector<Variable> all_known = network_.graph.constants;
+    const Variable any = graph::on_host({});
+    for (const Weight& weight : weights_) all_known[weight.value] = any;
+    const std::vector<graph::Need> needs = graph::host_needs(network_.graph.main, all_known);
+    for (const Weight& weight : weights_) {
+      obstacles_.attempt(weight.name, [&] {
+        const TensorType type = weight.stored.type();
+        const bool sizes = needs[weight.value] == graph::Need::required;
+        if (type.size() <= (sizes ? graph::kMaxShapeElements : kMaxHostValues)) {
+          constant(weight) = graph::on_host(weight.stored.read(*source_));
+        } else {
+          constant(weight).tensor = std::make_shared<TensorData>(TensorData{.type = type});
+          large.push_back(&weight);
+        }
+      });
     }
-    const auto stored = outline_->initializers.find(name);
-    if (stored == outline_->initializers.end()) {
-      refuse("\"{}\" is no input, initializer or output of an earlier node", name);
-    }
-    return numbers_[std::string(name)] = within(text("initializer \"{}\"", name), [&] {
-             return add_weight(read_tensor(stored->second, *external_));
-           });
+    return large;
   }
 
-  void add(const Node& node, const std::string& name) {
-    Network::Operation operation{.name = name, .op = op_for(*outline_, node)};
-    for (const Message message : node.attributes) {
-      const auto [entry, added] = operation.attributes.insert(read_attribute(message, *external_));
-      if (!added) refuse("attribute {} is given twice", entry->first);
+  void read_outputs(const graph::Survey& survey) {
+    for (std::size_t i = 0; i < model_.graph.outputs.size(); ++i) {
+      const std::string name(read_name(model_.graph.outputs[i]));
+      obstacles_.attempt(text("output \"{}\"", name), [&] {
+        const std::optional<Port> port = read_port(model_.graph.outputs[i]);
+        const std::optional<DType> found = survey.dtypes[network_.graph.main.outputs[i]];
+        if (port && found && *found != port->dtype) {
+          refuse("it is declared as {}, but comes out as {}", port->dtype, *found);
+        }
+        network_.outputs.push_back(port.value_or(Port{name, found.value_or(DType::float32)}));
+        network_.declared.push_back(port.has_value());
+      });
     }
-    if (node.op == "Constant" && node.outputs.size() == 1 && node.inputs.empty()) {
-      define(node.outputs[0],
-             evaluate(make_call(*operation.op, operation.attributes, {}), {}).data());
-      return;
-    }
-    for (const std::string_view input : node.inputs) {
-      operation.inputs.push_back(input.empty() ? std::nullopt : std::optional(find(input)));
-    }
-    for (const std::string_view output : node.outputs) {
-      operation.outputs.push_back(output.empty() ? std::nullopt : std::optional(define(output)));
-    }
-    operation.outputs.resize(adapt_node(*operation.op, outline_->opsets.at(node.domain),
-                                        node.inputs, node.outputs, operation.attributes));
-    network_.operations.push_back(std::move(operation));
   }
 
-  const Outline* outline_;
-  const DataSource* external_;
-  Engine* engine_;
-  std::unordered_map<std::string, std::size_t> numbers_;
+  ModelProto model_;
+  const DataSource* source_;
+  Obstacles obstacles_;
   Network network_;
+  std::vector<Weight> weights_;
+  /// The inputs that have no initializer.
+  std::vector<Port> surveyed_;
 };
-
-std::vector<bool> tensors_deciding_shapes(const Network& network) {
-  std::vector<bool> decides(network.weights.size());
-  for (const Network::Operation& each : network.operations | std::views::reverse) {
-    const std::vector<InputSpec>& specs = each.op->inputs;
-    const bool passes_on = each.op->origin != Origin::host &&
-                           std::ranges::any_of(each.outputs, [&](const auto& output) {
-                             return output && decides[*output];
-                           });
-    for (std::size_t i = 0; i < each.inputs.size(); ++i) {
-      const bool attribute = i < specs.size() && specs[i].kind == InputKind::attribute;
-      if (each.inputs[i] && (attribute || passes_on)) decides[*each.inputs[i]] = true;
-    }
-  }
-  return decides;
-}
 
 }  // namespace
 
-Network load_network(const Outline& outline, const DataSource& external, Engine& engine) {
-  check_support(outline);
-  Network network = Loader(outline, external, engine).load();
-  network.decides_shapes = tensors_deciding_shapes(network);
-  return network;
-}
-
-const Array* Network::deciding_values(std::size_t input, const TensorData& given) const {
-  return decides_shapes[input] && stays_on_host(given.type) && given.host ? &*given.host : nullptr;
-}
-
-graph::Trace Network::trace(std::span<const Value> given) const {
-  graph::Trace trace;
-  std::vector<graph::Wire> wire_of(weights.size());
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    wire_of[i] = trace.inputs.emplace_back(trace.add_wire({.type = given[i]->type}));
-    if (const Array* values = deciding_values(i, *given[i])) trace.wires.back().known = *values;
-  }
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (weights[i]) wire_of[i] = trace.add_constant(weights[i]);
-  }
-  for (const Operation& operation : operations) {
-    within(operation.name, [&] {
-      graph::Operands operands;
-      for (const std::optional<std::size_t>& input : operation.inputs) {
-        operands.push_back(input ? std::optional(wire_of[*input]) : std::nullopt);
-      }
-      graph::Step step = trace.step_for(*operation.op, operation.attributes, operands);
-      step.name = operation.name;
-      const std::vector<graph::Wire> results = trace.add_step(std::move(step));
-      if (results.size() != operation.outputs.size()) {
-        refuse("it names {} outputs, but {} gives {}", operation.outputs.size(), operation.op->name,
-               results.size());
-      }
-      for (std::size_t i = 0; i < results.size(); ++i) {
-        if (operation.outputs[i]) wire_of[*operation.outputs[i]] = results[i];
-      }
-    });
-  }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const DType dtype =
-        trace.wires[trace.outputs.emplace_back(wire_of[output_tensors[i]])].type.dtype;
-    if (dtype != outputs[i].dtype) {
-      refuse("output \"{}\" is declared as {}, but comes out as {}", outputs[i].name,
-             outputs[i].dtype, dtype);
-    }
-  }
-  return trace;
+Network load_network(Message model, const DataSource& source, Engine& engine) {
+  return Loader(model, source).load(engine);
 }
 
 }  // namespace wgk::onnx

@@ -1,42 +1,26 @@
 #pragma once
 
-#include <span>
-#include <string>
+#include <optional>
 #include <vector>
 
-#include "graph/trace.h"
+#include "graph/graph.h"
 #include "onnx/file.h"
 
 namespace wgk::onnx {
 
-/// A model that is checked as far as it can be without shapes, with its weights on an engine.
-/// Its tensors are numbered, the inputs first.
+/// A model that is checked as far as it can be without its inputs, with its weights on an engine.
 struct Network {
-  struct Operation {
-    std::string name;
-    const Op* op = nullptr;
-    Attributes attributes;
-    /// Empty for one that is left out.
-    std::vector<std::optional<std::size_t>> inputs;
-    std::vector<std::optional<std::size_t>> outputs;
-  };
-
+  graph::Graph graph;
+  /// These match the graph's. The inputs that have an initializer, and so may be left out, are
+  /// last.
   std::vector<Port> inputs;
+  std::size_t required_inputs = 0;
   std::vector<Port> outputs;
-  std::vector<std::size_t> output_tensors;
-  std::vector<Operation> operations;
-  /// For each tensor: its value, if it is a weight.
-  std::vector<Value> weights;
-  /// For each tensor: whether some shape depends on its elements.
-  std::vector<bool> decides_shapes;
-
-  /// The elements of an input, where shapes depend on them and the host has them.
-  [[nodiscard]] const Array* deciding_values(std::size_t input, const TensorData& given) const;
-
-  /// The model's calls, for any inputs with the shapes and the deciding values of these.
-  [[nodiscard]] graph::Trace trace(std::span<const Value> given) const;
+  /// For each output: false where the file does not give its dtype.
+  std::vector<bool> declared;
 };
 
-Network load_network(const Outline& outline, const DataSource& external, Engine& engine);
+/// `model` is what a Skimmer has kept. Refuses it with all that keeps it from running.
+Network load_network(Message model, const DataSource& source, Engine& engine);
 
 }  // namespace wgk::onnx

@@ -14,6 +14,9 @@ namespace wgk {
 /// A backend's name for one of its objects. Never 0.
 using Handle = std::uintptr_t;
 
+/// WebGPU's largest, for the offset of any binding.
+constexpr Int kBindingAlignment = 256;
+
 struct BufferRange {
   Handle buffer = 0;
   Int offset = 0;

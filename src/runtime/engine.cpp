@@ -1,5 +1,7 @@
 #include "runtime/engine.h"
 
+#include <algorithm>
+
 #include "core/op.h"
 #include "core/text.h"
 
@@ -38,6 +40,17 @@ void check_outputs(const Engine& engine, const Call& call, std::span<const Value
 }
 
 }  // namespace
+
+Value view_of(const TensorData& tensor, const TensorType& type) {
+  auto view = std::make_shared<TensorData>(tensor);
+  view->type = type;
+  // A later call may write the buffer through the other tensor, which would leave a copy stale.
+  view->host.reset();
+  if (tensor.host && tensor.engine->gpu() == nullptr) {
+    std::ranges::copy(tensor.host->bytes(), view->host.emplace(type).bytes().begin());
+  }
+  return view;
+}
 
 std::vector<Value> Engine::call(const Op& op, const Attributes& attributes,
                                 std::span<const Value> operands, const RunOptions& options) {

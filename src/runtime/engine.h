@@ -23,6 +23,8 @@ struct TensorData {
   std::optional<Array> host;
   /// On a GPU, unless the tensor is empty.
   BufferRange range;
+  /// How many bytes from the range's start are this tensor's alone, if more than the range has.
+  Int capacity = 0;
   /// Gives the range back when the tensor dies.
   std::shared_ptr<void> lease;
   /// Where a call that checks indices lies behind the elements: its error, once one is found.
@@ -31,6 +33,13 @@ struct TensorData {
 
 using Value = std::shared_ptr<TensorData>;
 
+/// The same bytes under another shape. On a GPU, it shares the buffer.
+Value view_of(const TensorData& tensor, const TensorType& type);
+
+class Program;
+struct Schedule;
+struct Workspace;
+
 struct RunOptions {
   Choice choice;
   /// For tests: fills outputs and scratch with NaN first, surrounds them with guard bytes, waits,
@@ -38,8 +47,6 @@ struct RunOptions {
   bool guarded = false;
   /// Where the results go. Empty means new tensors.
   std::vector<Value> outputs;
-  /// Likewise, one for each of the plan's `scratch_bytes`.
-  std::vector<Value> scratch;
 };
 
 /// Runs calls: on a GPU, or by the reference. Every member may be called from any thread.
@@ -63,6 +70,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// An upload that stays for long, so its buffer is not rounded up for reuse.
   virtual Value keep(const Array& array) { return upload(array); }
 
+  /// A tensor that holds anything.
+  virtual Value allocate(const TensorType& type) = 0;
+
   /// Whether this engine records a graph for `other`, and so takes its tensors too.
   [[nodiscard]] virtual bool records_for(const Engine& /*other*/) const { return false; }
 
@@ -74,6 +84,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// `inputs` match `call.inputs`.
   virtual std::vector<Value> run(const Call& call, std::span<const Value> inputs,
                                  const RunOptions& options) = 0;
+
+  /// The engine and the workspace must outlive the result.
+  virtual std::unique_ptr<Program> compile(Schedule schedule, Workspace& workspace) = 0;
 
   virtual void read(const TensorData& tensor, std::span<std::byte> out) = 0;
   Array download(const TensorData& tensor);

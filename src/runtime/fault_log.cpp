@@ -22,6 +22,16 @@ BufferRange FaultLog::arm() {
   return {.buffer = buffer_, .bytes = sizeof(Record)};
 }
 
+std::shared_ptr<const std::string> FaultLog::error_behind(bool checks,
+                                                          std::span<const Value> inputs) const {
+  for (const Value& input : inputs) {
+    if (!input || !input->index_error) continue;
+    if (!input->index_error->empty()) return input->index_error;
+    checks = checks || input->index_error == pending_;
+  }
+  return checks ? pending_ : nullptr;
+}
+
 void FaultLog::check(const Readback& along) {
   Record record{};
   std::vector<Readback> reads;

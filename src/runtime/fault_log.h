@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/op.h"
+#include "runtime/engine.h"
 #include "runtime/recorder.h"
 
 namespace wgk {
@@ -28,6 +29,11 @@ class FaultLog {
 
   /// Gets the message of the next check, if that fails. Null until a dispatch may report.
   [[nodiscard]] std::shared_ptr<const std::string> pending() const { return pending_; }
+
+  /// What to note on the results of work that reads `inputs`, and may itself report if `checks`.
+  /// An error that is known already comes before one that may yet be found. Inputs may be null.
+  [[nodiscard]] std::shared_ptr<const std::string> error_behind(
+      bool checks, std::span<const Value> inputs) const;
 
   /// Throws if any dispatch since the last check has reported. The one wait also serves `along`.
   void check(const Readback& along = {});

@@ -5,6 +5,7 @@
 
 #include "core/planner.h"
 #include "core/text.h"
+#include "runtime/gpu_program.h"
 
 namespace wgk {
 namespace {
@@ -26,27 +27,6 @@ bool has_guards(const TensorData& tensor) {
   return tensor.range.bytes > round_up(tensor.type.bytes(), 4);
 }
 
-Value view_of(const TensorData& tensor, const TensorType& type) {
-  auto view = std::make_shared<TensorData>(tensor);
-  view->type = type;
-  // A later call may write the buffer through the other tensor, which would leave a copy stale.
-  view->host.reset();
-  return view;
-}
-
-/// An error that is known already comes before one that may yet be found.
-std::shared_ptr<const std::string> index_error_behind(const Program& program,
-                                                      std::span<const Value> inputs,
-                                                      const FaultLog& faults) {
-  bool unchecked = std::ranges::any_of(program.launches, &Launch::checks_indices);
-  for (const Value& input : inputs) {
-    if (!input->index_error) continue;
-    if (!input->index_error->empty()) return input->index_error;
-    unchecked = unchecked || input->index_error == faults.pending();
-  }
-  return unchecked ? faults.pending() : nullptr;
-}
-
 }  // namespace
 
 struct GpuEngine::Tensors {
@@ -64,7 +44,11 @@ GpuEngine::GpuEngine(std::unique_ptr<Backend> backend, PlanSource plans)
     : recorder_(std::move(backend)),
       pool_(recorder_),
       faults_(recorder_),
-      programs_(recorder_, faults_, std::move(plans)) {}
+      cache_(recorder_, faults_, std::move(plans)) {}
+
+std::unique_ptr<Program> GpuEngine::compile(Schedule schedule, Workspace& workspace) {
+  return std::make_unique<GpuProgram>(*this, std::move(schedule), workspace);
+}
 
 Value GpuEngine::allocate(const TensorType& type, bool guarded, Sizing sizing) {
   check_fits(type, gpu()->limits);
@@ -83,6 +67,7 @@ Value GpuEngine::allocate(const TensorType& type, bool guarded, Sizing sizing) {
     pool_.release(buffer);
   });
   value->range = {.buffer = buffer.buffer, .offset = guard, .bytes = bytes + guard};
+  if (!guarded) value->capacity = buffer.bytes;
   if (guarded) recorder_.write(buffer.buffer, 0, poison(bytes + 2 * guard));
   return value;
 }
@@ -130,12 +115,12 @@ Value GpuEngine::run_on_host(const Call& call, const RunOptions& options) {
 
 Plan GpuEngine::plan(const Call& call, const Choice& choice) {
   const std::scoped_lock lock(mutex_);
-  return programs_.plan(call, choice);
+  return cache_.plan(call, choice);
 }
 
 void GpuEngine::prepare(const Call& call) {
   const std::scoped_lock lock(mutex_);
-  if (call.op->origin == Origin::kernels) programs_.get(call, {});
+  if (call.op->origin == Origin::kernels) cache_.get(call, {});
 }
 
 std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> inputs,
@@ -143,20 +128,19 @@ std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> input
   const std::scoped_lock lock(mutex_);
   if (call.op->origin == Origin::view) return {view_of(*inputs[0], call.outputs[0])};
   if (call.op->origin == Origin::host) return {run_on_host(call, options)};
-  const Program& program = programs_.get(call, options.choice);
-  Tensors tensors{.inputs = inputs, .outputs = options.outputs, .scratch = options.scratch};
+  CompiledPlan& compiled = *cache_.get(call, options.choice);
+  Tensors tensors{.inputs = inputs, .outputs = options.outputs};
   within(call.op->name, [&] {
     for (std::size_t i = tensors.outputs.size(); i < call.outputs.size(); ++i) {
       tensors.outputs.push_back(allocate(call.outputs[i], options.guarded));
     }
-    for (std::size_t i = tensors.scratch.size(); i < program.scratch_bytes.size(); ++i) {
-      const Int words = ceil_div(program.scratch_bytes[i], 4);
-      tensors.scratch.push_back(allocate({DType::uint32, {words}}, options.guarded));
+    for (const Int bytes : compiled.scratch_bytes) {
+      tensors.scratch.push_back(allocate({DType::uint32, {ceil_div(bytes, 4)}}, options.guarded));
     }
-    for (const Launch& launch : program.launches) enqueue(launch, tensors);
+    for (Launch& launch : compiled.launches) enqueue(launch, tensors);
     for (const Value& output : tensors.outputs) {
       output->host.reset();
-      output->index_error = index_error_behind(program, inputs, faults_);
+      output->index_error = faults_.error_behind(compiled.checks_indices(), inputs);
     }
     if (!options.guarded) return;
     for (const Value& output : tensors.outputs) check_guards(*output, "an output");
@@ -165,19 +149,14 @@ std::vector<Value> GpuEngine::run(const Call& call, std::span<const Value> input
   return std::move(tensors.outputs);
 }
 
-void GpuEngine::enqueue(const Launch& launch, const Tensors& tensors) {
-  ranges_.assign(1, launch.uniforms);
+void GpuEngine::enqueue(Launch& launch, const Tensors& tensors) {
+  ranges_.assign(1, cache_.uniforms_of(launch));
   for (const Segment& segment : launch.segments) {
-    const BufferRange& whole = tensors.at(segment.slot).range;
-    const bool last = segment.offset + segment.bytes >= segment.slot.bytes;
-    ranges_.push_back(
-        {.buffer = whole.buffer,
-         .offset = whole.offset + segment.offset,
-         .bytes = last ? std::min(whole.bytes - segment.offset, gpu()->limits.binding_bytes / 4 * 4)
-                       : segment.bytes});
+    ranges_.push_back(range_of(segment, tensors.at(segment.slot).range, gpu()->limits));
   }
   if (launch.checks_indices) ranges_.push_back(faults_.arm());
-  recorder_.dispatch(launch.pipeline, ranges_, launch.grid, launch.work);
+  recorder_.dispatch(launch.pipeline, recorder_.bind_group(launch.pipeline, ranges_), launch.grid,
+                     launch.work);
 }
 
 void GpuEngine::check_guards(const TensorData& tensor, std::string_view what) {

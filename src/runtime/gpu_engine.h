@@ -5,7 +5,7 @@
 #include "runtime/buffer_pool.h"
 #include "runtime/engine.h"
 #include "runtime/fault_log.h"
-#include "runtime/programs.h"
+#include "runtime/plan_cache.h"
 #include "runtime/recorder.h"
 
 namespace wgk {
@@ -33,8 +33,10 @@ class GpuEngine final : public Engine {
   MemoryUse memory() override;
   void trim() override;
 
-  /// A tensor that holds anything.
-  Value allocate(const TensorType& type, bool guarded = false, Sizing sizing = Sizing::reusable);
+  std::unique_ptr<Program> compile(Schedule schedule, Workspace& workspace) override;
+
+  Value allocate(const TensorType& type) override { return allocate(type, false); }
+  Value allocate(const TensorType& type, bool guarded, Sizing sizing = Sizing::reusable);
 
   /// Compiles what `run` would need.
   void prepare(const Call& call);
@@ -44,14 +46,15 @@ class GpuEngine final : public Engine {
   /// A tensor in the range that `take` gets from the backend, which destroy_buffer gives back.
   Value adopt(const TensorType& type, const std::function<BufferRange(Backend&)>& take);
 
-  [[nodiscard]] std::size_t pipeline_count() const { return programs_.pipeline_count(); }
+  [[nodiscard]] std::size_t pipeline_count() const { return cache_.pipeline_count(); }
 
  private:
+  friend class GpuProgram;
   struct Tensors;
 
   void fill(TensorData& tensor, std::span<const std::byte> bytes);
   Value run_on_host(const Call& call, const RunOptions& options);
-  void enqueue(const Launch& launch, const Tensors& tensors);
+  void enqueue(Launch& launch, const Tensors& tensors);
   void check_guards(const TensorData& tensor, std::string_view what);
 
   /// Recursive, because a tensor that dies inside a call returns its buffer.
@@ -59,7 +62,7 @@ class GpuEngine final : public Engine {
   Recorder recorder_;
   BufferPool pool_;
   FaultLog faults_;
-  Programs programs_;
+  PlanCache cache_;
   std::vector<BufferRange> ranges_;
 };
 

@@ -15,10 +15,7 @@ constexpr std::size_t kMostBindGroups = 8192;
 
 }  // namespace
 
-void Recorder::dispatch(Handle pipeline, std::span<const BufferRange> ranges,
-                        const std::array<std::uint32_t, 2>& grid, double work) {
-  if (pending_ > 0 && pending_work_ + work > most_work_) end_batch();
-  pending_work_ += work;
+Handle Recorder::bind_group(Handle pipeline, std::span<const BufferRange> ranges) {
   key_.clear();
   append_key(key_, pipeline);
   for (const BufferRange& range : ranges) append_key(key_, range.buffer, range.offset, range.bytes);
@@ -27,7 +24,14 @@ void Recorder::dispatch(Handle pipeline, std::span<const BufferRange> ranges,
     if (bind_groups_.size() == kMostBindGroups) release_bind_groups();
     found = bind_groups_.emplace(key_, backend_->create_bind_group(pipeline, ranges)).first;
   }
-  backend_->dispatch(pipeline, found->second, grid[0], grid[1]);
+  return found->second;
+}
+
+void Recorder::dispatch(Handle pipeline, Handle bind_group,
+                        const std::array<std::uint32_t, 2>& grid, double work) {
+  if (pending_ > 0 && pending_work_ + work > most_work_) end_batch();
+  pending_work_ += work;
+  backend_->dispatch(pipeline, bind_group, grid[0], grid[1]);
   if (++pending_ >= kDispatchesPerSubmit && !timing_) submit();
 }
 

@@ -24,9 +24,11 @@ class Recorder {
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
 
+  /// From a cache. It holds until the next call of any member but `dispatch`.
+  Handle bind_group(Handle pipeline, std::span<const BufferRange> ranges);
   /// Starts another submit where `work` would be too much for this one: see work.h.
-  void dispatch(Handle pipeline, std::span<const BufferRange> ranges,
-                const std::array<std::uint32_t, 2>& grid, double work);
+  void dispatch(Handle pipeline, Handle bind_group, const std::array<std::uint32_t, 2>& grid,
+                double work);
   /// After the dispatches so far. The last word is filled up with zeros.
   void write(Handle buffer, Int offset, std::span<const std::byte> bytes);
   void destroy_buffer(Handle buffer) noexcept;

@@ -59,7 +59,7 @@ class Library {
   WebBackend* backend_;
   std::shared_ptr<GpuEngine> engine_;
   std::unordered_map<Id, Value> tensors_;
-  std::unordered_map<Id, std::unique_ptr<onnx::Session>> models_;
+  std::unordered_map<Id, std::shared_ptr<onnx::Session>> models_;
   Id last_id_ = 0;
   Id last_model_ = 0;
 };

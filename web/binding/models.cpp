@@ -27,7 +27,7 @@ val Library::load_model(const val& bytes, const val& data) {
   for (const val& file : emscripten::vecFromJSArray<val>(data)) {
     files[file[0].as<std::string>()] = contents.emplace_back(copy_of(file[1]));
   }
-  auto session = std::make_unique<onnx::Session>(engine_, copy_of(bytes), onnx::data_in(files));
+  auto session = onnx::open_model(engine_, copy_of(bytes), files);
   val model = val::object();
   model.set("id", ++last_model_);
   model.set("inputs", array_from(session->inputs(), port_to_js));

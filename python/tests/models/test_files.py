@@ -126,7 +126,8 @@ def test_every_unsupported_operator_is_listed_at_load():
     [
         (lambda m: m.graph.initializer[0].dims.append(2), r'"w0": it holds 16 bytes'),
         (lambda m: m.graph.initializer.append(m.graph.initializer[0]), "two initializers"),
-        (lambda m: m.graph.node.reverse(), "no input, initializer or output of an earlier node"),
+        (lambda m: m.graph.node.pop(0), "no input, initializer or output of a node"),
+        (lambda m: m.graph.node[0].input.append("y"), "MatMul0 depends on its own output"),
         (lambda m: m.graph.node.append(m.graph.node[0]), "is defined twice"),
         (lambda m: m.graph.node[0].output.append("z"), "names 2 outputs, but MatMul gives 1"),
         (lambda m: setattr(m.opset_import[0], "version", 6), "operator set 6"),

@@ -67,7 +67,7 @@ FUSED = {
 # Each with an operator that fusing it wrongly would remove.
 APART = {
     "norm_on_another_axis": (lambda g, x: layer_norm(g, x, ROW, ROW, axis=1), "ReduceMean"),
-    "scale_down_columns": (lambda g, x: layer_norm(g, x, ROW[:, None], ROW), "ReduceMean"),
+    "scale_down_columns": (lambda g, x: layer_norm(g, x, ROW[:, None], ROW), "Elementwise"),
     "another_root": (lambda g, x: gelu_erf(g, x, root=1.4), "Elementwise"),
     "another_cubic": (lambda g, x: gelu_tanh(g, x, cubic=0.0447), "Elementwise"),
     "bias_down_columns": (lambda g, x: g.Add(g.MatMul(x, W), ROW[:, None]), "Add"),

@@ -32,6 +32,8 @@ void add_power(Chain& chain) {
     const std::size_t power = chain.add("Pow", dtype, {0, cast(chain, 1, DType::float32)});
     const std::size_t odd = chain.add("LowestBit", chain.inputs[1], {1});
     chain.add("Where", dtype, {odd, chain.add("CopySign", dtype, {power, 0}), power});
+  } else if (dtype == DType::float64) {
+    power_in(dtype);
   } else if (!is_real(chain.inputs[1])) {
     cast(chain, power_in(DType::int64), dtype);
   } else {

@@ -48,7 +48,8 @@ std::vector<TensorType> infer(const Call& call) {
   const std::size_t leader = name == "Where" ? 1 : 0;
   if (name == "Pow") {
     const DType exponent = call.inputs[1].dtype;
-    if (exponent == DType::boolean || (is_float(exponent) && !is_real(exponent))) {
+    if (exponent == DType::boolean ||
+        (is_float(exponent) && !is_real(exponent) && exponent != first.dtype)) {
       refuse("input Y is {}; expected float32, float16 or an integer dtype", exponent);
     }
   } else {

@@ -54,9 +54,12 @@ Number apply(const Chain& chain, const Operation& step, std::span<const Number> 
   for (std::size_t i = 0; i < step.operands.size(); ++i) x.at(i) = values[step.operands[i]];
   const Function& function = *step.function;
   if (function.name == "Cast") return cast(x[0], chain.dtype(step.operands[0]), element);
-  if (chain.on_reals(step)) {
+  // Only a graph's arithmetic on sizes computes in float64. Where just moves its bits.
+  const bool doubles = !step.operands.empty() && chain.dtype(step.operands[0]) == DType::float64;
+  if (doubles || chain.on_reals(step)) {
     const double real = function.real.reference(
         {x[0].real, x[1].real, x[2].real, step.constants[0], step.constants[1]});
+    if (doubles) return cast({.real = real}, DType::float64, element);
     return {.real = real, .bits = real != 0};
   }
   const bool has_sign = is_signed_integer(chain.dtype(step.operands[0]));

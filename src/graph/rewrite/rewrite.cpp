@@ -1,0 +1,20 @@
+#include "graph/rewrite/rewrite.h"
+
+#include <utility>
+
+#include "graph/rewrite/rules.h"
+
+namespace wgk::graph {
+
+void rewrite(Trace& trace, Engine& engine, const Unstable& unstable, bool fuses) {
+  Editor editor(trace, engine, unstable);
+  // The larger patterns first: the later rules would take their parts.
+  for (const auto rule : {fuse_normalization, fuse_gelu, fuse_attention, fuse_matmul, fuse_skip}) {
+    if (fuses) editor.apply(rule);
+  }
+  widen_statistics(editor);
+  if (fuses) editor.apply(fuse_chain, true);
+  std::move(editor).finish();
+}
+
+}  // namespace wgk::graph

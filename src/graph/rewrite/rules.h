@@ -1,0 +1,28 @@
+#pragma once
+
+// Each rule looks for a pattern that ends in `last`, and puts one step in the place of that one.
+// The pattern's other steps go only if nothing else uses them, so no rule can lose a result.
+// A rule may keep more precision, but not change a result that the nodes give exactly.
+
+#include "graph/rewrite/editor.h"
+
+namespace wgk::graph {
+
+/// LayerNormalization and RMSNormalization from means, powers and roots.
+void fuse_normalization(Editor& editor, Step& last);
+/// Gelu from Erf or from Tanh.
+void fuse_gelu(Editor& editor, Step& last);
+/// Two products around a Softmax, with their transpositions, scale and mask.
+void fuse_attention(Editor& editor, Step& last);
+/// Transpositions before a product, and a scale, a bias and an activation after it.
+void fuse_matmul(Editor& editor, Step& last);
+/// The sum before a LayerNormalization.
+void fuse_skip(Editor& editor, Step& last);
+/// Elementwise steps. Apply it from the end, so that each chain is as long as it can be.
+void fuse_chain(Editor& editor, Step& last);
+
+/// Keeps float32 from a float16 sum's terms to where its result is applied, as ONNX Runtime does on
+/// the CPU. Otherwise a normalisation in a spelling that no rule knows would overflow.
+void widen_statistics(Editor& editor);
+
+}  // namespace wgk::graph

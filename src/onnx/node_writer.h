@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace wgk::onnx {
+
+using graph::kNoValue;
+using graph::ValueId;
+
+/// Appends nodes of wgk's own making, in the place of one in the file.
+class NodeWriter {
+ public:
+  NodeWriter(graph::Graph& graph, graph::Body& body, std::string name)
+      : graph_(&graph), body_(&body), name_(std::move(name)) {}
+
+  /// A call with one output.
+  ValueId call(std::string_view op, std::vector<ValueId> operands, Attributes attributes = {});
+  /// Makes `value` an output that the file has named.
+  void give(ValueId value, ValueId output);
+
+  ValueId constant(Array elements);
+  ValueId scalar(DType dtype, double value);
+
+ private:
+  graph::Graph* graph_;
+  graph::Body* body_;
+  std::string name_;
+};
+
+}  // namespace wgk::onnx
