@@ -43,8 +43,7 @@ test-web: web-site adapter .deps/chromium/run
 # clang-tidy takes the C++ as one unit, which is many times faster.
 lint-web: npm-package .deps/python/lint
 	$(IN_WEB) npm run --silent lint
-	$(IN_WEB) npx eslint --stdin --stdin-filename models.js < ../bench/models.mjs
-	$(IN_WEB) npx eslint --stdin --stdin-filename peer.js < ../bench/peers/ort_webgpu.mjs
+	$(IN_WEB) npx eslint --stdin --stdin-filename models.js < ../bench/peers/models.mjs
 	$(call with,lint) clang-tidy --quiet web/binding/plans_*.cpp -- -std=c++20 \
 	  --target=wasm32-unknown-emscripten --sysroot=$(EMSCRIPTEN)/cache/sysroot -fwasm-exceptions \
 	  -isystem $(EMSCRIPTEN)/cache/sysroot/include/compat -isystem .deps/include -Iinclude -Isrc -Itools -Iweb \

@@ -1,146 +1,93 @@
 """Times wgk and whichever of its peers are installed, on one card and the same bench cases.
 
-Writes times.json, tables.md and chart.svg. docs/speed.md gives the method.
+docs/speed.md gives the method, and report.py makes tables of the times.
 """
 
 from __future__ import annotations
 
 import argparse
+import importlib.metadata
 import importlib.util
 import json
-import re
+import os
 import shlex
-import shutil
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-import summary
-from summary import NATIVE, NODE, ORT, TORCH, Times
-from workloads import Spec, Workload, from_report
+import results
+from results import LIBRARIES, ORT, TORCH, WGK, Cases
+from workloads import Spec, from_report
 
 ROOT = Path(__file__).resolve().parents[2]
-NODE_COMMAND = ROOT / "web/dist/node/cli.js"
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="case files (the project's own bench files)")
-    add("--out", type=Path, default=ROOT / "build/comparison", help="a folder for the results")
-    add("--filter", default="", metavar="REGEX", help="only cases whose name matches")
-    add("--native", default=shlex.quote(str(ROOT / "build/wgk")), metavar="COMMAND")
-    add(
-        "--node",
-        default=shlex.join(["node", str(NODE_COMMAND)]),
-        metavar="COMMAND",
-    )
-    add(
-        "--ort",
-        type=Path,
-        default=Path(),
-        metavar="FOLDER",
-        help="where Node finds onnxruntime-node",
-    )
-    add(
-        "--group",
-        action="append",
-        default=[],
-        metavar="TITLE=REGEX",
-        help='a row of the summary: the cases whose "Op/name dtype" matches (else by operator)',
-    )
+    add("--out", type=Path, default=results.FOLDER, help="the folder for operators.json")
+    add("--filter", default="^", metavar="REGEX", help="only cases whose name matches")
+    add("--wgk", default=shlex.quote(str(ROOT / "build/wgk")), metavar="COMMAND")
     return parser.parse_args()
 
 
-def runs(command: list[str], cwd: Path | None = None) -> bool:
-    if not command or shutil.which(command[0]) is None:
-        return False
-    return subprocess.run(command, cwd=cwd, capture_output=True, check=False).returncode == 0
-
-
-def bench(command: list[str], arguments: argparse.Namespace, report: Path) -> Spec:
+def bench(arguments: argparse.Namespace, library: str) -> Spec:
     paths = arguments.paths or sorted(map(str, ROOT.glob("src/ops/*/cases/*.bench.json")))
-    options = [
-        "--device",
-        "gpu",
-        "--all-clocks",
-        f"--filter={arguments.filter or '^'}",
-        "--json",
-        str(report),
-    ]
-    if subprocess.call([*command, "bench", *paths, *options]) != 0:
-        sys.exit("wgk bench failed, so there is nothing to compare")
-    result: Spec = json.loads(report.read_bytes())
-    return result
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "report.json")
+        options = ["--device=gpu", "--all-clocks", f"--filter={arguments.filter}", f"--json={file}"]
+        command = [*shlex.split(arguments.wgk), "bench", *paths, *options]
+        if subprocess.call(command, env={**os.environ, "WGK_WEBGPU_LIBRARY": library}) != 0:
+            sys.exit("wgk bench failed, so there is nothing to compare")
+        report: Spec = json.loads(file.read_bytes())
+    return report
 
 
-def time_wgk(arguments: argparse.Namespace) -> dict[str, Spec]:
-    reports = {}
-    for who, words, name in ((NATIVE, arguments.native, "native"), (NODE, arguments.node, "node")):
-        if words and runs([*shlex.split(words), "--version"]):
-            reports[who] = bench(shlex.split(words), arguments, arguments.out / f"{name}.json")
-        else:
-            print(f"{who} is left out: {words!r} does not run")
-    if not reports:
-        sys.exit("build wgk first")
-    return reports
+def timed_cases(report: Spec) -> dict[str, Spec]:
+    return {f"{case['op']}/{case['name']}": case for case in report["cases"] if "wall_us" in case}
 
 
-def time_peers(workloads: list[Workload], calls: dict[str, int], ort_folder: Path) -> Times:
-    times: Times = {}
-    has_ort = runs(["node", "-e", "require.resolve('onnxruntime-node')"], ort_folder)
-    if has_ort and importlib.util.find_spec("onnx"):
-        print(f"timing {ORT}", flush=True)
-        times[ORT] = importlib.import_module("ort_webgpu").time_all(workloads, calls, ort_folder)
-    else:
-        print(f"{ORT} is left out: it takes `npm install onnxruntime-node` and `pip install onnx`")
+def time_peers(timed: dict[str, Spec], facts: Spec) -> Iterator[tuple[str, str, Spec]]:
+    """Yields a peer, a case and its times."""
+    workloads = from_report(timed.values())
     if importlib.util.find_spec("torch") and importlib.import_module("torch").cuda.is_available():
-        print(f"timing {TORCH}", flush=True)
-        measured = importlib.import_module("torch_cuda").time_all(workloads)
-        times[TORCH] = {key: {"gpu_us": value} for key, value in measured.items()}
+        facts["torch"] = importlib.metadata.version("torch")
+        for key, time in importlib.import_module("torch_cuda").time_all(workloads).items():
+            yield TORCH, key, {"gpu": time}
     else:
         print(f"{TORCH} is left out: it is not installed, or finds no CUDA device")
-    return times
-
-
-def groups_of(workloads: list[Workload], given: list[str]) -> dict[str, list[str]]:
-    patterns = dict(group.split("=", 1) for group in given) or {
-        each.op: f"^{each.op}/" for each in workloads
-    }
-    return {
-        title: [
-            each.key
-            for each in workloads
-            if re.search(pattern, f"{each.key} {each.inputs[0]['dtype']}")
-        ]
-        for title, pattern in patterns.items()
-    }
+    if importlib.util.find_spec("onnxruntime_ep_webgpu"):
+        for package in ("onnxruntime", "onnxruntime-ep-webgpu"):
+            facts[package] = importlib.metadata.version(package)
+        calls = {key: case["wall_calls"] for key, case in timed.items()}
+        for key, times in importlib.import_module("ort_webgpu").time_all(workloads, calls):
+            yield ORT, key, times
+    else:
+        print(f"{ORT} is left out: `pip install onnx onnxruntime onnxruntime-ep-webgpu`")
 
 
 def main() -> None:
     arguments = parse_arguments()
-    if any("=" not in group for group in arguments.group):
-        sys.exit("--group takes TITLE=REGEX")
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    reports = time_wgk(arguments)
-    times: Times = {
-        who: {f"{case['op']}/{case['name']}": case for case in report["cases"] if "wall_us" in case}
-        for who, report in reports.items()
+    reports = {who: bench(arguments, library) for who, library in LIBRARIES.items()}
+    device, timed = reports[WGK]["device"], timed_cases(reports[WGK])
+    facts = {"device": device["name"], "driver": device["driver"], "peaks": reports[WGK]["peaks"]}
+    cases: Cases = {
+        each.key: {"dtype": each.inputs[0]["dtype"]} for each in from_report(timed.values())
     }
-    first = next(iter(reports))
-    workloads = from_report(times[first].values())
-    calls = {key: case["wall_calls"] for key, case in times[first].items()}
-    times |= time_peers(workloads, calls, arguments.ort)
 
-    card, groups = reports[first]["device"]["name"], groups_of(workloads, arguments.group)
-    outputs = {
-        "times.json": json.dumps({"version": 1, "device": card, "times": times}, indent=1),
-        "tables.md": summary.tables(card, times, groups),
-        "chart.svg": summary.chart(card, times, groups),
-    }
-    for name, contents in outputs.items():
-        (arguments.out / name).write_text(contents, encoding="utf-8")
-    print(f"{outputs['tables.md']}\nwrote {', '.join(outputs)} in {arguments.out}")
+    def keep(who: str, key: str, times: Spec) -> None:
+        """At once, since a peer may end the process."""
+        cases[key][who] = {clock: round(time, 2) for clock, time in times.items()}
+        results.save(arguments.out / "operators.json", facts, cases)
+
+    for who, report in reports.items():
+        for key, case in timed_cases(report).items():
+            keep(who, key, {"gpu": case["gpu_us"], "wall": case["wall_us"]})
+    for who, key, times in time_peers(timed, facts):
+        keep(who, key, times)
 
 
 if __name__ == "__main__":

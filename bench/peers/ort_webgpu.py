@@ -1,10 +1,12 @@
-"""ONNX Runtime's WebGPU provider, which is published only for Node: this writes its models."""
+"""Bench cases in ONNX Runtime's WebGPU provider, each as a model that repeats one call."""
 
 from __future__ import annotations
 
-import json
-import subprocess
+import multiprocessing
+import statistics
 import tempfile
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,10 +14,12 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from ort_session import open_session, operators_on_cpu, runner
 from workloads import Spec, Workload, values
 
 NEWEST_OPSET = 23
 WRITERS = 6
+SAMPLES = 5
 HEATER = Workload("MatMul", "heater", {}, [{"shape": [1024, 1024], "dtype": "float32"}] * 2)
 
 
@@ -70,42 +74,45 @@ def write_model(workload: Workload, calls: int, path: Path) -> Path:
     return path
 
 
-def time_all(
-    workloads: list[Workload], calls: dict[str, int], node_folder: Path
-) -> dict[str, Spec]:
-    """`wall_us` and `lone_us` of each workload, as `wgk bench --all-clocks` defines them."""
-    script = Path(__file__).resolve().with_suffix(".mjs")
-    times = {}
+def start(model: Path, *, capture: bool) -> Callable[[], Any]:
+    # Its optimiser would compute the calls once, on the CPU.
+    session = open_session(model, capture=capture, optimise=False)
+    if operators_on_cpu(session) - {"Shape"}:
+        raise RuntimeError("it does not run on the GPU")
+    return runner(session, {}, np.ones(1, np.float32), capture=capture)
+
+
+def seconds_of(run: Callable[[], Any], heater: Callable[[], Any]) -> float:
+    for _ in range(3):  # They compile the shaders and capture the graph.
+        run()
+    warm = time.perf_counter() + 0.1
+    while time.perf_counter() < warm:
+        heater()
+    samples = []
+    for _ in range(SAMPLES):
+        heater()
+        begin = time.perf_counter()
+        run()
+        samples.append(time.perf_counter() - begin)
+    return statistics.median(samples)
+
+
+def time_all(workloads: list[Workload], calls: dict[str, int]) -> Iterator[tuple[str, Spec]]:
+    """Microseconds for each call by the wall clock, with and without graph capture."""
     with tempfile.TemporaryDirectory() as scratch:
-        heater = write_model(HEATER, 20, Path(scratch, "heater.onnx"))
         models = [Path(scratch, f"{number}.onnx") for number in range(len(workloads))]
+        counts = [calls[each.key] for each in workloads]
         # All before any is timed, since its host cost would rise on a busy machine.
-        with ProcessPoolExecutor(WRITERS) as writers:
-            list(
-                writers.map(write_model, workloads, [calls[each.key] for each in workloads], models)
-            )
-        with subprocess.Popen(
-            ["node", script, heater],
-            cwd=node_folder,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        ) as node:
-            assert node.stdout
-            for workload, model in zip(workloads, models):
-                print(
-                    json.dumps({"model": str(model), "calls": calls[workload.key]}),
-                    file=node.stdin,
-                    flush=True,
-                )
-                reply = next((line for line in node.stdout if line.startswith("{")), None)
-                model.unlink()
-                if reply is None:
-                    print(f"ONNX Runtime ended on {workload.key}, and times no more")
-                    break
-                answer = json.loads(reply)
-                if "error" in answer:
-                    print(f"ONNX Runtime cannot run {workload.key}: {answer['error']}")
-                else:
-                    times[workload.key] = answer
-    return times
+        with ProcessPoolExecutor(WRITERS, multiprocessing.get_context("spawn")) as writers:
+            list(writers.map(write_model, workloads, counts, models))
+        heater = start(write_model(HEATER, 20, Path(scratch, "heater.onnx")), capture=False)
+        for workload, count, model in zip(workloads, counts, models):
+            times = {}
+            for way, capture in (("plain", False), ("captured", True)):
+                try:
+                    times[way] = 1e6 * seconds_of(start(model, capture=capture), heater) / count
+                except Exception as error:  # noqa: BLE001, its errors share no other base
+                    print(f"ONNX Runtime cannot run {workload.key}, {way}: {error}")
+            model.unlink()
+            if times:
+                yield workload.key, times

@@ -1,7 +1,6 @@
 // Usage: node models.mjs PACKAGE FOLDER, from models.py.
-// Times FOLDER/model.onnx in ONNX Runtime or in wgk, exactly as `wgk run --profile` does.
+// Times FOLDER/model.onnx in wgk, and prints the median in microseconds.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 
 const MOST_RUNS = 2000;
@@ -9,16 +8,6 @@ const [name, folder] = process.argv.slice(2);
 const { shape, inputs } = JSON.parse(readFileSync(`${folder}/inputs.json`, 'utf8'));
 const arrays = Object.entries(inputs).map(([key, list]) => [key, BigInt64Array.from(list, BigInt)]);
 const feeds = (tensor) => Object.fromEntries(arrays.map(([key, array]) => [key, tensor(array)]));
-
-async function inOnnxRuntime() {
-  const ort = createRequire(`${process.cwd()}/`)(name);
-  const options = { executionProviders: ['webgpu'], logSeverityLevel: 3 };
-  const session = await ort.InferenceSession.create(`${folder}/model.onnx`, options);
-  return async () => {
-    const outputs = await session.run(feeds((array) => new ort.Tensor('int64', array, shape)));
-    return outputs[session.outputNames[0]].data;
-  };
-}
 
 async function inWgk() {
   const wgk = await import(pathToFileURL(name).href);
@@ -43,9 +32,9 @@ async function medianMicroseconds(run) {
   return times.sort((a, b) => a - b)[times.length >> 1];
 }
 
-const run = await (name === 'onnxruntime-node' ? inOnnxRuntime() : inWgk());
+const run = await inWgk();
 writeFileSync(`${folder}/output.bin`, await run());
 await medianMicroseconds(run); // Raises the GPU's clock.
 const median = await medianMicroseconds(run);
-console.log(`wall time from host inputs to host outputs: ${median.toFixed(1)} us`);
+console.log(median.toFixed(1));
 process.exit(0);
