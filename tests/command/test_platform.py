@@ -56,9 +56,8 @@ def test_wgpu_native_can_be_chosen_and_computes(wgk, monkeypatch):
     assert "stands in for Dawn: WGK_WEBGPU_LIBRARY asks for it" in wgk("devices").out
     files = [next(ROOT.glob(f"src/ops/*/cases/{op}.test.json")) for op in ("Gemm", "Gather")]
     files += [file for file in os.environ.get("EXTRA_CASES", "").split() if Path(file).is_file()]
+    files += os.environ.get("EXTRA_BENCHES", "").split()
     assert " 0 failed, 0 skipped" in wgk("test", *files, "--device=gpu").out
-    if benches := os.environ.get("EXTRA_BENCHES", "").split():
-        assert " 0 failed" in wgk("test", *benches, "--device=gpu").out
 
 
 def test_wgpu_native_stands_in_where_dawn_does_not_load(wgk):
@@ -124,4 +123,4 @@ def test_an_outside_project_finds_the_installed_package_after_it_has_moved(wgk):
     docs = prefix / "share/doc/wgk"
     assert {file.name for file in docs.iterdir()} == {"LICENSE", "NOTICE", "licenses"}
     for name in ("dawn", "dawn-third-party", "wgpu-native", "fmt", "cli11", "protozero"):
-        assert '"AS IS"' in (docs / f"licenses/{name}.txt").read_text()
+        assert "WARRANT" in (docs / f"licenses/{name}.txt").read_text()

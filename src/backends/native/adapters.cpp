@@ -152,6 +152,9 @@ bool describe(Adapter& found) {
   if (api.is_wgpu_native() && info.backendType == WGPUBackendType_Metal) guard_against_metal(found);
   const bool computes = info.backendType != WGPUBackendType_Null;
   api.AdapterInfoFreeMembers(info);
+  if (matrices && api.AdapterPropertiesSubgroupMatrixConfigsFreeMembers != nullptr) {
+    api.AdapterPropertiesSubgroupMatrixConfigsFreeMembers(configs);
+  }
   return computes;
 }
 

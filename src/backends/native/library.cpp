@@ -83,6 +83,7 @@ Library library_from(const FindFunction& functions,
   // NOLINTEND(cppcoreguidelines-macro-usage)
   WGK_WEBGPU_FUNCTIONS(WGK_NEED)
   WGK_WGPU_NATIVE_FUNCTIONS(WGK_FIND)
+  WGK_FIND(AdapterPropertiesSubgroupMatrixConfigsFreeMembers)
   if (library.GetVersion != nullptr) {
     // A build from source reports 0.
     const std::uint32_t major = library.GetVersion() >> 24U;

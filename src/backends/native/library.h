@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "backends/native/dawn.h"
+
 namespace wgk::native {
 
 // NOLINTBEGIN(cppcoreguidelines-macro-usage,bugprone-macro-parentheses)
@@ -85,6 +87,8 @@ struct Library {
   WGK_WEBGPU_FUNCTIONS(WGK_DECLARE)
   WGK_WGPU_NATIVE_FUNCTIONS(WGK_DECLARE)
 #undef WGK_DECLARE
+  /// Null in any library but Dawn.
+  void (*AdapterPropertiesSubgroupMatrixConfigsFreeMembers)(dawn::MatrixConfigs) = nullptr;
 
   [[nodiscard]] bool is_wgpu_native() const { return InstanceEnumerateAdapters != nullptr; }
 };
