@@ -68,6 +68,7 @@ lint-scripts: .deps/python/lint
 	$(call with,lint) ruff format --check
 	$(call with,lint) ruff check
 	$(call with,lint) mypy scripts
+	$(PYTHON) bench/peers/report.py --check
 
 format: .deps/python/lint
 	$(call with,lint) clang-format -i $(CPP_FILES)

@@ -107,7 +107,7 @@ def in_onnx_runtime(file: Path, feeds: Feeds, expected: Any) -> Iterator[tuple[s
             try:
                 run = runner(open_session(fixed, capture=capture), feeds, expected, capture=capture)
                 right = all(agrees(run(), expected) for _ in range(3))
-            except Exception as error:  # noqa: BLE001, its errors share no other base
+            except Exception as error:  # Its errors share no other base.
                 print(f"{ORT}, {way}, does not run: {error}")
                 continue
             if right:
@@ -148,7 +148,9 @@ def main() -> None:
     )
     parser.add_argument("model", type=Path)
     parser.add_argument("--strip", type=Path)
-    parser.add_argument("--out", type=Path, default=results.FOLDER, help="the folder for models.json")
+    parser.add_argument(
+        "--out", type=Path, default=results.FOLDER, help="the folder for models.json"
+    )
     parser.add_argument("--package", type=Path, help="wgk's entry point for Node, to time it too")
     parser.add_argument("--sizes", nargs="+", default=["1x128", "32x128"], metavar="BATCHxTOKENS")
     arguments = parser.parse_args()

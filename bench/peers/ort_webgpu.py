@@ -111,7 +111,7 @@ def time_all(workloads: list[Workload], calls: dict[str, int]) -> Iterator[tuple
             for way, capture in (("plain", False), ("captured", True)):
                 try:
                     times[way] = 1e6 * seconds_of(start(model, capture=capture), heater) / count
-                except Exception as error:  # noqa: BLE001, its errors share no other base
+                except Exception as error:  # Its errors share no other base.
                     print(f"ONNX Runtime cannot run {workload.key}, {way}: {error}")
             model.unlink()
             if times:

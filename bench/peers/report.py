@@ -1,0 +1,143 @@
+"""Usage: report.py [--check]
+
+Writes the tables of docs/speed.md, and the chart, from the times in bench/results.
+With --check it writes nothing, and fails if they are out of date.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Callable
+from statistics import geometric_mean
+from typing import Any
+
+from chart import chart
+from results import FALLBACK, FOLDER, ORT, TORCH, WGK, Cases
+
+DOCS = FOLDER.parents[1] / "docs"
+
+Case = dict[str, Any]
+Rows = list[list[str]]
+Ratio = Callable[[Case], float]
+
+
+def over_torch(case: Case) -> float:
+    return float(case[WGK]["gpu"] / case[TORCH]["gpu"])
+
+
+def over_fallback(case: Case) -> float:
+    return float(case[WGK]["gpu"] / case[FALLBACK]["gpu"])
+
+
+def speed_beside_ort(case: Case) -> float:
+    return float(min(case[ORT].values()) / case[WGK]["wall"])
+
+
+def ratios(ratio: Ratio, peer: str, cases: list[Case]) -> list[float]:
+    return [ratio(case) for case in cases if case.get(peer)]
+
+
+def groups_of(cases: Cases) -> dict[str, list[Case]]:
+    """By operator, and for matrix multiplications by dtype too."""
+    groups: dict[str, list[Case]] = {}
+    for key, case in cases.items():
+        op = key.split("/")[0]
+        title = f"{op}, {case['dtype']}" if re.search("MatMul|Gemm", op) else op
+        groups.setdefault(title, []).append(case)
+    return {**dict(sorted(groups.items())), "all": list(cases.values())}
+
+
+def operator_rows(cases: Cases) -> Rows:
+    def cell(each: list[float], worst: Callable[[list[float]], float]) -> str:
+        return f"{geometric_mean(each):.2f} ({worst(each):.2f})" if each else ""
+
+    head = ["times as fast as ORT", "time over PyTorch's", "time over wgpu-native's"]
+    return [["operator", "cases", *head]] + [
+        [
+            title,
+            str(len(group)),
+            cell(ratios(speed_beside_ort, ORT, group), min),
+            cell(ratios(over_torch, TORCH, group), max),
+            cell(ratios(over_fallback, FALLBACK, group), max),
+        ]
+        for title, group in groups_of(cases).items()
+    ]
+
+
+def matmul_rows(cases: Cases) -> Rows:
+    rows = [["dtype", "M, K, N", "wgk", "TFLOP/s", "on wgpu-native", "ORT", "PyTorch"]]
+    for key, case in cases.items():
+        if found := re.search(r"/matmul-\w+-(\d+)x(\d+)x(\d+)$", key):
+            m, k, n = map(int, found.groups())
+            ours, *others = (
+                f"{min(case[who].values()):.1f}" if case.get(who) else ""
+                for who in (WGK, FALLBACK, ORT, TORCH)
+            )
+            rate = 2e-6 * m * k * n / case[WGK]["gpu"]
+            rows.append([case["dtype"], f"{m}, {k}, {n}", ours, f"{rate:.1f}", *others])
+    return rows
+
+
+def quantized_rows(cases: list[Case]) -> Rows:
+    rows = [["case", "µs", "share of the copy peak"]]
+    for case in cases:
+        rows.append([case["name"], f"{case['gpu_us']:.1f}", f"{case['share']['fraction']:.0%}"])
+    return rows
+
+
+def model_rows(cases: Cases) -> Rows:
+    rows = [["batch, tokens", "wgk", "on wgpu-native", "ORT", "times as fast as ORT"]]
+    for size, case in cases.items():
+        times = (f"{min(case[who].values()) / 1000:.2f} ms" for who in (WGK, FALLBACK, ORT))
+        rows.append([size.replace("x", ", "), *times, f"{speed_beside_ort(case):.1f}"])
+    return rows
+
+
+def markdown(rows: Rows) -> str:
+    rule = ["---", *["---:"] * (len(rows[0]) - 1)]
+    lines = [rows[0], rule, *rows[1:]]
+    escaped = ([re.sub(r"([|<>\\`*\[\]])", r"\\\1", cell) for cell in row] for row in lines)
+    return "".join(f"| {' | '.join(row)} |\n" for row in escaped)
+
+
+def chart_of(operators: Case) -> str:
+    groups = groups_of(operators["cases"])
+
+    def means(ratio: Ratio, peer: str) -> list[float | None]:
+        lists = (ratios(ratio, peer, group) for group in groups.values())
+        return [geometric_mean(each) if each else None for each in lists]
+
+    panels = {
+        f"GPU time over {TORCH}'s (lower is better)": means(over_torch, TORCH),
+        f"Times as fast as {ORT} (higher is better)": means(speed_beside_ort, ORT),
+    }
+    return chart(operators["device"], list(groups), panels)
+
+
+def main() -> None:
+    operators, quantized, models = (
+        json.loads((FOLDER / f"{name}.json").read_bytes())
+        for name in ("operators", "quantized", "models")
+    )
+    tables = {
+        "operators": operator_rows(operators["cases"]),
+        "matmul": matmul_rows(operators["cases"]),
+        "quantized": quantized_rows(quantized["cases"]),
+        "models": model_rows(models["cases"]),
+    }
+    page = re.sub(
+        r"(<!-- table: (\w+) -->\n)(\|.*\n)*",
+        lambda found: found[1] + markdown(tables[found[2]]),
+        (DOCS / "speed.md").read_text(encoding="utf-8"),
+    )
+    for name, contents in {"speed.md": page, "images/speed.svg": chart_of(operators)}.items():
+        if sys.argv[1:] != ["--check"]:
+            (DOCS / name).write_text(contents, encoding="utf-8")
+        elif (DOCS / name).read_text(encoding="utf-8") != contents:
+            sys.exit(f"docs/{name} differs from bench/results; run bench/peers/report.py")
+
+
+if __name__ == "__main__":
+    main()
