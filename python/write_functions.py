@@ -80,7 +80,10 @@ def function(op: Op) -> str:
         if spec.name not in (*tensors, "opset") and (spec.name != "num_outputs" or op.gives_list)
     }
     named = attributes | tensors
-    positional = [named[spec.name] for spec in op.inputs]
+    # Python wants those with a default last.
+    positional = sorted(
+        (named[spec.name] for spec in op.inputs), key=lambda each: each.default is not None
+    )
     if all(parameter.default is None for parameter in positional):
         positional += [p for p in attributes.values() if p.default is None and p not in positional]
     keywords = [parameter for parameter in attributes.values() if parameter not in positional]

@@ -31,6 +31,8 @@ inline Tensor atan(const Tensor& input) { return call("Atan", {input})[0]; }
 
 inline Tensor atanh(const Tensor& input) { return call("Atanh", {input})[0]; }
 
+inline Tensor bias_gelu(const Tensor& a, const Tensor& b) { return call("BiasGelu", {a, b})[0]; }
+
 inline Tensor bit_shift(const Tensor& x, const Tensor& y, const std::string& direction) {
   return call("BitShift", {x, y}, {{"direction", direction}})[0];
 }
@@ -73,6 +75,28 @@ inline Tensor cosh(const Tensor& input) { return call("Cosh", {input})[0]; }
 
 inline Tensor div(const Tensor& a, const Tensor& b) { return call("Div", {a, b})[0]; }
 
+struct EmbedLayerNormalizationOptions {
+  Tensor segment_ids;
+  Tensor segment_embedding;
+  Tensor mask;
+  Tensor position_ids;
+  float epsilon = 1e-12F;
+  std::optional<std::int64_t> mask_index_type;
+};
+
+inline Tensor embed_layer_normalization(const Tensor& input_ids, const Tensor& word_embedding,
+                                        const Tensor& position_embedding, const Tensor& gamma,
+                                        const Tensor& beta,
+                                        const EmbedLayerNormalizationOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("epsilon", double{options.epsilon});
+  if (options.mask_index_type) attributes.emplace("mask_index_type", *options.mask_index_type);
+  return call("EmbedLayerNormalization",
+              {input_ids, options.segment_ids, word_embedding, position_embedding,
+               options.segment_embedding, gamma, beta, options.mask, options.position_ids},
+              attributes)[0];
+}
+
 inline Tensor equal(const Tensor& a, const Tensor& b) { return call("Equal", {a, b})[0]; }
 
 inline Tensor erf(const Tensor& input) { return call("Erf", {input})[0]; }
@@ -81,7 +105,34 @@ inline Tensor exp(const Tensor& input) { return call("Exp", {input})[0]; }
 
 inline Tensor expm1(const Tensor& input) { return call("Expm1", {input})[0]; }
 
+struct FastGeluOptions {
+  Tensor bias;
+};
+
+inline Tensor fast_gelu(const Tensor& x, const FastGeluOptions& options = {}) {
+  return call("FastGelu", {x, options.bias})[0];
+}
+
 inline Tensor floor(const Tensor& x) { return call("Floor", {x})[0]; }
+
+struct GatherBlockQuantizedOptions {
+  Tensor zero_points;
+  std::int64_t bits = 4;
+  std::int64_t block_size = 128;
+  std::int64_t gather_axis = 0;
+  std::int64_t quantize_axis = 1;
+};
+
+inline Tensor gather_block_quantized(const Tensor& data, const Tensor& indices,
+                                     const Tensor& scales,
+                                     const GatherBlockQuantizedOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("bits", options.bits);
+  attributes.emplace("block_size", options.block_size);
+  attributes.emplace("gather_axis", options.gather_axis);
+  attributes.emplace("quantize_axis", options.quantize_axis);
+  return call("GatherBlockQuantized", {data, indices, scales, options.zero_points}, attributes)[0];
+}
 
 inline Tensor greater(const Tensor& a, const Tensor& b) { return call("Greater", {a, b})[0]; }
 
@@ -127,6 +178,16 @@ inline Tensor prelu(const Tensor& x, const Tensor& slope) { return call("PRelu",
 
 inline Tensor pow(const Tensor& x, const Tensor& y) { return call("Pow", {x, y})[0]; }
 
+struct QuickGeluOptions {
+  float alpha = 1.702F;
+};
+
+inline Tensor quick_gelu(const Tensor& x, const QuickGeluOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("alpha", double{options.alpha});
+  return call("QuickGelu", {x}, attributes)[0];
+}
+
 inline Tensor reciprocal(const Tensor& x) { return call("Reciprocal", {x})[0]; }
 
 inline Tensor relu(const Tensor& x) { return call("Relu", {x})[0]; }
@@ -157,6 +218,20 @@ inline Tensor sin(const Tensor& input) { return call("Sin", {input})[0]; }
 inline Tensor sinh(const Tensor& input) { return call("Sinh", {input})[0]; }
 
 inline Tensor element_count(const Tensor& data) { return call("Size", {data})[0]; }
+
+struct SkipSimplifiedLayerNormalizationOptions {
+  Tensor bias;
+  float epsilon = 1e-12F;
+};
+
+inline Tensor skip_simplified_layer_normalization(
+    const Tensor& input, const Tensor& skip, const Tensor& gamma,
+    const SkipSimplifiedLayerNormalizationOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("epsilon", double{options.epsilon});
+  return call("SkipSimplifiedLayerNormalization", {input, skip, gamma, options.bias},
+              attributes)[0];
+}
 
 inline Tensor softplus(const Tensor& x) { return call("Softplus", {x})[0]; }
 

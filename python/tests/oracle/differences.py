@@ -62,6 +62,28 @@ def the_mean_of_a_row_with_an_infinity_is_infinite(sample):
                 x[np.isinf(x)] = np.nan
 
 
+@difference("EmbedLayerNormalization")
+def a_negative_id_counts_from_the_end(sample):
+    """As in Gather. ONNX Runtime refuses a word's, and reads outside the table for a position's."""
+    for x in sample.inputs:
+        if x is not None and x.dtype.kind == "i":
+            x[x < 0] = 0
+
+
+@difference("BiasGelu", "FastGelu")
+def the_bias_may_broadcast(sample):
+    """ONNX Runtime takes only a vector as long as the last axis."""
+    x, *bias = [np.atleast_1d(x) for x in sample.inputs if x is not None]
+    sample.inputs = [x, *(np.resize(each, x.shape[-1]) for each in bias)]
+
+
+@difference("QuickGelu")
+def a_small_sigmoid_keeps_its_relative_precision(sample):
+    """ONNX Runtime's is off by 1e-7 whatever its size, and a large input multiplies that."""
+    x = sample.inputs[0]
+    x[np.isfinite(x) & (x < -8)] = -8
+
+
 @difference("FusedMatMul", "TransposeMatMul", "FusedProduct")
 def a_is_transposed_before_a_vector_too(sample):
     """ONNX Runtime reads A in the order that it is stored. test_against_numpy.py covers this."""

@@ -45,6 +45,11 @@ void add_power(Chain& chain) {
   }
 }
 
+void add_biased(Chain& chain, std::string_view activation) {
+  const DType dtype = chain.inputs[0];
+  chain.add(activation, dtype, {chain.inputs.size() > 1 ? chain.add("Add", dtype, {0, 1}) : 0});
+}
+
 void add_plain(Chain& chain, const Call& call) {
   std::string_view name = call.op->name;
   if (name == "Mod" && call.flag("fmod")) name = "Fmod";
@@ -126,6 +131,8 @@ Chain chain_of(const Call& call) {
     add_clip(chain, call);
   } else if (name == "Pow") {
     add_power(chain);
+  } else if (name == "BiasGelu" || name == "FastGelu") {
+    add_biased(chain, name == "BiasGelu" ? "Gelu" : "GeluTanh");
   } else {
     add_plain(chain, call);
   }

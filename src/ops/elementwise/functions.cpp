@@ -24,6 +24,7 @@ constexpr Signature kSlope{{"X", "slope"}, "Y"};
 constexpr Signature kWhere{{"condition", "X", "Y"}, "output"};
 constexpr Signature kLike{{"input", "target_type"}, "output"};
 constexpr Signature kClip{{"input", "min", "max"}, "output", false, InputKind::optional};
+constexpr Signature kBiased{{"X", "bias"}, "Y", false, InputKind::optional};
 constexpr Signature kMin{{"data_0"}, "min", false, InputKind::variadic};
 constexpr Signature kMax{{"data_0"}, "max", false, InputKind::variadic};
 constexpr Signature kSum{{"data_0"}, "sum", false, InputKind::variadic};
@@ -200,6 +201,8 @@ constexpr Function kFunctions[]{
    [](R x) { return x.a * unit_clamp(x.a / 6 + 0.5); }}, {}, kCancels},
   {"Swish", &kXy, floats, {"$a * real_sigmoid($alpha * $a)", [](R x) { return x.a * sigmoid(x.alpha * x.a); }},
    {}, kCancels, {{{"alpha", 1}}}},
+  {"QuickGelu", &kXy, floats, {"$a * real_sigmoid($alpha * $a)", [](R x) { return x.a * sigmoid(x.alpha * x.a); }},
+   {}, kCancels, {{{"alpha", 1.702F}}}},
   {"Softplus", &kXy, floats, {"real_softplus($a)", [](R x) { return softplus(x.a); }}, {}, kRounded},
   {"Softsign", &kInput, floats, {"real_divide($a, 1.0 + real_abs($a))",
    [](R x) { return x.a / (1 + std::fabs(x.a)); }}, {}, kRounded},
@@ -212,6 +215,8 @@ constexpr Function kFunctions[]{
   // Spelled with other steps, in chain.cpp. A Cast step depends on both its dtypes.
   {"Sum", &kSum, floats, {}, {}, kRounded},
   {"Mean", &kMean, floats, {}, {}, kRounded},
+  {"BiasGelu", &kAb, floats, {}, {}, kCancels},
+  {"FastGelu", &kBiased, floats, {}, {}, kCancels},
   {"Clip", &kClip, numbers},
   {"Cast", &kInput, all},
   {"CastLike", &kLike, all},

@@ -76,6 +76,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kSpelling
      {"Min", "minimum"},
      {"Max", "maximum"}}};
 
+constexpr std::array<std::string_view, 3> kOfMicrosoft{"BiasGelu", "FastGelu", "QuickGelu"};
+
 Op op_of(const Function& function) {
   const Signature& signature = *function.signature;
   Op op = family_op(function.name);
@@ -95,6 +97,7 @@ Op op_of(const Function& function) {
   }
   if (!function.error) op.rounding = nullptr;
   if (op.name == "Gelu") op.also_in = kMicrosoft;
+  if (std::ranges::count(kOfMicrosoft, op.name) > 0) op.domain = kMicrosoft;
   for (const auto& [name, spelling] : kSpellings) {
     if (name == op.name) op.spelling.python = spelling;
   }

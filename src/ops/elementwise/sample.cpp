@@ -45,7 +45,7 @@ Sample sample(const Op& op, Rng& rng) {
 
   Sample call{.attributes = sample_attributes(op, rng)};
   for (Int i = 0; i < inputs; ++i) {
-    if (op.name == "Clip" && i > 0 && rng.one_in(3)) {
+    if (i > 0 && op.inputs.back().kind == InputKind::optional && rng.one_in(3)) {
       call.left_out.push_back(i);
       continue;
     }

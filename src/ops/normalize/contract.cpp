@@ -53,7 +53,8 @@ Normalization describe_skip(const Call& call) {
     if (call.inputs[i].shape == Shape{shape.back()}) continue;
     refuse("{} has shape {}; expected [{}]", name_at(call, i), call.inputs[i].shape, shape.back());
   }
-  Normalization n{.method = Method::layer,
+  const bool subtracts = call.op->name == "SkipLayerNormalization";
+  Normalization n{.method = subtracts ? Method::layer : Method::root_mean_square,
                   .addends = {1},
                   .scale = 2,
                   .shift = call.input_named("beta"),
@@ -102,8 +103,7 @@ std::vector<TensorType> infer(const Call& call) {
            call.inputs[i].shape, name_at(call, 0), x.shape);
   }
   if (n.scale && n.shift) expect_same_dtype(call, *n.scale, *n.shift);
-  // The result takes the scale's dtype, except in SkipLayerNormalization, which ties it to the
-  // input.
+  // The result takes the scale's dtype, except where a skip ties it to the input's.
   const TensorType y{.dtype = call.inputs[n.addends.empty() ? n.scale.value_or(0) : 0].dtype,
                      .shape = x.shape};
   const Int asked = outputs_asked(call);

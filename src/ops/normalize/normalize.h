@@ -44,4 +44,7 @@ std::vector<Variant> variants();
 /// For Softmax alone.
 Variant splits_variant();
 
+/// EmbedLayerNormalization, which looks its rows up first.
+Op embed_op();
+
 }  // namespace wgk::normalize

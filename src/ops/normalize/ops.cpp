@@ -98,6 +98,9 @@ std::vector<Op> ops() {
                   {"output", "mean", "inv_std_var", "input_skip_bias_sum"},
                   {{"epsilon", real, double{1e-12F}}, output_count}, sample_skip);
   skip.domain = kMicrosoft;
+  Op simplified_skip = skip;
+  simplified_skip.name = "SkipSimplifiedLayerNormalization";
+  simplified_skip.inputs = {{"input"}, {"skip"}, {"gamma"}, {"bias", kOptional}};
   return {
       softmax, op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
       op_of("LayerNormalization", {{"X"}, {"Scale", kOptional}, {"B", kOptional}},
@@ -107,7 +110,7 @@ std::vector<Op> ops() {
       // ONNX Runtime's older name for RMSNormalization, which it keeps in ONNX's own domain.
       op_of("SimplifiedLayerNormalization", {{"X"}, {"scale"}}, {"Y", "inv_std_var"},
             {axis, epsilon, stash_type, output_count}, sample_layer),
-      skip};
+      skip, simplified_skip, embed_op()};
 }
 
 }  // namespace wgk::normalize

@@ -113,7 +113,7 @@ Tolerance rounding(const Call& call, Arrays inputs) {
   double largest = largest_finite(*inputs[0]);
   // Rounding x - max, which counts down to -88, changes its exponential by as much.
   if (n.is_softmax()) return {.relative = sum + 0x1p-22 * std::min(2 * largest, 88.0)};
-  if (n.method == Method::root_mean_square) return {.relative = sum};
+  if (n.method == Method::root_mean_square && n.addends.empty()) return {.relative = sum};
 
   // Deviations are rounded at the size of their row's largest, and sums at that of their terms.
   for (const std::size_t addend : n.addends) largest += largest_finite(*inputs[addend]);

@@ -65,6 +65,9 @@ fn kernel(group: u32, local: u32) {
   var peaks = 0.0;
   {% endif %}
   {% call(vec4s) sweep(part) %}
+  {% for v in vec4s if WRITES.sum and not SUBTRACTS else [] %}
+  if (busy) { write_sum(place{{ v }}, x{{ v }}); }
+  {% endfor %}
   {% for v in vec4s %}
   let difference{{ v }} = x{{ v }} - origin - mean_or_max;
   probe += difference{{ v }};

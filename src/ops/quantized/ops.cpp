@@ -18,12 +18,8 @@ void expect_shape(const Call& call, std::size_t input, const Shape& shape) {
 }
 
 void check_attributes(const QuantizedMatmul& p) {
-  if (p.bits != 4 && p.bits != 8)
-    fail(ErrorKind::unsupported, "bits is {}; expected 4 or 8", p.bits);
-  if (p.block_size < 16 || p.block_size > kMaxElements ||
-      !std::has_single_bit(std::uint64_t(p.block_size))) {
-    refuse("block_size is {}; expected a power of two, at least 16", p.block_size);
-  }
+  check_blocks(p.bits, p.block_size);
+  if (p.bits == 2) fail(ErrorKind::unsupported, "bits is 2; expected 4 or 8");
   if (p.k < 1 || p.k > kMaxElements || p.n < 0 || p.n > kMaxElements) {
     refuse("K is {} and N is {}; expected K from 1 and N from 0, up to {}", p.k, p.n, kMaxElements);
   }
@@ -83,6 +79,16 @@ Sample sample(const Op& op, Rng& rng) {
 
 }  // namespace
 
+void check_blocks(Int bits, Int block_size) {
+  if (bits != 2 && bits != 4 && bits != 8) {
+    fail(ErrorKind::unsupported, "bits is {}; expected 2, 4 or 8", bits);
+  }
+  if (block_size < 16 || block_size > kMaxElements ||
+      !std::has_single_bit(std::uint64_t(block_size))) {
+    refuse("block_size is {}; expected a power of two, at least 16", block_size);
+  }
+}
+
 QuantizedMatmul describe(const Call& call) {
   QuantizedMatmul p{.n = call.integer("N"),
                     .k = call.integer("K"),
@@ -131,7 +137,8 @@ std::vector<Op> ops() {
                             ? Distribution{Distribution::Kind::numbers}
                             : Distribution{};
                },
-           .variants = variants()}};
+           .variants = variants()},
+          gather_op()};
 }
 
 }  // namespace wgk::quantized

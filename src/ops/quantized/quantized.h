@@ -31,13 +31,19 @@ struct QuantizedMatmul {
   }
 };
 
+void check_blocks(Int bits, Int block_size);
 /// The contract.
 QuantizedMatmul describe(const Call& call);
 
+/// Code `index` of those that start at byte `first`, low bits first.
+double code_at(const Array& bytes, Int first, Int index, Int bits);
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 double reference_at(const Call& call, Arrays inputs, Int index);
 Tolerance rounding(const Call& call, Arrays inputs);
 
 std::vector<Variant> variants();
+
+/// GatherBlockQuantized, which reads rows of the same weights.
+Op gather_op();
 
 }  // namespace wgk::quantized

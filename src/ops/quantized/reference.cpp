@@ -8,12 +8,6 @@
 namespace wgk::quantized {
 namespace {
 
-/// Code `index` of those that start at byte `first`, low bits first.
-double code_at(const Array& bytes, Int first, Int index, Int bits) {
-  const auto byte = std::to_integer<Int>(bytes.bytes()[std::size_t(first + index * bits / 8)]);
-  return static_cast<double>((byte >> (index * bits % 8)) % (Int{1} << bits));
-}
-
 double zero_point(const QuantizedMatmul& p, Arrays inputs, Int row, Int block) {
   if (!p.zero_points) return static_cast<double>(Int{1} << (p.bits - 1));
   const Array& points = *inputs[*p.zero_points];
@@ -46,6 +40,11 @@ double bias(const QuantizedMatmul& p, Arrays inputs, Int column) {
 }
 
 }  // namespace
+
+double code_at(const Array& bytes, Int first, Int index, Int bits) {
+  const auto byte = std::to_integer<Int>(bytes.bytes()[std::size_t(first + index * bits / 8)]);
+  return static_cast<double>((byte >> (index * bits % 8)) % (Int{1} << bits));
+}
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   const QuantizedMatmul p = describe(call);
