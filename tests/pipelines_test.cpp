@@ -29,7 +29,12 @@ Call call_from(const Op& op, const Sample& sample) {
     while (std::ranges::count(sample.left_out, std::ssize(operands)) > 0) operands.emplace_back();
     operands.push_back({.type = &input});
   }
-  return make_call(op, sample.attributes, operands);
+  Attributes attributes = sample.attributes;
+  if (!op.counter.empty()) {
+    const bool any = std::ranges::min(sample.inputs, {}, &TensorType::size).size() > 0;
+    attributes.emplace(kCount, Int{any});
+  }
+  return make_call(op, attributes, operands);
 }
 
 /// All of a call but its shapes, and the axes and sizes among its attributes.

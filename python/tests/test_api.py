@@ -219,3 +219,16 @@ def test_command(tmp_path):
     listed = subprocess.run([command, "devices"], cwd=tmp_path, capture_output=True, check=True)
     assert b"Dawn, on " in listed.stdout
     assert subprocess.run([command, "nonsense"], capture_output=True, check=False).returncode == 2
+
+
+def test_a_size_that_depends_on_data():
+    mask = wgk.upload(A) > 4
+    assert_array_equal(wgk.non_zero(mask), np.nonzero(A > 4))
+    assert_array_equal(wgk.compress(A, np.array([True, False, True]), axis=1), A[:, ::2])
+    assert_array_equal(wgk.non_zero(mask, count=2), np.nonzero(A > 4))
+    for wrong in (0, 1, 3):
+        unread = wgk.non_zero(mask, count=wrong)
+        with pytest.raises(wgk.ArgumentError, match=f"count is {wrong}, but 2 elements"):
+            unread.numpy()
+    with pytest.raises(wgk.ArgumentError, match=r"^Compress: condition is float32"):
+        wgk.compress(A, A[0])

@@ -99,12 +99,14 @@ void set_attribute(Call& call, const std::string& name, const Attribute& value) 
 Attribute attribute_in(const AttributeSpec& spec, const Operand& operand) {
   const std::string_view name = spec.name;
   const TensorType& type = *operand.type;
-  if (spec.kind == AttributeKind::tensor) {
-    if (type.size() != 1 || type.rank() > 1) {
-      refuse("input {} has shape {}; expected a single number", name, type.shape);
-    }
-  } else if ((type.dtype != DType::int64 && type.dtype != DType::int32) || type.rank() > 1) {
-    refuse("input {} is {} {}; expected a list of int64 or int32", name, type.dtype, type.shape);
+  const bool single = spec.kind == AttributeKind::tensor || spec.kind == AttributeKind::integer;
+  if (single && (type.size() != 1 || type.rank() > 1)) {
+    refuse("input {} has shape {}; expected a single number", name, type.shape);
+  }
+  const bool integral = type.dtype == DType::int64 || type.dtype == DType::int32;
+  if (spec.kind != AttributeKind::tensor && (!integral || type.rank() > 1)) {
+    refuse("input {} is {} {}; expected {}int64 or int32", name, type.dtype, type.shape,
+           single ? "" : "a list of ");
   }
   if (operand.values == nullptr) {
     refuse(
@@ -113,6 +115,7 @@ Attribute attribute_in(const AttributeSpec& spec, const Operand& operand) {
         name, kMaxHostValues);
   }
   if (spec.kind == AttributeKind::tensor) return to_attribute(*operand.values);
+  if (single) return operand.values->integer(0);
   std::vector<Int> values(static_cast<std::size_t>(type.size()));
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = operand.values->integer(static_cast<Int>(i));
@@ -147,7 +150,8 @@ void take_operands(Call& call, std::span<const Operand> operands) {
 }  // namespace
 
 bool Call::yields_nothing() const {
-  return std::ranges::all_of(outputs, [](const TensorType& output) { return output.size() == 0; });
+  const auto is_empty = [](const TensorType& output) { return output.size() == 0; };
+  return std::ranges::all_of(outputs, is_empty) && op->counter.empty();
 }
 
 Int Call::integer(std::string_view name) const { return std::get<Int>(attribute_of(*this, name)); }

@@ -22,7 +22,7 @@ struct Call {
   /// For each of `inputs`, which of the caller's operands it is.
   std::vector<std::size_t> operand_index;
 
-  /// Every output is empty, so there is nothing to compute.
+  /// Every output is empty, so there is nothing to compute, and no count to check.
   [[nodiscard]] bool yields_nothing() const;
 
   [[nodiscard]] bool has(std::string_view name) const { return attributes.contains(name); }

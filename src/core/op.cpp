@@ -45,6 +45,10 @@ void refuse_index(std::string_view op, Int index, Int size) {
          -size, size - 1);
 }
 
+void refuse_count(std::string_view op, Int given, Int found) {
+  refuse("{}: count is {}, but {} elements are selected; expected that number", op, given, found);
+}
+
 std::vector<Array> evaluate(const Call& call, Arrays inputs) {
   std::vector<Array> outputs(call.outputs.begin(), call.outputs.end());
   if (!call.yields_nothing()) call.op->reference(call, inputs, outputs);

@@ -25,12 +25,15 @@ bool stays_on_host(const TensorType& type);
 
 /// The attribute of an operator with optional outputs: how many to give, from the first on.
 constexpr std::string_view kOutputCount = "num_outputs";
+/// The last input of an operator whose output's size depends on the data. See Op::counter.
+constexpr std::string_view kCount = "count";
 /// The attribute of an operator whose meaning changed between ONNX's operator sets.
 constexpr std::string_view kOpset = "opset";
 
 constexpr std::string_view kOnnx = "ai.onnx";
 constexpr std::string_view kMicrosoft = "com.microsoft";
-/// Of the operators that graphs fuse their calls into. They have no function in any language.
+/// Of counters, and the operators that graphs fuse their calls into. They have no function in any
+/// language.
 constexpr std::string_view kWgk = "wgk";
 
 /// The operator sets of its domain that an operator serves, both ends included.
@@ -156,6 +159,9 @@ struct Op {
   std::vector<AttributeSpec> attributes;
   /// An attribute with an entry for each output, which stands in for kOutputCount when given.
   std::string_view lists_outputs;
+  /// Where the data decides the output's size: an operator that takes the same tensors and
+  /// attributes, and gives kCount as an int64 scalar. Kernels must check the count that they get.
+  std::string_view counter;
   /// Of the first input, or with none, of the output.
   std::vector<DType> dtypes;
   Origin origin = Origin::kernels;
@@ -193,6 +199,9 @@ void expect_same_dtype(const Call& call, std::size_t a, std::size_t b);
 
 /// Throws the one message for an index outside its axis, on any device.
 [[noreturn]] void refuse_index(std::string_view op, Int index, Int size);
+
+/// Likewise for a kCount that is not what the operator's counter finds.
+[[noreturn]] void refuse_count(std::string_view op, Int given, Int found);
 
 /// Runs the reference.
 std::vector<Array> evaluate(const Call& call, Arrays inputs);

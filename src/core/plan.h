@@ -49,6 +49,8 @@ enum class Access : std::uint8_t {
   /// Groups of four start at multiples of four, so each can be one access. A written tensor gets
   /// `store4`.
   vec4,
+  /// A written tensor of uint32 that threads compete for. It gets `atomic_max`.
+  atomic,
 };
 
 inline Access vec4_if(bool aligned) { return aligned ? Access::vec4 : Access::element; }

@@ -161,7 +161,17 @@ class Importer {
     } catch (const Error& error) {
       return obstacles_->add(name, error);
     }
-    if (!node.outputs.empty()) body.nodes.push_back(std::move(node));
+    if (node.outputs.empty()) return;
+    if (!node.op->counter.empty()) add_counter(node, body);
+    body.nodes.push_back(std::move(node));
+  }
+
+  /// The host reads the count between the two nodes, as it does any size that comes from data.
+  void add_counter(Node& node, Body& body) {
+    const ValueId count = NodeWriter(done_.graph, body, node.name)
+                              .call(node.op->counter, node.operands, node.attributes);
+    node.operands.resize(node.op->inputs.size() - 1, kNoValue);
+    node.operands.push_back(count);
   }
 
   /// A tensor is read with the initializers, since it may be as large.

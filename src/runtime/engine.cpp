@@ -4,6 +4,7 @@
 
 #include "core/op.h"
 #include "core/text.h"
+#include "ops/registry.h"
 
 namespace wgk {
 namespace {
@@ -39,6 +40,31 @@ void check_outputs(const Engine& engine, const Call& call, std::span<const Value
   }
 }
 
+bool lacks_count(const Op& op, const Attributes& attributes, std::span<const Value> operands) {
+  const bool as_input = operands.size() >= op.inputs.size() && operands.back();
+  return !op.counter.empty() && !as_input && !attributes.contains(kCount);
+}
+
+/// Runs the operator's counter, and waits for it.
+Int count_for(Engine& engine, const Op& op, const Attributes& attributes,
+              std::span<const Value> operands) {
+  const std::span<const Value> tensors =
+      operands.first(std::min(operands.size(), op.inputs.size() - 1));
+  const Value count = engine.call(op_named(op.counter), attributes, tensors)[0];
+  if (count->host) return count->host->integer(0);
+  constexpr std::string_view kWhy = "the size of its output depends on the data";
+  if (count->range.buffer == 0)
+    refuse("{}: {}, which a recording lacks; give count", op.name, kWhy);
+  try {
+    return engine.download(*count).integer(0);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unsupported) throw;
+    fail(ErrorKind::unsupported,
+         "{}: {}, and {}. Call {} with the same arguments, read its result, and give that as count",
+         op.name, kWhy, error.what(), op.counter);
+  }
+}
+
 }  // namespace
 
 Value view_of(const TensorData& tensor, const TensorType& type) {
@@ -66,6 +92,14 @@ std::vector<Value> Engine::call(const Op& op, const Attributes& attributes,
              operand->engine->name());
     }
     described[i] = {.type = &operand->type, .values = operand->host ? &*operand->host : nullptr};
+  }
+  if (lacks_count(op, attributes, operands)) {
+    Attributes counted = attributes;
+    Attribute& count = counted[std::string(kCount)] = Int{0};
+    // What else is wrong with the call is refused under its own name, not the counter's.
+    make_call(op, counted, described);
+    count = count_for(*this, op, attributes, operands);
+    return call(op, counted, operands, options);
   }
   const Call checked = make_call(op, attributes, described);
   std::vector<Value> inputs;

@@ -77,6 +77,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] virtual bool records_for(const Engine& /*other*/) const { return false; }
 
   /// Checks a call on this engine's tensors, and runs it. A null operand is one left out.
+  /// It waits only where the operator has a counter and the count is not given.
   std::vector<Value> call(const Op& op, const Attributes& attributes,
                           std::span<const Value> operands, const RunOptions& options = {});
   /// What run would do. Throws ErrorKind::unsupported where it cannot.

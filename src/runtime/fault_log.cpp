@@ -64,7 +64,9 @@ void FaultLog::wipe() {
 void FaultLog::raise_if_set(const Record& record) const {
   const auto [claimed, op_code, low, high, size] = record;
   if (claimed == 0) return;
-  refuse_index(ops_.at(op_code)->name, static_cast<Int>(std::uint64_t{high} << 32U | low), size);
+  const Op& op = *ops_.at(op_code);
+  if (!op.counter.empty()) refuse_count(op.name, size, low);
+  refuse_index(op.name, static_cast<Int>(std::uint64_t{high} << 32U | low), size);
 }
 
 }  // namespace wgk

@@ -10,13 +10,18 @@ fn checked_index(index: vec2u, size: u32) -> u32 {
   if (position < size && index.y == sign_extended(bitcast<i32>(index.x)).y) {
     return position;
   }
+  report(index, size);
+  return 0u;
+}
+
+// For an operator with a counter: the count that it found, and the one that it was given.
+fn report(value: vec2u, size: u32) {
   if (atomicLoad(&fault.claimed) == 0u && atomicExchange(&fault.claimed, 1u) == 0u) {
     fault.op_code = u.op_code;
-    fault.low = index.x;
-    fault.high = index.y;
+    fault.low = value.x;
+    fault.high = value.y;
     fault.size = size;
   }
-  return 0u;
 }
 
 fn sign_extended(index: i32) -> vec2u {

@@ -25,6 +25,7 @@ struct StorageElement {
 
 StorageElement storage_element(const Binding& binding, const Capabilities& device) {
   const auto size = static_cast<Int>(size_of(binding.slot.dtype));
+  if (binding.access == Access::atomic) return {.type = "atomic<u32>", .bytes = 4};
   // A vector that straddled the tensor's end would lie outside the binding.
   const bool whole_vec4s = binding.access == Access::vec4 && binding.slot.size() % 4 == 0;
   if (size == 8 || (size == 2 && whole_vec4s)) return {.type = "vec2u", .bytes = 8};

@@ -12,7 +12,9 @@ alias Element_{{ X }} = {{ TYPE }};
 @group(0) @binding({{ BINDING + w }})
 var<storage, read{% if WRITES %}_write{% endif %}> segment{{ w }}_{{ X }}: array<{{ STORAGE }}>;
 {% endfor %}
-{% if WRITES %}
+{% if STORAGE == "atomic<u32>" and SIZE == 4 %}
+{% include "shader/atomic.wgsl" %}
+{% elif WRITES %}
 {% include "shader/store.wgsl" %}
 {% else %}
 {% include "shader/load.wgsl" %}

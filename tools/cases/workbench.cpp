@@ -6,6 +6,7 @@
 #include "cases/data.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "ops/registry.h"
 
 namespace wgk {
 namespace {
@@ -73,6 +74,18 @@ std::vector<Expectation> expectations(const Case& source, const Call& call, Arra
   return all;
 }
 
+/// With the count that the counter's reference finds in the case's data.
+Call counted_call(const Case& source, std::span<const Operand> operands) {
+  Attributes attributes = source.attributes;
+  Attribute& count = attributes[std::string(kCount)] = Int{0};
+  const Call uncounted = make_call(*source.op, attributes, operands);
+  check_against_call(source, uncounted);
+  const std::vector<Array> inputs = inputs_of(source, uncounted);
+  const Call counter = make_call(op_named(source.op->counter), source.attributes, operands);
+  count = evaluate(counter, pointers_to(inputs))[0].integer(0);
+  return make_call(*source.op, attributes, operands);
+}
+
 }  // namespace
 
 Call call_of(const Case& source) {
@@ -88,6 +101,10 @@ Call call_of(const Case& source) {
       continue;
     }
     operands[i].values = &known.emplace_back(input_values(*input, *source.json, {}, i));
+  }
+  if (!source.op->counter.empty() && !source.attributes.contains(kCount) &&
+      operands.size() < source.op->inputs.size()) {
+    return counted_call(source, operands);
   }
   return make_call(*source.op, source.attributes, operands);
 }

@@ -9,7 +9,8 @@
 
 namespace wgk {
 
-/// Checks a case's call against its contract, without making its data.
+/// Checks a case's call against its contract, without making its data, unless that decides
+/// the size of an output.
 Call call_of(const Case& source);
 
 /// Refuses a case whose tensors are too large, or that has more outputs than the call.

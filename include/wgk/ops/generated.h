@@ -51,6 +51,19 @@ inline Tensor bitwise_xor(const Tensor& a, const Tensor& b) {
 
 inline Tensor ceil(const Tensor& x) { return call("Ceil", {x})[0]; }
 
+struct CompressOptions {
+  std::optional<std::int64_t> axis;
+  std::optional<std::int64_t> count;
+};
+
+inline Tensor compress(const Tensor& input, const Tensor& condition,
+                       const CompressOptions& options = {}) {
+  Attributes attributes{};
+  if (options.axis) attributes.emplace("axis", *options.axis);
+  if (options.count) attributes.emplace("count", *options.count);
+  return call("Compress", {input, condition, Tensor()}, attributes)[0];
+}
+
 struct ConstantOptions {
   std::optional<TensorAttribute> value;
   std::optional<float> value_float;
@@ -72,6 +85,30 @@ inline Tensor constant(const Device& device, const ConstantOptions& options = {}
 inline Tensor cos(const Tensor& input) { return call("Cos", {input})[0]; }
 
 inline Tensor cosh(const Tensor& input) { return call("Cosh", {input})[0]; }
+
+struct CumProdOptions {
+  bool exclusive = false;
+  bool reverse = false;
+};
+
+inline Tensor cum_prod(const Tensor& x, std::int64_t axis, const CumProdOptions& options = {}) {
+  Attributes attributes{{"axis", axis}};
+  attributes.emplace("exclusive", std::int64_t{options.exclusive});
+  attributes.emplace("reverse", std::int64_t{options.reverse});
+  return call("CumProd", {x, Tensor()}, attributes)[0];
+}
+
+struct CumSumOptions {
+  bool exclusive = false;
+  bool reverse = false;
+};
+
+inline Tensor cum_sum(const Tensor& x, std::int64_t axis, const CumSumOptions& options = {}) {
+  Attributes attributes{{"axis", axis}};
+  attributes.emplace("exclusive", std::int64_t{options.exclusive});
+  attributes.emplace("reverse", std::int64_t{options.reverse});
+  return call("CumSum", {x, Tensor()}, attributes)[0];
+}
 
 inline Tensor div(const Tensor& a, const Tensor& b) { return call("Div", {a, b})[0]; }
 
@@ -134,6 +171,17 @@ inline Tensor gather_block_quantized(const Tensor& data, const Tensor& indices,
   return call("GatherBlockQuantized", {data, indices, scales, options.zero_points}, attributes)[0];
 }
 
+struct GatherNDOptions {
+  std::int64_t batch_dims = 0;
+};
+
+inline Tensor gather_nd(const Tensor& data, const Tensor& indices,
+                        const GatherNDOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("batch_dims", options.batch_dims);
+  return call("GatherND", {data, indices}, attributes)[0];
+}
+
 inline Tensor greater(const Tensor& a, const Tensor& b) { return call("Greater", {a, b})[0]; }
 
 inline Tensor greater_or_equal(const Tensor& a, const Tensor& b) {
@@ -156,6 +204,16 @@ inline Tensor log(const Tensor& input) { return call("Log", {input})[0]; }
 
 inline Tensor log1p(const Tensor& input) { return call("Log1p", {input})[0]; }
 
+struct LogCumSumExpOptions {
+  std::int64_t axis = 0;
+};
+
+inline Tensor log_cum_sum_exp(const Tensor& x, const LogCumSumExpOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("axis", options.axis);
+  return call("LogCumSumExp", {x}, attributes)[0];
+}
+
 inline Tensor matmul(const Tensor& a, const Tensor& b) { return call("MatMul", {a, b})[0]; }
 
 inline Tensor maximum(const std::vector<Tensor>& inputs) { return call("Max", inputs)[0]; }
@@ -169,6 +227,16 @@ inline Tensor mish(const Tensor& x) { return call("Mish", {x})[0]; }
 inline Tensor mul(const Tensor& a, const Tensor& b) { return call("Mul", {a, b})[0]; }
 
 inline Tensor neg(const Tensor& x) { return call("Neg", {x})[0]; }
+
+struct NonZeroOptions {
+  std::optional<std::int64_t> count;
+};
+
+inline Tensor non_zero(const Tensor& x, const NonZeroOptions& options = {}) {
+  Attributes attributes{};
+  if (options.count) attributes.emplace("count", *options.count);
+  return call("NonZero", {x, Tensor()}, attributes)[0];
+}
 
 inline Tensor logical_not(const Tensor& x) { return call("Not", {x})[0]; }
 
@@ -193,6 +261,41 @@ inline Tensor reciprocal(const Tensor& x) { return call("Reciprocal", {x})[0]; }
 inline Tensor relu(const Tensor& x) { return call("Relu", {x})[0]; }
 
 inline Tensor round(const Tensor& x) { return call("Round", {x})[0]; }
+
+struct ScatterOptions {
+  std::int64_t axis = 0;
+};
+
+inline Tensor scatter(const Tensor& data, const Tensor& indices, const Tensor& updates,
+                      const ScatterOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("axis", options.axis);
+  return call("Scatter", {data, indices, updates}, attributes)[0];
+}
+
+struct ScatterElementsOptions {
+  std::int64_t axis = 0;
+  std::string reduction = "none";
+};
+
+inline Tensor scatter_elements(const Tensor& data, const Tensor& indices, const Tensor& updates,
+                               const ScatterElementsOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("axis", options.axis);
+  attributes.emplace("reduction", options.reduction);
+  return call("ScatterElements", {data, indices, updates}, attributes)[0];
+}
+
+struct ScatterNDOptions {
+  std::string reduction = "none";
+};
+
+inline Tensor scatter_nd(const Tensor& data, const Tensor& indices, const Tensor& updates,
+                         const ScatterNDOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("reduction", options.reduction);
+  return call("ScatterND", {data, indices, updates}, attributes)[0];
+}
 
 inline Tensor sigmoid(const Tensor& x) { return call("Sigmoid", {x})[0]; }
 
@@ -246,6 +349,20 @@ inline Tensor sum(const std::vector<Tensor>& inputs) { return call("Sum", inputs
 inline Tensor tan(const Tensor& input) { return call("Tan", {input})[0]; }
 
 inline Tensor tanh(const Tensor& input) { return call("Tanh", {input})[0]; }
+
+struct TopKOptions {
+  std::int64_t axis = -1;
+  bool largest = true;
+  bool sorted = true;
+};
+
+inline std::vector<Tensor> top_k(const Tensor& x, std::int64_t k, const TopKOptions& options = {}) {
+  Attributes attributes{{"k", k}};
+  attributes.emplace("axis", options.axis);
+  attributes.emplace("largest", std::int64_t{options.largest});
+  attributes.emplace("sorted", std::int64_t{options.sorted});
+  return call("TopK", {x, Tensor()}, attributes);
+}
 
 struct TriluOptions {
   Tensor k;

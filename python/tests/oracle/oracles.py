@@ -61,11 +61,14 @@ def add_plain(graph, sample):
     if not domain and onnx.defs.has(op.node_type):
         while not onnx.defs.has(op.node_type, graph.opset):
             graph.opset += 1
+        while onnx.defs.get_schema(op.node_type, graph.opset).deprecated:
+            graph.opset -= 1
         known |= set(onnx.defs.get_schema(op.node_type, graph.opset).attributes)
     inputs = graph.inputs + [""] * (len(op.inputs) - len(graph.inputs))
     for place, spec in enumerate(op.inputs):
         if spec.kind.name == "attribute" and spec.name in attributes:
             value = attributes.pop(spec.name)
+            value = [value] if op.name == "TopK" else value
             inputs[place] = graph.feed(np.array(value, np.int64) if type(value) is list else value)
     while inputs and not inputs[-1]:
         inputs.pop()
@@ -113,8 +116,25 @@ def add_chain(graph, *inputs, links, constants):
         values.append(graph.add(op, *operands, **{k: value_of(k, text) for k, text in named}))
 
 
+def add_non_zero_count(graph, x):
+    rows = graph.add("NonZero", graph.add("Reshape", x, graph.feed(np.array([-1]))))
+    return graph.add("Size", rows)
+
+
+def add_compress_count(graph, x, condition, axis=None):
+    shape = graph.feeds[x].shape
+    line = graph.feed(np.zeros(np.prod(shape) if axis is None else shape[axis], np.float32))
+    return graph.add("Size", graph.add("Compress", line, condition))
+
+
 # wgk's own operators, as the nodes that they stand for.
-FUSED = {"FusedProduct": add_product, "FusedAttention": add_attention, "Elementwise": add_chain}
+FUSED = {
+    "FusedProduct": add_product,
+    "FusedAttention": add_attention,
+    "Elementwise": add_chain,
+    "NonZeroCount": add_non_zero_count,
+    "CompressCount": add_compress_count,
+}
 
 
 def graph_of(sample):

@@ -1,20 +1,6 @@
 // Each thread gathers four elements. It reads all four indices, then all four values, so that it
 // waits for memory twice rather than eight times.
-
-// Where output `i` comes from, for index 0.
-fn origin(i: u32) -> u32 {
-  var rest = i;
-  var at = 0u;
-  {% for j in range(RANK - 1) %}
-  {% set axis = RANK - 1 - j %}
-  {
-    let outer = rest / u.size{{ axis }};
-    at += (rest - outer * u.size{{ axis }}) * u.stride{{ axis }};
-    rest = outer;
-  }
-  {% endfor %}
-  return at + rest * u.stride0;
-}
+{% include "gather/origin.wgsl" %}
 
 fn kernel(group: u32, local: u32) {
   {% if STRIP_VEC4S %}

@@ -18,12 +18,6 @@ AroundAxis output_around_axis(const Call& call) {
 
 void plan(Planner& planner, Order order) {
   const Call& call = planner.call();
-  const Shape& data = call.inputs[0].shape;
-  Shape strides = strides_of(data);
-  const Int axis_stride = std::exchange(strides[axis_of(call)], 0);
-  Walk walk = simplify({.sizes = call.outputs[0].shape, .strides = {strides}});
-  if (walk.sizes.empty()) walk = {.sizes = {1}, .strides = {{0}}};
-
   const Int threads = planner.tunable("WORKGROUP_SIZE", 256);
   const AroundAxis output = output_around_axis(call);
   const Int bands = ceil_div(output.size, threads / kStripVec4s);
@@ -34,18 +28,12 @@ void plan(Planner& planner, Order order) {
   const Access access = vec4_if(order != Order::coalesced);
 
   Dispatch& dispatch = planner.dispatch("gather/gather_elements.wgsl", threads, groups);
-  dispatch.checks_indices = true;
+  describe_origins(dispatch, call);
   dispatch.reads("data", planner.input(0).as(bits))
       .reads("indices", planner.input(1), access)
       .writes("y", planner.output().as(bits), access)
-      .set("RANK", std::ssize(walk.sizes))
-      .set("INT64", call.inputs[1].dtype == DType::int64)
       .set("COALESCED", order == Order::coalesced)
-      .set("STRIP_VEC4S", order == Order::strips ? kStripVec4s : 0)
-      .uniform("axis_size", data[axis_of(call)])
-      .uniform("axis_stride", axis_stride)
-      .uniforms_for("size", walk.sizes)
-      .uniforms_for("stride", walk.strides[0]);
+      .set("STRIP_VEC4S", order == Order::strips ? kStripVec4s : 0);
   if (order == Order::strips) {
     dispatch.uniform("rows", output.size)
         .uniform("inner", output.inner)
@@ -68,6 +56,21 @@ Verdict judge_coalesced(const Call& call, const Capabilities& /*device*/) {
 }
 
 }  // namespace
+
+void describe_origins(Dispatch& dispatch, const Call& call) {
+  const Shape& data = call.inputs[0].shape;
+  Shape strides = strides_of(data);
+  const Int axis_stride = std::exchange(strides[axis_of(call)], 0);
+  Walk walk = simplify({.sizes = call.inputs[1].shape, .strides = {strides}});
+  if (walk.sizes.empty()) walk = {.sizes = {1}, .strides = {{0}}};
+  dispatch.checks_indices = true;
+  dispatch.set("RANK", std::ssize(walk.sizes))
+      .set("INT64", call.inputs[1].dtype == DType::int64)
+      .uniform("axis_size", data[axis_of(call)])
+      .uniform("axis_stride", axis_stride)
+      .uniforms_for("size", walk.sizes)
+      .uniforms_for("stride", walk.strides[0]);
+}
 
 std::vector<Variant> variants() {
   const Tunable threads{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}};

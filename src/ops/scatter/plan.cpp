@@ -1,0 +1,182 @@
+// Neither variant lets two threads write one element, so repeated indices give the same bits on
+// every run.
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "core/dtype.h"
+#include "core/text.h"
+#include "ops/compose.h"
+#include "ops/gather/gather.h"
+#include "ops/scatter/scatter.h"
+
+namespace wgk::scatter {
+namespace {
+
+/// A target with up to this many updates adds them one by one, in their order.
+constexpr Int kLeastBlock = 32;
+/// Sorting an update moves about as many bytes as the claims of this many targets.
+constexpr Int kTargetsPerSortedUpdate = 32;
+/// The claims of this many cost less than the one more dispatch that sorting takes.
+constexpr Int kFreeTargets = Int{1} << 20;
+
+Int threads_of(Planner& planner) { return planner.tunable("WORKGROUP_SIZE", 256); }
+
+Dispatch& dispatch_over(Planner& planner, std::string shader, Int items) {
+  const Int threads = threads_of(planner);
+  return planner.dispatch(std::move(shader), threads, ceil_div(items, threads));
+}
+
+/// Finds each update's target. The caller binds where that goes.
+Dispatch& locate(Planner& planner, Int updates) {
+  const Call& call = planner.call();
+  Dispatch& dispatch = dispatch_over(planner, "scatter/locate.wgsl", updates);
+  if (names_elements(call)) {
+    gather::describe_origins(dispatch.reads("indices", planner.input(1)), call);
+  } else {
+    gather::read_tuples(dispatch, planner.input(1), gather::tuples_of(call));
+  }
+  return dispatch.set("ELEMENTS", names_elements(call)).uniform("updates", updates);
+}
+
+void copy_data(Planner& planner) {
+  const Shape flat{planner.input(0).size()};
+  compose(planner, "Expand", {{"shape", flat}}, {planner.input(0).shaped(flat)},
+          {planner.output()});
+}
+
+/// Slices that are only moved go in the widest units that they consist of.
+struct Units {
+  DType dtype;
+  Int per_slice;
+};
+
+Units units_of(const Call& call) {
+  const Int bytes = updates_of(call).slice * static_cast<Int>(size_of(call.inputs[0].dtype));
+  const Int unit = std::gcd(bytes, Int{4});
+  return {bits_dtype(static_cast<std::size_t>(unit)), bytes / unit};
+}
+
+Int target_count(const Call& call) { return call.inputs[0].size() / updates_of(call).slice; }
+
+void plan_claims(Planner& planner) {
+  const Call& call = planner.call();
+  const Shape targets{target_count(call)};
+  const Slot claims =
+      compose(planner, "ConstantOfShape", {{"input", targets}}, {})[0].slot.as(DType::uint32);
+  locate(planner, updates_of(call).count())
+      .writes("claims", claims, Access::atomic)
+      .set("CLAIMS", true);
+
+  const Units units = units_of(call);
+  const Slot y = planner.output().as(units.dtype);
+  const bool whole_vec4s = units.per_slice % 4 == 0;
+  dispatch_over(planner, "scatter/claimed.wgsl", ceil_div(y.size(), 4))
+      .reads("claims", claims, vec4_if(units.per_slice == 1))
+      .reads("data", planner.input(0).as(units.dtype), Access::vec4)
+      .reads("updates", planner.input(2).as(units.dtype), vec4_if(whole_vec4s))
+      .writes("y", y, Access::vec4)
+      .set("WHOLE_VEC4S", whole_vec4s)
+      .set("SINGLES", units.per_slice == 1)
+      .uniform("slice", units.per_slice);
+}
+
+/// The updates in the order of their targets.
+struct Sorted {
+  AroundAxis layout;
+  Slot targets;
+  Slot order;
+
+  /// What sorted.wgsl needs, with a thread for each element of `places` on the sorted axis.
+  Dispatch& dispatch(Planner& planner, std::string shader, Int places, Int slice,
+                     DType dtype) const {
+    const Int threads = layout.outer * places * layout.inner * slice;
+    return dispatch_over(planner, std::move(shader), threads)
+        .reads("targets", targets)
+        .reads("order", order)
+        .reads("updates", planner.input(2).as(dtype))
+        .uniform("threads", threads)
+        .uniform("places", places)
+        .uniform("size", layout.size)
+        .uniform("inner", layout.inner)
+        .uniform("slice", slice);
+  }
+};
+
+/// Each level holds the totals of blocks of the one below, so no thread takes many steps.
+void reduce_runs(Planner& planner, const Sorted& sorted, Int slice) {
+  const Call& call = planner.call();
+  const DType dtype = call.inputs[0].dtype;
+  const Int size = sorted.layout.size;
+  const Int block = std::max(kLeastBlock, ceil_pow2(Int(std::cbrt(static_cast<double>(size)))));
+  std::vector<Slot> levels;
+  const auto add_pass = [&](Int span) -> Dispatch& {
+    Dispatch& pass = sorted.dispatch(planner, "scatter/reduce.wgsl", size / span, slice, dtype);
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+      pass.reads(text("totals{}", i), levels[i], Access::vec4);
+    }
+    const bool either = dtype == DType::boolean && reduction_of(call) == Reduction::add;
+    return pass.set("REDUCTION", either ? "max" : call.string("reduction"))
+        .set("FLOAT", is_float(dtype))
+        .set("SIGNED", is_signed_integer(dtype))
+        .set("WIDE", size_of(dtype) == 8)
+        .set("LEVELS", std::ssize(levels))
+        .set("FINAL", span == 1)
+        .uniform("block", block)
+        .uniform("span", span);
+  };
+  for (const Int span : {block, block * block}) {
+    if (span >= size) break;
+    const Slot totals =
+        planner.scratch(DType::uint32, 4 * (planner.input(2).size() / size) * (size / span));
+    add_pass(span).writes("totals", totals, Access::vec4);
+    levels.push_back(totals);
+  }
+  add_pass(1).reads("data", planner.input(0)).writes("y", planner.output());
+}
+
+void plan_sorted(Planner& planner) {
+  const Call& call = planner.call();
+  const Updates updates = updates_of(call);
+  copy_data(planner);
+  if (updates.count() == 0) return;
+  const Slot targets = planner.scratch(DType::uint32, updates.count());
+  locate(planner, updates.count()).writes("targets", targets).set("CLAIMS", false);
+  const auto [outer, size, inner] = updates.layout;
+  const std::vector<ShapedSlot> results =
+      compose(planner, "TopK", {{"k", size}, {"axis", Int{1}}, {"largest", Int{0}}},
+              {targets.shaped({outer, size, inner})});
+  const Sorted sorted{updates.layout, results[0].slot, results[1].slot};
+  if (reduction_of(call) != Reduction::none) return reduce_runs(planner, sorted, updates.slice);
+  const Units units = units_of(call);
+  sorted.dispatch(planner, "scatter/last.wgsl", size, units.per_slice, units.dtype)
+      .writes("y", planner.output().as(units.dtype));
+}
+
+Verdict judge_claims(const Call& call, const Capabilities& /*device*/) {
+  if (reduction_of(call) != Reduction::none) return Verdict::cannot("it has no reductions");
+  const Int updates = updates_of(call).count();
+  if (updates == 0) return Verdict::cannot("there are no updates");
+  return target_count(call) <= kFreeTargets + kTargetsPerSortedUpdate * updates
+             ? Verdict::should()
+             : Verdict::could("there are far fewer updates than targets");
+}
+
+}  // namespace
+
+std::vector<Variant> variants() {
+  const Tunable threads{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}};
+  return {{.name = "claims",
+           .summary = "the last update of each target claims it, then the output is made in order",
+           .tunables = {threads},
+           .judge = judge_claims,
+           .plan = plan_claims},
+          {.name = "sorted",
+           .summary = "copies the data, sorts the updates by target, and reduces each run of them",
+           .tunables = {threads},
+           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+           .plan = plan_sorted}};
+}
+
+}  // namespace wgk::scatter
