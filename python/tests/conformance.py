@@ -12,6 +12,21 @@ from onnx.backend.test.loader import load_model_tests
 from wgk import _core
 
 OPS = {op.name: op for op in _core.all_ops() if op.domain != "wgk"}
+CONTROL = {"If", "Loop", "Scan"}
+# A model's reader writes these as other nodes.
+PACKING = {"Pack", "Unpack"}
+EXPANDED = {
+    "AffineGrid",
+    "CausalConvWithState",
+    "GeGLU",
+    "GroupedMatMul",
+    "LinearAttention",
+    "MeanVarianceNormalization",
+    "NegativeLogLikelihoodLoss",
+    "SoftmaxCrossEntropyLoss",
+    "SwiGLU",
+}
+KNOWN = {*OPS, *CONTROL, *PACKING, *EXPANDED}
 DTYPES = set(OPS["Concat"].dtypes)
 ONNX_NAMES = {"float": "float32", "double": "float64"}
 FIRST_OPSET = 7
@@ -39,20 +54,47 @@ def type_name(proto):
     return ONNX_NAMES.get(name, name)
 
 
+def graphs_in(graph):
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from graphs_in(attribute.g)
+
+
+def nodes_in(graph):
+    return [node for each in graphs_in(graph) for node in each.node]
+
+
+def dtypes_of(op_type):
+    """Those of the first input."""
+    if op_type in EXPANDED:
+        return ["float32", "float16"]
+    return OPS[op_type].dtypes if op_type in OPS else DTYPES
+
+
 def obstacle(test):
     """Why wgk cannot take the test, or None where it must pass."""
-    if any(node.domain or node.op_type not in OPS for node in test.model.graph.node):
+    nodes = nodes_in(test.model.graph)
+    if any(node.domain or node.op_type not in KNOWN for node in nodes):
         return MISSING_OP
-    if any(opset.version < FIRST_OPSET for opset in test.model.opset_import if not opset.domain):
+    opset = min(opset.version for opset in test.model.opset_import if not opset.domain)
+    if opset < FIRST_OPSET:
         return f"an operator set before {FIRST_OPSET}"
-    graph = onnx.shape_inference.infer_shapes(test.model).graph
-    types = {v.name: type_name(v.type) for v in (*graph.input, *graph.value_info, *graph.output)}
+    if opset == 8 and any(node.op_type == "Scan" for node in nodes):
+        return "the Scan of operator set 8"
+    types = {
+        value.name: type_name(value.type)
+        for graph in graphs_in(onnx.shape_inference.infer_shapes(test.model).graph)
+        for value in (*graph.input, *graph.value_info, *graph.output)
+        if value.type.WhichOneof("value")
+    }
     for name in types.values():
         if name not in DTYPES:
             return "8-, 4- or 2-bit types" if name[-1].isdigit() or "float" in name else name
-    for node in graph.node:
+    for node in nodes:
         first = types.get(node.input[0]) if node.input else None
-        if first in DTYPES - set(OPS[node.op_type].dtypes) and node.op_type != "ConstantOfShape":
+        if first in DTYPES - set(dtypes_of(node.op_type)) and node.op_type != "ConstantOfShape":
             return f"{first} arithmetic"
     return next((why for name, why in MISSES.items() if re.fullmatch(name, test.name)), None)
 
@@ -61,8 +103,10 @@ def counted(reasons):
     return "; ".join(f"{count}: {reason}" for reason, count in reasons.items() if reason)
 
 
-def dtype_list(op):
-    return "all" if set(op.dtypes) == DTYPES else ", ".join(op.dtypes)
+def dtype_list(name):
+    if name in PACKING:
+        return "uint8" if name == "Pack" else "uint8, uint32"
+    return "all" if set(dtypes_of(name)) == DTYPES else ", ".join(dtypes_of(name))
 
 
 def page():
@@ -73,15 +117,15 @@ def page():
         reason = obstacle(test)
         totals[reason] += 1
         ops = {node.op_type for node in test.model.graph.node}
-        missing.update(ops - set(OPS))
+        missing.update({node.op_type for node in nodes_in(test.model.graph)} - KNOWN)
         if reason != MISSING_OP:
             by_op[next(iter(ops)) if len(ops) == 1 else None][reason] += 1
-    rows = [(name, dtype_list(op), by_op[name]) for name, op in OPS.items()]
+    rows = [(name, dtype_list(name), by_op[name]) for name in sorted(KNOWN)]
     rows.append(("Several together", "", by_op[None]))
     lines = [
         "# Supported operators",
         "",
-        f"wgk has {len(OPS)} operators. Of the {totals.total()} node tests in onnx "
+        f"wgk has {len(KNOWN)} operators. Of the {totals.total()} node tests in onnx "
         f"{onnx.__version__}, it passes {totals[None]} on a WebGPU adapter, at ONNX's tolerances.",
         "`make test` runs them through `wgk.backend`, and `make support-table` writes this page.",
         "",
@@ -93,6 +137,7 @@ def page():
         "",
         f"The dtypes are those of the first input. All means {', '.join(OPS['Concat'].dtypes)}.",
         "ONNX has no tests for the operators of com.microsoft.",
+        f"These run only in models: {', '.join(sorted(KNOWN - set(OPS)))}.",
         "",
         "| Operator | Dtypes | Tests passed | Tests left out |",
         "|---|---|---:|---|",

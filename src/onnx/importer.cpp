@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "onnx/control_flow.h"
+#include "onnx/expansions.h"
 #include "ops/registry.h"
 
 namespace wgk::onnx {
@@ -137,7 +138,9 @@ class Importer {
     const bool steers =
         proto.domain.empty() && (proto.op == "If" || proto.op == "Loop" || proto.op == "Scan");
     node.op = find_op(proto.domain, proto.op, std::max<Int>(opset, 1));
-    if (node.op == nullptr && !steers) {
+    const Expansion* expansion =
+        node.op == nullptr && proto.domain.empty() ? find_expansion(proto.op) : nullptr;
+    if (node.op == nullptr && expansion == nullptr && !steers) {
       const auto function = model_->functions.find({proto.domain, proto.op, proto.overload});
       if (function != model_->functions.end()) {
         return inline_function(function->second, node, attributes, scope, body);
@@ -152,9 +155,10 @@ class Importer {
     }
     check_opset(proto.domain, opset);
     if (steers) return import_control(proto.op, opset, std::move(node), attributes, body);
-    if (node.is("Constant") && import_constant(node, attributes)) return;
+    if (expansion == nullptr && node.is("Constant") && import_constant(node, attributes)) return;
     for (const auto& [key, bound] : attributes)
       node.attributes.emplace(key, bound.proto.value(*source_));
+    if (expansion != nullptr) return expand(*expansion, done_.graph, body, std::move(node));
     node.outputs.resize(adapt_node(*node.op, opset, proto.inputs, proto.outputs, node.attributes));
     try {
       within(node.op->name, [&] { check_attributes(*node.op, node.attributes); });

@@ -25,6 +25,12 @@ class NodeWriter {
   ValueId constant(Array elements);
   ValueId scalar(DType dtype, double value);
 
+  /// A writer for a subgraph of the same node.
+  [[nodiscard]] NodeWriter inside(graph::Body& body) const { return {*graph_, body, name_}; }
+  [[nodiscard]] graph::Graph& graph() const { return *graph_; }
+  [[nodiscard]] graph::Body& body() const { return *body_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+
  private:
   graph::Graph* graph_;
   graph::Body* body_;

@@ -31,6 +31,14 @@ test('lists go in and come out, and shapes may be plain numbers or tensors', asy
   assert.deepEqual(await listOf(gpu.call('ReduceProd', [grid])[0]), [24]);
 });
 
+test('a size that depends on data is counted first, or refused', async () => {
+  const x = floats([0, 5, 0, 7]);
+  assert.throws(() => gpu.nonZero(x), { kind: 'unsupported', message: /Call NonZeroCount/ });
+  const [count] = await gpu.call('NonZeroCount', [x])[0].read();
+  assert.deepEqual(await listOf(gpu.nonZero(x, { count: Number(count) })), [1n, 3n]);
+  await assert.rejects(gpu.nonZero(x, { count: 1 }).read(), refusal(/count is 1, but 2/));
+});
+
 test('every dtype keeps its bits, at any length and offset', async () => {
   const bytes = Uint8Array.from({ length: 20_008 }, (_, i) => (i * 37) % 251);
   const arrays = [Int8Array, Uint16Array, Int32Array, Float32Array, BigUint64Array, Float64Array];

@@ -51,6 +51,17 @@ inline Tensor bitwise_xor(const Tensor& a, const Tensor& b) {
 
 inline Tensor ceil(const Tensor& x) { return call("Ceil", {x})[0]; }
 
+struct CenterCropPadOptions {
+  std::vector<std::int64_t> axes;
+};
+
+inline Tensor center_crop_pad(const Tensor& input_data, const std::vector<std::int64_t>& shape,
+                              const CenterCropPadOptions& options = {}) {
+  Attributes attributes{{"shape", shape}};
+  if (!options.axes.empty()) attributes.emplace("axes", options.axes);
+  return call("CenterCropPad", {input_data, Tensor()}, attributes)[0];
+}
+
 struct CompressOptions {
   std::optional<std::int64_t> axis;
   std::optional<std::int64_t> count;

@@ -1,0 +1,67 @@
+"""What ONNX's node tests leave out: counters in a model, and expansions at other sizes."""
+
+import numpy as np
+import pytest
+from builder import Builder
+from numpy.testing import assert_allclose, assert_array_equal
+
+import wgk
+
+
+def load(g, dtype=np.float32, **outputs):
+    return wgk.Model(g.model(dtype, **outputs).SerializeToString())
+
+
+def test_a_model_counts_on_every_run():
+    g = Builder()
+    x = g.input("x", ["rows", 3])
+    found = g.GatherND(x, g.Transpose(g.NonZero(g.Greater(x, 0.0))))
+    kept = g.Compress(x, g.Greater(g.ReduceMax(x, axes=[1], keepdims=0), 0.0), axis=0)
+    model = load(g, found=g.Neg(found), kept=kept)
+    random = np.random.default_rng(0)
+    for rows, offset in [(5, 0), (5, -0.7), (5, -9), (5, 9), (900, 0), (0, 0), (5, 0)]:
+        x = (random.uniform(-1, 1, (rows, 3)) + offset).astype(np.float32)
+        outputs = model.run({"x": x})
+        assert_array_equal(outputs["found"].numpy(), -x[x > 0], strict=True)
+        assert_array_equal(outputs["kept"].numpy(), x[(x > 0).any(axis=1)], strict=True)
+
+
+def test_a_loss_takes_any_batch_and_reports_a_bad_label():
+    g = Builder()
+    scores, labels = g.input("scores", ["n", 4], np.float16), g.input("labels", ["n"], np.int64)
+    model = load(g, np.float16, loss=g.SoftmaxCrossEntropyLoss(scores, labels, ignore_index=-100))
+
+    def loss(labels):
+        scores = np.zeros((len(labels), 4), np.float16)
+        return model.run({"scores": scores, "labels": np.array(labels)})["loss"].numpy()
+
+    # The second sum is past float16's range.
+    for labels in ([3, -100], [1] * 70_000):
+        assert_allclose(loss(labels), np.log(4), rtol=1e-3)
+    for label in (4, -1):
+        with pytest.raises(wgk.ArgumentError, match="out of range for an axis of size 4"):
+            loss([0, label])
+
+
+def test_an_expansion_never_narrows_float64():
+    g = Builder()
+    y = g.MeanVarianceNormalization(g.input("x", [2, 3], np.float64), axes=[1])
+    with pytest.raises(wgk.Error, match=r"MeanVarianceNormalization.*float64"):
+        load(g, np.float64, y=y)
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attributes", "words"),
+    [
+        ("SwiGLU", 1, {}, r"SwiGLU: input 1 \(B\) is missing"),
+        ("SwiGLU", 2, {"beta": 1.0}, 'SwiGLU: unknown attribute "beta"'),
+        ("NegativeLogLikelihoodLoss", 2, {"reduction": "max"}, "expected none, sum or mean"),
+        ("Pack", 1, {"radix": 256, "group_size": 8}, "limit of 63 bits"),
+        ("LinearAttention", 3, {"q_num_heads": 1, "kv_num_heads": 1}, "takes decay and beta"),
+    ],
+)
+def test_a_wrong_node_is_refused_at_load(op, inputs, attributes, words):
+    g = Builder(opset=29)
+    y = getattr(g, op)(*[g.input("x", [2, 3])] * inputs, **attributes)
+    with pytest.raises(wgk.ArgumentError, match=words):
+        load(g, y=y)
