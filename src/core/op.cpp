@@ -49,8 +49,22 @@ void refuse_count(std::string_view op, Int given, Int found) {
   refuse("{}: count is {}, but {} elements are selected; expected that number", op, given, found);
 }
 
+void refuse_position(std::string_view op, Int position, Int size) {
+  refuse("{}: the position or length {} is out of range; expected 0 to {}", op, position, size - 1);
+}
+
+std::vector<std::size_t> updated_inputs(const Call& call) {
+  const std::vector<InputSpec>& specs = call.op->inputs;
+  std::vector<std::size_t> updated;
+  for (std::size_t i = 0; i < call.inputs.size() && call.operand_index[i] < specs.size(); ++i) {
+    if (specs[call.operand_index[i]].updated) updated.push_back(i);
+  }
+  return updated;
+}
+
 std::vector<Array> evaluate(const Call& call, Arrays inputs) {
   std::vector<Array> outputs(call.outputs.begin(), call.outputs.end());
+  for (const std::size_t input : updated_inputs(call)) outputs.push_back(*inputs[input]);
   if (!call.yields_nothing()) call.op->reference(call, inputs, outputs);
   return outputs;
 }

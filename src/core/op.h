@@ -62,6 +62,9 @@ enum class InputKind : std::uint8_t {
 struct InputSpec {
   std::string_view name;
   InputKind kind = InputKind::required;
+  /// The call changes this tensor in place, so no graph may fold it, merge it with a twin or move
+  /// it past a reader. Only operators of kWgk do that.
+  bool updated = false;
 };
 
 enum class AttributeKind : std::uint8_t {
@@ -92,11 +95,14 @@ struct Tolerance {
 /// The values that make a good test of one input.
 struct Distribution {
   /// `varied` mixes ordinary numbers with whole ones, halves, and the very large and small.
-  enum class Kind : std::uint8_t { bits, numbers, factors, indices, varied, positive };
+  /// `positions` are indices that never count from the end.
+  enum class Kind : std::uint8_t { bits, numbers, factors, indices, positions, varied, positive };
   Kind kind = Kind::bits;
-  /// For indices, the size of the axis. For factors, how many are multiplied. For float
-  /// numbers, their largest magnitude, if not 1.
+  /// For indices and positions, the size of the axis. For factors, how many are multiplied. For
+  /// float numbers, their largest magnitude, if not 1.
   Int size = 0;
+  /// The operator leaves open how far a NaN or an infinity in this input spreads.
+  bool finite = false;
 };
 
 /// A random valid call, less its data.
@@ -169,6 +175,7 @@ struct Op {
   /// The contract: refuses the call, or gives its outputs.
   std::vector<TensorType> (*infer)(const Call&) = nullptr;
   /// The oracle, and the fallback where there is no adapter. It shares nothing with the kernels.
+  /// After the outputs comes a copy of each updated input, for it to change.
   void (*reference)(const Call&, Arrays inputs, std::span<Array> outputs) = nullptr;
   /// How far float32 arithmetic may take a result from the reference's. Null: it moves bits.
   Tolerance (*rounding)(const Call&, Arrays inputs) = nullptr;
@@ -200,10 +207,16 @@ void expect_same_dtype(const Call& call, std::size_t a, std::size_t b);
 /// Throws the one message for an index outside its axis, on any device.
 [[noreturn]] void refuse_index(std::string_view op, Int index, Int size);
 
+/// The same for an index that may not count from the end.
+[[noreturn]] void refuse_position(std::string_view op, Int position, Int size);
+
 /// Likewise for a kCount that is not what the operator's counter finds.
 [[noreturn]] void refuse_count(std::string_view op, Int given, Int found);
 
-/// Runs the reference.
+/// Which of the call's inputs it changes in place.
+std::vector<std::size_t> updated_inputs(const Call& call);
+
+/// Runs the reference. Gives the outputs, and then the new contents of the updated inputs.
 std::vector<Array> evaluate(const Call& call, Arrays inputs);
 
 std::string output_name(const Call& call, std::size_t index);

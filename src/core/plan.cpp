@@ -22,6 +22,11 @@ Dispatch& Dispatch::writes(std::string name, const Slot& slot, Access access) {
   return *this;
 }
 
+Dispatch& Dispatch::updates(std::string name, const Slot& slot) {
+  writes(std::move(name), slot, Access::vec4).bindings.back().updates = true;
+  return *this;
+}
+
 Dispatch& Dispatch::uniform(std::string name, Int value) {
   if (!std::in_range<std::uint32_t>(value) && !std::in_range<std::int32_t>(value)) {
     fail(ErrorKind::unsupported, "{} is {}, which is past 32-bit indexing", name, value);

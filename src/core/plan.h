@@ -61,6 +61,8 @@ struct Binding {
   Slot slot;
   bool writes = false;
   Access access = Access::element;
+  /// Written, and read as well.
+  bool updates = false;
 };
 
 /// Template parameters. Each distinct set is another pipeline, so sizes are uniforms instead.
@@ -90,6 +92,8 @@ struct Dispatch {
   Dispatch& set(std::string name, Parameter value);
   Dispatch& reads(std::string name, const Slot& slot, Access access = Access::element);
   Dispatch& writes(std::string name, const Slot& slot, Access access = Access::element);
+  /// Gives both `load4` and `store4`, for a tensor of whole vec4s.
+  Dispatch& updates(std::string name, const Slot& slot);
   /// A u32. Negative values wrap, so that adding one in a shader subtracts.
   Dispatch& uniform(std::string name, Int value);
   /// For one that every thread reads at once: it goes first, and brings the next into the cache.

@@ -91,7 +91,11 @@ class CpuEngine final : public Engine {
     for (const Value& input : inputs) arrays.push_back(&array_of(*input));
     std::vector<Array> results = evaluate(call, arrays);
     std::vector<Value> outputs = options.outputs;
-    for (std::size_t i = 0; i < results.size(); ++i) {
+    std::size_t next = call.outputs.size();
+    for (const std::size_t input : updated_inputs(call)) {
+      inputs[input]->host = std::move(results[next++]);
+    }
+    for (std::size_t i = 0; i < call.outputs.size(); ++i) {
       if (options.outputs.empty()) {
         outputs.push_back(hold(std::move(results[i])));
       } else {

@@ -66,7 +66,10 @@ void FaultLog::raise_if_set(const Record& record) const {
   if (claimed == 0) return;
   const Op& op = *ops_.at(op_code);
   if (!op.counter.empty()) refuse_count(op.name, size, low);
-  refuse_index(op.name, static_cast<Int>(std::uint64_t{high} << 32U | low), size);
+  constexpr std::uint32_t kNeverNegative = 0x80000000U;
+  const auto index = static_cast<Int>(std::uint64_t{high} << 32U | low);
+  if (size >= kNeverNegative) refuse_position(op.name, index, size - kNeverNegative);
+  refuse_index(op.name, index, size);
 }
 
 }  // namespace wgk

@@ -14,6 +14,13 @@ fn checked_index(index: vec2u, size: u32) -> u32 {
   return 0u;
 }
 
+// The same for one in [0, size - 1]. A size is below 2^31, so its top bit can say which it was.
+fn checked_position(index: vec2u, size: u32) -> u32 {
+  let fits = index.x < size && index.y == 0u;
+  if (!fits) { report(index, size | 0x80000000u); }
+  return select(0u, index.x, fits);
+}
+
 // For an operator with a counter: the count that it found, and the one that it was given.
 fn report(value: vec2u, size: u32) {
   if (atomicLoad(&fault.claimed) == 0u && atomicExchange(&fault.claimed, 1u) == 0u) {

@@ -104,6 +104,7 @@ bool Kernel::add_tensor(const Binding& binding, const Capabilities& device) {
                                    {"SIZE", static_cast<Int>(size_of(binding.slot.dtype))},
                                    {"TYPE", element_type(binding.slot.dtype)},
                                    {"WRITES", binding.writes},
+                                   {"READS", !binding.writes || binding.updates},
                                    {"VEC4", binding.access == Access::vec4}}});
   for (Int offset = 0; offset < total; offset += each) {
     segments.push_back({.slot = binding.slot,

@@ -16,6 +16,7 @@ var<storage, read{% if WRITES %}_write{% endif %}> segment{{ w }}_{{ X }}: array
 {% include "shader/atomic.wgsl" %}
 {% elif WRITES %}
 {% include "shader/store.wgsl" %}
-{% else %}
+{% endif %}
+{% if READS %}
 {% include "shader/load.wgsl" %}
 {% endif %}

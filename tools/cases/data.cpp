@@ -198,7 +198,7 @@ Array input_values(const CaseTensor& tensor, const Json& file, const Distributio
   }
   Array array = from_distribution(tensor.field, tensor.type, distribution, seed);
   const std::optional<Field> specials = tensor.field.find("wgkSpecials");
-  if (specials && specials->boolean()) scatter_specials(array, seed);
+  if (specials && specials->boolean() && !distribution.finite) scatter_specials(array, seed);
   return array;
 }
 

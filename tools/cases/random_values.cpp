@@ -107,6 +107,8 @@ Array random_values(const TensorType& type, const Distribution& distribution, st
       return random_factors(type, distribution.size, seed);
     case Distribution::Kind::indices:
       return whole_numbers(-distribution.size, distribution.size);
+    case Distribution::Kind::positions:
+      return whole_numbers(0, distribution.size);
     case Distribution::Kind::varied:
       return random_varied(type, seed);
     case Distribution::Kind::positive:

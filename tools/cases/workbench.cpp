@@ -69,7 +69,7 @@ std::vector<Expectation> expectations(const Case& source, const Call& call, Arra
       all[i].tolerance = stated_tolerance(source.outputs[i].field);
     }
     if (!all[i].tolerance)
-      all[i].tolerance = default_tolerance(call, inputs, call.outputs[i].dtype);
+      all[i].tolerance = default_tolerance(call, inputs, all[i].values.dtype());
   }
   return all;
 }
@@ -158,9 +158,13 @@ std::string Workbench::check(const Choice& choice) {
   for (const Value& output : engine_->run(call_, inputs_, {.choice = choice, .guarded = true})) {
     results_.push_back(engine_->download(*output));
   }
-  for (std::size_t i = 0; i < results_.size(); ++i) {
+  for (const std::size_t input : updated_inputs(call_)) {
+    results_.push_back(engine_->download(*inputs_[input]));
+  }
+  for (std::size_t i = 0; i < expected_.size(); ++i) {
     const std::string wrong = mismatch(expected_[i], results_[i]);
-    if (!wrong.empty()) return text("{}: {}", output_name(call_, i), wrong);
+    if (wrong.empty()) continue;
+    return text("{}: {}", i < call_.outputs.size() ? output_name(call_, i) : "an updated input", wrong);
   }
   return "";
 }
