@@ -51,18 +51,18 @@ TEST(FusedAttention, MasksAsSoftmaxWould) {
                                    std::numeric_limits<float>::lowest()};
   Array mask({.shape = {5, 40}});
   for (Int i = 0; i < mask.size(); ++i) mask.set_real(i, levels[i / 40 + (i % 40 < 30 ? 0 : 1)]);
-  for (const Int lanes : {1, 4}) {
+  for (const Choice& choice : {Choice{"decode"}, Choice{"streamed", {{"LANES", 4}}}}) {
     expect_reference_result(
         *gpu, op_named("FusedAttention"), {},
         {noise(rng, {1, 2, 5, 12}), noise(rng, {1, 2, 40, 12}), noise(rng, {1, 2, 40, 12}), mask},
-        {.tunables = {{"LANES", lanes}}});
+        choice);
   }
 }
 
 TEST(FusedAttention, TakesFloat16AndTheWidestHeadWithinDefaultLimits) {
   Rng rng(4);
   const auto half = [&](Int positions) {
-    return noise(rng, {1, 2, positions, 64}, DType::float16);
+    return noise(rng, {1, 2, positions, 256}, DType::float16);
   };
   expect_reference_result(*open_engine("gpu", {.limits = Limits{}}), op_named("FusedAttention"),
                           {{"scale", 0.125}}, {half(3), half(70), half(70)}, {});

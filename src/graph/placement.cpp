@@ -95,6 +95,7 @@ class Demand {
 Int host_limit(const Node& node, const Infos& infos, const std::vector<Need>& needs,
                const std::vector<bool>& constant) {
   if (node.op->origin == Origin::host) return kMaxElements;
+  if (std::ranges::any_of(node.op->inputs, &InputSpec::updated)) return -1;
   Need need = Need::none;
   for (const ValueId output : node.outputs) need = std::max(need, needs[output]);
   bool steady = true;

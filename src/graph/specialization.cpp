@@ -49,7 +49,8 @@ void Specialization::fold_weights() {
     const Step& step = trace_.steps[i];
     const bool constant = std::ranges::all_of(
         reads_of(step), [&](ValueId value) { return trace_.constant[value] || tensors_[value]; });
-    if (constant && total_bytes(step.call.outputs) <= 2 * total_bytes(step.call.inputs)) {
+    if (constant && updated_inputs(step.call).empty() &&
+        total_bytes(step.call.outputs) <= 2 * total_bytes(step.call.inputs)) {
       std::vector<Value> inputs;
       for (const ValueId input : step.inputs) inputs.push_back(constant_tensor(input));
       const auto results = within(step.name, [&] { return engine_->run(step.call, inputs, {}); });

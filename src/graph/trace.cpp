@@ -59,6 +59,7 @@ class Tracer {
   }
 
   bool repeats_another(const Node& node) {
+    if (std::ranges::any_of(node.op->inputs, &InputSpec::updated)) return false;
     std::string key = signature_of(node);
     for (const ValueId operand : node.operands) {
       append_key(key, operand == kNoValue ? operand : same_as_[operand]);

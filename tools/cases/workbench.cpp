@@ -164,7 +164,8 @@ std::string Workbench::check(const Choice& choice) {
   for (std::size_t i = 0; i < expected_.size(); ++i) {
     const std::string wrong = mismatch(expected_[i], results_[i]);
     if (wrong.empty()) continue;
-    return text("{}: {}", i < call_.outputs.size() ? output_name(call_, i) : "an updated input", wrong);
+    return text("{}: {}", i < call_.outputs.size() ? output_name(call_, i) : "an updated input",
+                wrong);
   }
   return "";
 }

@@ -31,6 +31,41 @@ inline Tensor atan(const Tensor& input) { return call("Atan", {input})[0]; }
 
 inline Tensor atanh(const Tensor& input) { return call("Atanh", {input})[0]; }
 
+struct AttentionOptions {
+  Tensor attn_mask;
+  Tensor past_key;
+  Tensor past_value;
+  Tensor nonpad_kv_seqlen;
+  bool is_causal = false;
+  std::optional<std::int64_t> q_num_heads;
+  std::optional<std::int64_t> kv_num_heads;
+  std::optional<float> scale;
+  float softcap = 0.0F;
+  std::int64_t left_window_size = -1;
+  std::int64_t right_window_size = -1;
+  std::int64_t qk_matmul_output_mode = 0;
+  std::optional<std::int64_t> softmax_precision;
+};
+
+inline Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v,
+                        const AttentionOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("is_causal", std::int64_t{options.is_causal});
+  if (options.q_num_heads) attributes.emplace("q_num_heads", *options.q_num_heads);
+  if (options.kv_num_heads) attributes.emplace("kv_num_heads", *options.kv_num_heads);
+  if (options.scale) attributes.emplace("scale", double{*options.scale});
+  attributes.emplace("softcap", double{options.softcap});
+  attributes.emplace("left_window_size", options.left_window_size);
+  attributes.emplace("right_window_size", options.right_window_size);
+  attributes.emplace("qk_matmul_output_mode", options.qk_matmul_output_mode);
+  if (options.softmax_precision)
+    attributes.emplace("softmax_precision", *options.softmax_precision);
+  return call(
+      "Attention",
+      {q, k, v, options.attn_mask, options.past_key, options.past_value, options.nonpad_kv_seqlen},
+      attributes)[0];
+}
+
 inline Tensor bias_gelu(const Tensor& a, const Tensor& b) { return call("BiasGelu", {a, b})[0]; }
 
 inline Tensor bit_shift(const Tensor& x, const Tensor& y, const std::string& direction) {
@@ -199,6 +234,69 @@ inline Tensor greater_or_equal(const Tensor& a, const Tensor& b) {
   return call("GreaterOrEqual", {a, b})[0];
 }
 
+struct GroupQueryAttentionOptions {
+  Tensor key;
+  Tensor value;
+  Tensor past_key;
+  Tensor past_value;
+  Tensor cos_cache;
+  Tensor sin_cache;
+  Tensor position_ids;
+  Tensor attention_bias;
+  Tensor head_sink;
+  Tensor k_scale;
+  Tensor v_scale;
+  Tensor q_norm_weight;
+  Tensor k_norm_weight;
+  Tensor query_seqlens;
+  std::optional<float> scale;
+  float softcap = 0.0F;
+  bool causal = true;
+  std::int64_t local_window_size = -1;
+  bool do_rotary = false;
+  bool rotary_interleaved = false;
+  std::int64_t smooth_softmax = -1;
+  float qk_norm_epsilon = 1e-06F;
+  std::optional<float> q_norm_epsilon;
+  std::optional<float> k_norm_epsilon;
+  std::int64_t qk_output = 0;
+  bool sliding_window_cache = false;
+  std::string k_quant_type = "NONE";
+  std::string v_quant_type = "NONE";
+  std::optional<std::int64_t> kv_cache_bit_width;
+};
+
+inline Tensor group_query_attention(const Tensor& query, const Tensor& seqlens_k,
+                                    std::int64_t num_heads, std::int64_t kv_num_heads,
+                                    const std::vector<std::int64_t>& total_sequence_length,
+                                    const GroupQueryAttentionOptions& options = {}) {
+  Attributes attributes{{"num_heads", num_heads},
+                        {"kv_num_heads", kv_num_heads},
+                        {"total_sequence_length", total_sequence_length}};
+  if (options.scale) attributes.emplace("scale", double{*options.scale});
+  attributes.emplace("softcap", double{options.softcap});
+  attributes.emplace("causal", std::int64_t{options.causal});
+  attributes.emplace("local_window_size", options.local_window_size);
+  attributes.emplace("do_rotary", std::int64_t{options.do_rotary});
+  attributes.emplace("rotary_interleaved", std::int64_t{options.rotary_interleaved});
+  attributes.emplace("smooth_softmax", options.smooth_softmax);
+  attributes.emplace("qk_norm_epsilon", double{options.qk_norm_epsilon});
+  if (options.q_norm_epsilon) attributes.emplace("q_norm_epsilon", double{*options.q_norm_epsilon});
+  if (options.k_norm_epsilon) attributes.emplace("k_norm_epsilon", double{*options.k_norm_epsilon});
+  attributes.emplace("qk_output", options.qk_output);
+  attributes.emplace("sliding_window_cache", std::int64_t{options.sliding_window_cache});
+  attributes.emplace("k_quant_type", options.k_quant_type);
+  attributes.emplace("v_quant_type", options.v_quant_type);
+  if (options.kv_cache_bit_width)
+    attributes.emplace("kv_cache_bit_width", *options.kv_cache_bit_width);
+  return call("GroupQueryAttention",
+              {query, options.key, options.value, options.past_key, options.past_value, seqlens_k,
+               Tensor(), options.cos_cache, options.sin_cache, options.position_ids,
+               options.attention_bias, options.head_sink, options.k_scale, options.v_scale,
+               options.q_norm_weight, options.k_norm_weight, options.query_seqlens},
+              attributes)[0];
+}
+
 inline Tensor hard_swish(const Tensor& x) { return call("HardSwish", {x})[0]; }
 
 inline Tensor identity(const Tensor& input) { return call("Identity", {input})[0]; }
@@ -237,6 +335,36 @@ inline Tensor mish(const Tensor& x) { return call("Mish", {x})[0]; }
 
 inline Tensor mul(const Tensor& a, const Tensor& b) { return call("Mul", {a, b})[0]; }
 
+struct MultiHeadAttentionOptions {
+  Tensor key;
+  Tensor value;
+  Tensor bias;
+  Tensor key_padding_mask;
+  Tensor attention_bias;
+  Tensor past_key;
+  Tensor past_value;
+  Tensor cache_indirection;
+  std::optional<float> scale;
+  bool unidirectional = false;
+  float mask_filter_value = -10000.0F;
+  std::vector<std::int64_t> past_sequence_length;
+};
+
+inline Tensor multi_head_attention(const Tensor& query, std::int64_t num_heads,
+                                   const MultiHeadAttentionOptions& options = {}) {
+  Attributes attributes{{"num_heads", num_heads}};
+  if (options.scale) attributes.emplace("scale", double{*options.scale});
+  attributes.emplace("unidirectional", std::int64_t{options.unidirectional});
+  attributes.emplace("mask_filter_value", double{options.mask_filter_value});
+  if (!options.past_sequence_length.empty())
+    attributes.emplace("past_sequence_length", options.past_sequence_length);
+  return call("MultiHeadAttention",
+              {query, options.key, options.value, options.bias, options.key_padding_mask,
+               options.attention_bias, options.past_key, options.past_value, Tensor(),
+               options.cache_indirection},
+              attributes)[0];
+}
+
 inline Tensor neg(const Tensor& x) { return call("Neg", {x})[0]; }
 
 struct NonZeroOptions {
@@ -270,6 +398,22 @@ inline Tensor quick_gelu(const Tensor& x, const QuickGeluOptions& options = {}) 
 inline Tensor reciprocal(const Tensor& x) { return call("Reciprocal", {x})[0]; }
 
 inline Tensor relu(const Tensor& x) { return call("Relu", {x})[0]; }
+
+struct RotaryEmbeddingOptions {
+  Tensor position_ids;
+  bool interleaved = false;
+  std::int64_t num_heads = 0;
+  std::int64_t rotary_embedding_dim = 0;
+};
+
+inline Tensor rotary_embedding(const Tensor& x, const Tensor& cos_cache, const Tensor& sin_cache,
+                               const RotaryEmbeddingOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("interleaved", std::int64_t{options.interleaved});
+  attributes.emplace("num_heads", options.num_heads);
+  attributes.emplace("rotary_embedding_dim", options.rotary_embedding_dim);
+  return call("RotaryEmbedding", {x, cos_cache, sin_cache, options.position_ids}, attributes)[0];
+}
 
 inline Tensor round(const Tensor& x) { return call("Round", {x})[0]; }
 
@@ -361,6 +505,20 @@ inline Tensor tan(const Tensor& input) { return call("Tan", {input})[0]; }
 
 inline Tensor tanh(const Tensor& input) { return call("Tanh", {input})[0]; }
 
+struct TensorScatterOptions {
+  Tensor write_indices;
+  std::int64_t axis = -2;
+  std::string mode = "linear";
+};
+
+inline Tensor tensor_scatter(const Tensor& past_cache, const Tensor& update,
+                             const TensorScatterOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("axis", options.axis);
+  attributes.emplace("mode", options.mode);
+  return call("TensorScatter", {past_cache, update, options.write_indices}, attributes)[0];
+}
+
 struct TopKOptions {
   std::int64_t axis = -1;
   bool largest = true;
@@ -391,5 +549,63 @@ inline Tensor where(const Tensor& condition, const Tensor& x, const Tensor& y) {
 }
 
 inline Tensor logical_xor(const Tensor& a, const Tensor& b) { return call("Xor", {a, b})[0]; }
+
+struct MicrosoftAttentionOptions {
+  Tensor bias;
+  Tensor mask_index;
+  Tensor past;
+  Tensor attention_bias;
+  std::optional<float> scale;
+  bool unidirectional = false;
+  float mask_filter_value = -10000.0F;
+  std::vector<std::int64_t> past_sequence_length;
+  std::vector<std::int64_t> qkv_hidden_sizes;
+  bool past_present_share_buffer = false;
+  bool do_rotary = false;
+  std::optional<std::int64_t> rotary_embedding_dim;
+};
+
+inline Tensor microsoft_attention(const Tensor& input, const Tensor& weights,
+                                  std::int64_t num_heads,
+                                  const MicrosoftAttentionOptions& options = {}) {
+  Attributes attributes{{"num_heads", num_heads}};
+  if (options.scale) attributes.emplace("scale", double{*options.scale});
+  attributes.emplace("unidirectional", std::int64_t{options.unidirectional});
+  attributes.emplace("mask_filter_value", double{options.mask_filter_value});
+  if (!options.past_sequence_length.empty())
+    attributes.emplace("past_sequence_length", options.past_sequence_length);
+  if (!options.qkv_hidden_sizes.empty())
+    attributes.emplace("qkv_hidden_sizes", options.qkv_hidden_sizes);
+  attributes.emplace("past_present_share_buffer", std::int64_t{options.past_present_share_buffer});
+  attributes.emplace("do_rotary", std::int64_t{options.do_rotary});
+  if (options.rotary_embedding_dim)
+    attributes.emplace("rotary_embedding_dim", *options.rotary_embedding_dim);
+  return call("com.microsoft.Attention",
+              {input, weights, options.bias, options.mask_index, options.past,
+               options.attention_bias, Tensor()},
+              attributes)[0];
+}
+
+struct MicrosoftRotaryEmbeddingOptions {
+  bool interleaved = false;
+  std::int64_t num_heads = 0;
+  std::int64_t rotary_embedding_dim = 0;
+  std::optional<bool> is_packed_batching;
+  std::optional<float> scale;
+};
+
+inline Tensor microsoft_rotary_embedding(const Tensor& input, const Tensor& position_ids,
+                                         const Tensor& cos_cache, const Tensor& sin_cache,
+                                         const MicrosoftRotaryEmbeddingOptions& options = {}) {
+  Attributes attributes{};
+  attributes.emplace("interleaved", std::int64_t{options.interleaved});
+  attributes.emplace("num_heads", options.num_heads);
+  attributes.emplace("rotary_embedding_dim", options.rotary_embedding_dim);
+  if (options.is_packed_batching)
+    attributes.emplace("is_packed_batching", std::int64_t{*options.is_packed_batching});
+  if (options.scale) attributes.emplace("scale", double{*options.scale});
+  return call("com.microsoft.RotaryEmbedding", {input, position_ids, cos_cache, sin_cache},
+              attributes)[0];
+}
 
 }  // namespace wgk

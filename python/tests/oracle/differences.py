@@ -98,3 +98,55 @@ def an_alpha_of_0_hides_nan_and_infinity(sample):
     if sample.attributes["alpha"] == 0:
         for x in sample.inputs[:2]:
             x[~np.isfinite(x)] = 1
+
+
+@difference("GroupQueryAttention", "CachedAttention")
+def any_batch_may_be_padded_and_the_unused_cache_stays(sample):
+    """ONNX Runtime pads only a first prompt, takes later prompts one at a time, and keeps the rest
+    of the cache only where the past and the present share a buffer."""
+    inputs = sample.inputs
+    queries = inputs[0].shape[1]
+    if queries > 1:
+        for place in (0, 1, 2, 3, 4, 5, 9):
+            if place < len(inputs) and inputs[place] is not None:
+                inputs[place] = inputs[place][:1]
+    inputs[5] = np.maximum(inputs[5], queries - 1)
+    for past in inputs[3:5]:
+        for batch, last in enumerate(inputs[5] if past is not None else []):
+            past[batch, :, last + 1 - queries :] = 0
+
+
+@difference("GroupQueryAttention")
+def the_past_counts_without_a_present_too(sample):
+    """ONNX Runtime then reads only the new keys."""
+    if sample.attributes["num_outputs"] == 1:
+        sample.attributes["num_outputs"] = 3
+        sample.bounds *= 3
+
+
+@difference("Attention", "GroupQueryAttention", "CachedAttention", "MultiHeadAttention")
+def a_hidden_keys_score_may_be_anything(sample):
+    """The oracles add minus infinity to it, which leaves a NaN as it is."""
+    for x in sample.inputs:
+        if x is not None and x.dtype.kind == "f":
+            x[~np.isfinite(x)] = 1
+
+
+@difference("MultiHeadAttention")
+def every_form_of_an_input_goes_with_every_other(sample):
+    """ONNX Runtime's CPU kernel has fewer masks, cannot infer the type of the fourth output, and
+    ends the process where there are no new keys. It ignores a past beside keys with four axes, and
+    lets the last query of a unidirectional call see keys that come after it."""
+    sample.attributes["num_outputs"] = 3
+    sample.bounds = sample.bounds[:1] * 3
+    inputs = sample.inputs
+    inputs += [None] * (8 - len(inputs))
+    mask = inputs[4]
+    if mask is not None and (mask.ndim == 4 or mask.shape == (2 * len(inputs[0]),)):
+        inputs[4] = None
+    query, key = inputs[0], inputs[0] if inputs[1] is None else inputs[1]
+    if key.size == 0 or (key.ndim == 4 and inputs[6] is not None):
+        sample.inputs = [query] * 3 if query.ndim == 3 else [query]
+        sample.attributes.pop("past_sequence_length", None)
+    elif key.shape[2 if key.ndim == 4 else 1] != query.shape[1]:
+        sample.attributes["unidirectional"] = 0

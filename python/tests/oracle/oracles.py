@@ -24,6 +24,8 @@ def onnx_dtype(name):
 class Graph:
     def __init__(self, sample):
         self.opset = sample.attributes.get("opset", OPSET)
+        if "left_window_size" in sample.attributes:
+            self.opset = 25
         self.nodes = []
         self.feeds = {}
         # wgk rounds float16 arithmetic once, at the end, and the oracles after every step.
@@ -65,11 +67,12 @@ def add_plain(graph, sample):
             graph.opset -= 1
         known |= set(onnx.defs.get_schema(op.node_type, graph.opset).attributes)
     inputs = graph.inputs + [""] * (len(op.inputs) - len(graph.inputs))
+    sizes = np.int32 if domain else np.int64
     for place, spec in enumerate(op.inputs):
         if spec.kind.name == "attribute" and spec.name in attributes:
             value = attributes.pop(spec.name)
             value = [value] if op.name == "TopK" else value
-            inputs[place] = graph.feed(np.array(value, np.int64) if type(value) is list else value)
+            inputs[place] = graph.feed(np.array(value, sizes) if type(value) is list else value)
     while inputs and not inputs[-1]:
         inputs.pop()
     graph.add(op.node_type, *inputs, count=len(sample.bounds), domain=domain)
@@ -94,13 +97,41 @@ def add_product(graph, a, b, c=None, *, beta=1.0, activation="Identity", **attri
     return graph.add(activation, y)
 
 
-def add_attention(graph, q, k, v, mask=None, *, scale, q_axes, k_axes, v_axes, y_axes):
-    keys = graph.add("Transpose", graph.add("Transpose", k, perm=k_axes), perm=[0, 1, 3, 2])
-    scores = graph.add("MatMul", graph.add("Transpose", q, perm=q_axes), keys)
-    scores = graph.add("Mul", scores, graph.feed(np.float32(scale)))
-    weights = graph.add("Softmax", graph.add("Add", scores, mask) if mask else scores)
-    y = graph.add("MatMul", weights, graph.add("Transpose", v, perm=v_axes))
-    return graph.add("Transpose", y, perm=y_axes)
+def add_attention(graph, q, k, v, mask=None, *, scale, softcap, guarded, filler=-np.inf, **axes):
+    def number(value):
+        return graph.feed(np.float32(value))
+
+    def heads(x, letter):
+        return graph.feeds[x].shape[axes[f"{letter}_axes"][1]]
+
+    def for_each_query_head(x, letter):
+        served = graph.feed(np.arange(heads(q, "q")) * heads(x, letter) // heads(q, "q"))
+        in_order = graph.add("Transpose", x, perm=axes[f"{letter}_axes"])
+        return graph.add("Gather", in_order, served, axis=1)
+
+    keys = graph.add("Transpose", for_each_query_head(k, "k"), perm=[0, 1, 3, 2])
+    scores = graph.add("MatMul", graph.add("Transpose", q, perm=axes["q_axes"]), keys)
+    scores = graph.add("Mul", scores, number(scale / (softcap or 1)))
+    if softcap:
+        scores = graph.add("Mul", graph.add("Tanh", scores), number(softcap))
+    if mask and graph.feeds[mask].dtype == bool:
+        scores = graph.add("Where", mask, scores, number(filler))
+    elif mask:
+        scores = graph.add("Add", scores, mask)
+    weights = graph.add("Softmax", scores)
+    if guarded:
+        weights = graph.add("Where", graph.add("IsNaN", weights), number(0), weights)
+    y = graph.add("MatMul", weights, for_each_query_head(v, "v"))
+    return graph.add("Transpose", y, perm=axes["y_axes"])
+
+
+def add_cached_attention(graph, *inputs, total_sequence_length, **attributes):
+    inputs = [*inputs, *[""] * 7]
+    inputs[6] = graph.feed(np.array(total_sequence_length, np.int32))
+    while not inputs[-1]:
+        inputs.pop()
+    y = graph.add("GroupQueryAttention", *inputs, count=3, domain="com.microsoft", **attributes)
+    return graph.add("Identity", y)
 
 
 def add_chain(graph, *inputs, links, constants):
@@ -131,6 +162,7 @@ def add_compress_count(graph, x, condition, axis=None):
 FUSED = {
     "FusedProduct": add_product,
     "FusedAttention": add_attention,
+    "CachedAttention": add_cached_attention,
     "Elementwise": add_chain,
     "NonZeroCount": add_non_zero_count,
     "CompressCount": add_compress_count,

@@ -1,72 +1,137 @@
+#include <algorithm>
 #include <cmath>
 
-#include "core/magnitudes.h"
-#include "core/rng.h"
-#include "ops/attention/attention.h"
+#include "ops/attention/contract.h"
 
 namespace wgk::attention {
-namespace {
 
-Sample sample(const Op& op, Rng& rng) {
-  const DType dtype = rng.pick(op.dtypes);
-  const Shape q{rng.between(1, 2), rng.between(1, 3), rng.size(140),
-                rng.pick<Int>({4, 12, 32, 64})};
-  const Shape k{q[0], q[1], 1 + rng.size(rng.one_in(3) ? 300 : 20), q[3]};
-  Sample call{.attributes = {{"scale", rng.pick<double>({1, 0.125, 0.75, -0.5})}}};
-  const auto some_axes = [&](const char* name) {
-    auto axes = rng.pick<Shape>({{0, 1, 2, 3}, {0, 2, 1, 3}, {1, 2, 0, 3}, {2, 0, 1, 3}});
-    call.attributes[name] = axes;
-    return axes;
-  };
-  for (const auto& [name, sizes] : {std::pair("q_axes", q), {"k_axes", k}, {"v_axes", k}}) {
-    const Shape axes = some_axes(name);
-    Shape stored(4);
-    for (std::size_t i = 0; i < 4; ++i) stored[static_cast<std::size_t>(axes[i])] = sizes[i];
-    call.inputs.push_back({dtype, stored});
+Op completed(Op op, Lowering lowering) {
+  op.family = "attention";
+  op.dtypes = {DType::float32, DType::float16};
+  op.variants = variants(lowering);
+  return op;
+}
+
+Int head_size(std::string_view tensor, Int columns, Int heads) {
+  if (heads <= 0 || columns % heads != 0) {
+    refuse("{} has {} columns, which do not make {} heads of one size", tensor, columns, heads);
   }
-  some_axes("y_axes");
-  if (rng.one_in(2)) call.inputs.push_back({dtype, rng.broadcast_to({q[0], q[1], q[2], k[2]})});
-  return call;
+  return columns / heads;
 }
 
-// A score's error is a relative error of its weight, and the result is a weighted mean of V.
-Tolerance rounding(const Call& call, Arrays inputs) {
-  const Attention a = describe(call);
-  const double scores = std::fabs(call.real("scale")) * static_cast<double>(a.features) *
-                        root_mean_square(*inputs[0]) * root_mean_square(*inputs[1]);
-  const double sums = std::sqrt(static_cast<double>(a.keys));
-  return {.absolute = 0x1p-22 * (4 + scores + sums) * largest_finite(*inputs[2])};
+Sizes checked(const Sizes& sizes) {
+  if (sizes.kv_heads <= 0 || sizes.heads % sizes.kv_heads != 0) {
+    refuse(
+        "there are {} heads of queries and {} of keys; expected a whole number of the first for "
+        "each of the second",
+        sizes.heads, sizes.kv_heads);
+  }
+  for (const Int features : {sizes.features, sizes.value_features}) {
+    if (features > 0 && features <= kMaxFeatures) continue;
+    fail(features == 0 ? ErrorKind::invalid_argument : ErrorKind::unsupported,
+         "a head has {} features; expected 1 to {}", features, kMaxFeatures);
+  }
+  return sizes;
 }
 
-AttributeSpec axes(std::string_view name) { return {name, AttributeKind::integers}; }
+double scale_of(const Call& call, const Sizes& sizes) {
+  const bool given = call.has("scale") && (call.op->domain == kOnnx || call.real("scale") != 0);
+  return given ? call.real("scale") : 1 / std::sqrt(static_cast<double>(sizes.features));
+}
 
-}  // namespace
+double flops_of(const Sizes& sizes) {
+  return 2 * static_cast<double>(sizes.q().size() + sizes.y().size()) *
+         static_cast<double>(sizes.keys);
+}
+
+Int scalar_attribute(const Call& call, std::string_view name) {
+  const Shape& values = call.integers(name);
+  if (values.size() != 1 || values[0] < 0 || values[0] > kMaxElements) {
+    refuse("{} is {}; expected one number from 0 to {}", name, values, kMaxElements);
+  }
+  return values[0];
+}
+
+std::vector<TensorType> wanted_outputs(const Call& call, std::vector<TensorType> all) {
+  const Int wanted = call.integer(kOutputCount);
+  if (wanted < 1 || wanted > std::ssize(all)) {
+    refuse("{} outputs are asked for; expected 1 to {}", wanted, all.size());
+  }
+  all.resize(static_cast<std::size_t>(wanted));
+  return all;
+}
+
+void expect_mask(const Call& call, std::string_view name, const Shape& scores,
+                 const std::vector<DType>& dtypes) {
+  const TensorType* mask = type_named(call, name);
+  if (mask == nullptr) return;
+  if (std::ranges::count(dtypes, mask->dtype) == 0) {
+    refuse("{} is {}; expected one of {}", name, mask->dtype, join(dtypes));
+  }
+  if (broadcast(mask->shape, scores) != scores) {
+    refuse("{} is {}, which does not broadcast to the scores' {}", name, mask->shape, scores);
+  }
+}
+
+void refuse_feature(std::string_view what) {
+  fail(ErrorKind::unsupported, "{} is not supported; export the model without it", what);
+}
+
+Shape shape_of(const Extent& extent) {
+  return {extent.batches, extent.heads, extent.positions, extent.features};
+}
+
+Shape joined_shape(const Extent& extent) {
+  return {extent.batches, extent.positions, extent.heads * extent.features};
+}
+
+Heads heads_of(const ShapedSlot& tensor, const Extent& extent) {
+  return tensor.shape.size() == 4 ? rotary::heads_first(tensor.slot, extent)
+                                  : rotary::positions_first(tensor.slot, extent, tensor.shape[2]);
+}
+
+std::optional<Cache> present_cache(Planner& planner, const Attention& a) {
+  const Sizes& sizes = a.sizes;
+  const std::size_t outputs = planner.call().outputs.size();
+  if (sizes.past == 0 && outputs == 1) return std::nullopt;
+  const auto present = [&](std::size_t output, const Source& source, const Extent& extent) {
+    return rotary::heads_first(output < outputs
+                                   ? planner.output(output)
+                                   : planner.scratch(source.heads.slot.dtype, extent.size()),
+                               extent);
+  };
+  const auto past = [&](std::string_view name, const Extent& extent) {
+    return rotary::heads_first(slot_named(planner, name).value_or(Slot{}), extent);
+  };
+  return Cache{.k = present(1, a.k, sizes.k(sizes.capacity)),
+               .v = present(2, a.v, sizes.v(sizes.capacity)),
+               .past_k = past("past_key", sizes.k(sizes.past)),
+               .past_v = past("past_value", sizes.v(sizes.past))};
+}
+
+Sizes sample_sizes(Rng& rng) {
+  const Int kv_heads = rng.between(1, 2);
+  const Int features = rng.pick<Int>({16, 16, 16, 64, 64, 64, 7, 136});
+  return {.batches = rng.between(1, 2),
+          .heads = kv_heads * rng.pick<Int>({1, 1, 3, 6}),
+          .kv_heads = kv_heads,
+          .queries = rng.one_in(3) ? 1 : rng.size(features > 64 ? 20 : 70),
+          .new_keys = rng.size(rng.one_in(3) ? 300 : 20),
+          .features = features,
+          .value_features = features == 64 && rng.one_in(3) ? 40 : features};
+}
+
+void add_input(Sample& sample, bool given, const TensorType& type) {
+  if (given) {
+    sample.inputs.push_back(type);
+  } else {
+    sample.left_out.push_back(std::ssize(sample.inputs) + std::ssize(sample.left_out));
+  }
+}
 
 std::vector<Op> ops() {
-  return {{.name = "FusedAttention",
-           .domain = kWgk,
-           .family = "attention",
-           .inputs = {{"Q"}, {"K"}, {"V"}, {"mask", InputKind::optional}},
-           .outputs = {"Y"},
-           .attributes = {{"scale", AttributeKind::real, 1.0},
-                          axes("q_axes"),
-                          axes("k_axes"),
-                          axes("v_axes"),
-                          axes("y_axes")},
-           .dtypes = {DType::float32, DType::float16},
-           .infer = [](const Call& call) -> std::vector<TensorType> {
-             return {{.dtype = call.inputs[0].dtype, .shape = describe(call).result_shape}};
-           },
-           .reference = reference,
-           .rounding = rounding,
-           .flops =
-               [](const Call& call) {
-                 return 4 * static_cast<double>(call.outputs[0].size() * describe(call).keys);
-               },
-           .sample = sample,
-           .distribution = [](const Call&,
-                              std::size_t) { return Distribution{Distribution::Kind::numbers}; },
-           .variants = {flash_variant()}}};
+  return {fused_op(),      onnx_op(),       group_query_op(),   cached_op(),
+          multi_head_op(), projecting_op(), tensor_scatter_op()};
 }
 
 }  // namespace wgk::attention

@@ -1,0 +1,450 @@
+// Microsoft's GroupQueryAttention, and CachedAttention, which is the same with its cache updated in
+// place. There the cache's capacity, or a smaller total_sequence_length, only bounds the lengths,
+// so that one plan serves every token of a conversation.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/magnitudes.h"
+#include "ops/attention/contract.h"
+#include "ops/attention/reference.h"
+
+namespace wgk::attention {
+namespace {
+
+constexpr std::string_view kTotal = "total_sequence_length";
+
+bool in_place(const Call& call) { return call.op->domain == kWgk; }
+bool is_packed(const Call& call) { return !call.input_named("key"); }
+
+double norm_epsilon(const Call& call, std::string_view own) {
+  return call.real(call.has(own) ? own : "qk_norm_epsilon");
+}
+
+void check_options(const Call& call) {
+  for (const std::string_view name : {"k_quant_type", "v_quant_type"}) {
+    if (call.string(name) != "NONE") refuse_feature(text("a quantized cache ({})", name));
+  }
+  for (const std::string_view name : {"k_scale", "v_scale", "query_seqlens"}) {
+    if (call.input_named(name)) refuse_feature(text("the input {}", name));
+  }
+  if (call.flag("sliding_window_cache")) refuse_feature("sliding_window_cache");
+  const Int window = call.integer("local_window_size");
+  if (window != -1 && (window <= 0 || !call.flag("causal"))) {
+    refuse("local_window_size is {}; expected -1, or a positive number where causal is 1", window);
+  }
+}
+
+/// Returns how many positions the tables have.
+Int check_rotation(const Call& call, const Sizes& sizes) {
+  const bool has_tables = given_together(call, "cos_cache", "sin_cache");
+  if (!call.flag("do_rotary")) return kMaxElements;
+  if (!has_tables) refuse("do_rotary is 1, so cos_cache and sin_cache are required");
+  const Shape& table = type_named(call, "cos_cache")->shape;
+  if (table.size() != 2 || table[0] == 0 || table[1] == 0 || 2 * table[1] > sizes.features) {
+    refuse("cos_cache has shape {}; expected [positions, 1 to {}]", table, sizes.features / 2);
+  }
+  expect_type(call, "cos_cache", {call.inputs[0].dtype, table});
+  expect_type(call, "sin_cache", {call.inputs[0].dtype, table});
+  expect_type(call, "position_ids", {DType::int64, {sizes.batches, sizes.queries}});
+  if (!call.input_named("position_ids")) return table[0];
+  if (sizes.new_keys != sizes.queries && sizes.new_keys != 0) {
+    refuse("position_ids serve {} queries, but there are {} new keys", sizes.queries,
+           sizes.new_keys);
+  }
+  return kMaxElements;
+}
+
+void find_lengths(const Call& call, Sizes& sizes) {
+  const Int positions = check_rotation(call, sizes);
+  if (given_together(call, "past_key", "past_value")) {
+    const Shape& past = type_named(call, "past_key")->shape;
+    sizes.past = past.size() == 4 ? past[2] : 0;
+  }
+  const Int total = call.has(kTotal) ? scalar_attribute(call, kTotal) : sizes.past;
+  sizes.capacity = in_place(call) ? sizes.past : std::max(sizes.past, total);
+  sizes.keys = in_place(call) ? std::min({total, sizes.past, positions}) : total;
+  const Int least = std::max({sizes.queries, sizes.new_keys, Int{1}});
+  if (sizes.keys < least || sizes.keys > sizes.past + sizes.new_keys) {
+    refuse(
+        "the longest sequence has {} positions; expected from {}, for the new ones, to {}, with "
+        "the cache's",
+        sizes.keys, least, sizes.past + (in_place(call) ? 0 : sizes.new_keys));
+  }
+  if (sizes.keys > positions) {
+    refuse("{} is {}, but cos_cache has only {} positions", kTotal, total, positions);
+  }
+}
+
+Sizes group_query_sizes(const Call& call) {
+  check_options(call);
+  const auto& [dtype, query] = call.inputs[0];
+  if (query.size() != 3) refuse("query has shape {}; expected three axes", query);
+  const Int heads = call.integer("num_heads");
+  const Int kv_heads = call.integer("kv_num_heads");
+  if (std::min(heads, kv_heads) <= 0 || std::max(heads, kv_heads) > kMaxElements) {
+    refuse("num_heads is {} and kv_num_heads is {}; expected positive int32s", heads, kv_heads);
+  }
+  const bool packed = !given_together(call, "key", "value");
+  const Shape& key = packed ? query : type_named(call, "key")->shape;
+  Sizes sizes =
+      checked({.batches = query[0],
+               .heads = heads,
+               .kv_heads = kv_heads,
+               .queries = query[1],
+               .new_keys = key.size() == 3 ? key[1] : 0,
+               .features = head_size("query", query[2], heads + (packed ? 2 * kv_heads : 0))});
+  for (const std::string_view name : {"key", "value"}) {
+    expect_type(call, name, {dtype, joined_shape(sizes.k(sizes.new_keys))});
+  }
+  find_lengths(call, sizes);
+  for (const std::string_view name : {"past_key", "past_value"}) {
+    expect_type(call, name, {dtype, shape_of(sizes.k(sizes.past))});
+  }
+  // Exporters give it as a column, too.
+  const TensorType& lengths = *type_named(call, "seqlens_k");
+  expect_type(
+      call, "seqlens_k",
+      {DType::int32, lengths.size() == sizes.batches ? lengths.shape : Shape{sizes.batches}});
+  expect_type(call, "head_sink", {dtype, {heads}});
+  given_together(call, "q_norm_weight", "k_norm_weight");
+  expect_type(call, "q_norm_weight", {dtype, {sizes.features}});
+  expect_type(call, "k_norm_weight", {dtype, {sizes.features}});
+  Shape biased = sizes.scores();
+  if (const TensorType* bias = type_named(call, "attention_bias");
+      bias != nullptr && bias->rank() > 0) {
+    biased[3] = std::max(biased[3], bias->shape.back());
+  }
+  expect_mask(call, "attention_bias", biased, {dtype});
+  return sizes;
+}
+
+std::vector<TensorType> infer_group_query(const Call& call) {
+  const Sizes sizes = group_query_sizes(call);
+  const DType dtype = call.inputs[0].dtype;
+  std::vector<TensorType> outputs{{dtype, joined_shape(sizes.y())}};
+  if (in_place(call)) return outputs;
+  outputs.insert(outputs.end(), 2, {dtype, shape_of(sizes.k(sizes.capacity))});
+  const Int shown = call.integer("qk_output");
+  if (shown < 0 || shown > 2) refuse("qk_output is {}; expected 0, 1 or 2", shown);
+  if (shown != 0) outputs.push_back({dtype, sizes.scores()});
+  return wanted_outputs(call, outputs);
+}
+
+ScoresOutput::Step shown_step(const Call& call) {
+  return call.integer("qk_output") == 1 ? ScoresOutput::Step::masks : ScoresOutput::Step::softmax;
+}
+
+Attention lower_group_query(Planner& planner) {
+  const Call& call = planner.call();
+  const Sizes sizes = group_query_sizes(call);
+  const bool rotates = call.flag("do_rotary");
+  const auto slot = [&](std::string_view name) {
+    return slot_named(planner, name).value_or(Slot{});
+  };
+  const auto heads = [&](std::string_view name, const Extent& extent, Int heads_before) {
+    if (!is_packed(call)) return heads_of(slot(name).shaped(joined_shape(extent)), extent);
+    return rotary::positions_first(slot("query"), extent, call.inputs[0].shape[2],
+                                   heads_before * sizes.features);
+  };
+  Attention a{.sizes = sizes,
+              .q = {.heads = heads("query", sizes.q(), 0),
+                    .norm = slot_named(planner, "q_norm_weight"),
+                    .epsilon = norm_epsilon(call, "q_norm_epsilon"),
+                    .rotated = rotates},
+              .k = {.heads = heads("key", sizes.k(sizes.new_keys), sizes.heads),
+                    .norm = slot_named(planner, "k_norm_weight"),
+                    .epsilon = norm_epsilon(call, "k_norm_epsilon"),
+                    .rotated = rotates},
+              .v = {.heads = heads("value", sizes.v(sizes.new_keys), sizes.heads + sizes.kv_heads)},
+              .y = heads_of(planner.output().shaped(call.outputs[0].shape), sizes.y()),
+              .lengths = Lengths{.kind = Lengths::Kind::last, .slot = slot("seqlens_k")},
+              .scale = scale_of(call, sizes),
+              .softcap = call.real("softcap"),
+              .sink = slot_named(planner, "head_sink"),
+              .smooth = call.integer("smooth_softmax") == 1};
+  if (rotates) {
+    const Shape& table = type_named(call, "cos_cache")->shape;
+    a.rotation = {.cos = slot("cos_cache"),
+                  .sin = slot("sin_cache"),
+                  .pairs = table[1],
+                  .interleaved = call.flag("rotary_interleaved"),
+                  .ids = slot_named(planner, "position_ids"),
+                  .rows = table[0]};
+  }
+  if (in_place(call)) {
+    a.cache = {.k = rotary::heads_first(slot("past_key"), sizes.k(sizes.capacity)),
+               .v = rotary::heads_first(slot("past_value"), sizes.v(sizes.capacity)),
+               .in_place = true};
+  } else {
+    a.cache = present_cache(planner, a);
+  }
+  if (call.flag("causal")) a.ahead = 0;
+  if (const Int window = call.integer("local_window_size"); window > 0) a.behind = window - 1;
+  if (const std::optional<Mask> bias = mask_named(planner, "attention_bias")) a.masks = {*bias};
+  if (call.outputs.size() > 3)
+    a.scores = {.step = shown_step(call), .slot = planner.output(3), .hidden = 0};
+  return a;
+}
+
+/// The reference's view of one call.
+class GroupQuery {
+ public:
+  GroupQuery(const Call& call, Arrays inputs)
+      : call_(&call), inputs_(inputs), sizes_(group_query_sizes(call)) {
+    for (Int batch = 0; batch < sizes_.batches; ++batch) {
+      lengths_.push_back(
+          1 + rotary::checked_position(call, input("seqlens_k")->integer(batch), sizes_.keys));
+    }
+  }
+
+  /// The past, and the new heads of `name` at each sequence's end.
+  [[nodiscard]] Array present(const std::string& name, Int heads_before) const {
+    Array cache({call_->inputs[0].dtype, shape_of(sizes_.k(sizes_.capacity))});
+    if (const Array* past = input("past_" + name)) {
+      store_heads(cache, heads_in(*past, sizes_.features), sizes_.k(sizes_.past));
+    }
+    for (Int batch = 0; batch < sizes_.batches; ++batch) {
+      for (Int head = 0; head < sizes_.kv_heads; ++head) {
+        for (Int row = 0; row < sizes_.new_keys; ++row) {
+          const Int at = start(batch, sizes_.new_keys) + row;
+          Head values = given(name, heads_before)(batch, head, row);
+          if (name == "key") prepare(values, "k", batch, row, at);
+          store_head(cache, batch, head, at, values);
+        }
+      }
+    }
+    return cache;
+  }
+
+  [[nodiscard]] Formula formula(const Array& keys, const Array& values) const {
+    Formula f{.sizes = sizes_,
+              .k = heads_in(keys, sizes_.features),
+              .v = heads_in(values, sizes_.features),
+              .scale = scale_of(*call_, sizes_),
+              .softcap = call_->real("softcap")};
+    f.q = [this](Int batch, Int head, Int row) {
+      Head q = given("query", 0)(batch, head, row);
+      prepare(q, "q", batch, row, start(batch, sizes_.queries) + row);
+      return q;
+    };
+    f.sees = [this, causal = call_->flag("causal"),
+              window = call_->integer("local_window_size")](const Pair& pair) {
+      const Int age = start(pair.batch, sizes_.queries) + pair.query - pair.key;
+      return pair.key < length(pair.batch) && (!causal || age >= 0) && (window < 0 || age < window);
+    };
+    if (const Array* bias = input("attention_bias")) {
+      f.masked = [bias](const Pair& p, double score) {
+        return score + element(*bias, {p.batch, p.head, p.query, p.key});
+      };
+    }
+    if (const Array* sink = input("head_sink");
+        sink != nullptr || call_->integer("smooth_softmax") == 1) {
+      f.sink = [sink](Int head) { return sink != nullptr ? sink->real(head) : 0; };
+    }
+    return f;
+  }
+
+  [[nodiscard]] const Sizes& sizes() const { return sizes_; }
+
+ private:
+  [[nodiscard]] const Array* input(std::string_view name) const {
+    return array_named(*call_, inputs_, name);
+  }
+  [[nodiscard]] Int length(Int batch) const { return lengths_[static_cast<std::size_t>(batch)]; }
+  /// A first prompt may be padded on the right, and so have more rows than its length.
+  [[nodiscard]] Int start(Int batch, Int rows) const {
+    return std::max<Int>(length(batch) - rows, 0);
+  }
+
+  [[nodiscard]] HeadAt given(std::string_view name, Int heads_before) const {
+    return is_packed(*call_)
+               ? heads_in(*inputs_[0], sizes_.features, heads_before * sizes_.features)
+               : heads_in(*input(name), sizes_.features);
+  }
+
+  void prepare(Head& head, const std::string& letter, Int batch, Int row, Int position) const {
+    if (const Array* weights = input(letter + "_norm_weight")) {
+      const double squares = std::inner_product(head.begin(), head.end(), head.begin(), 0.0);
+      const double size = std::sqrt(squares / static_cast<double>(head.size()) +
+                                    norm_epsilon(*call_, letter + "_norm_epsilon"));
+      Int feature = 0;
+      for (double& value : head) value *= weights->real(feature++) / size;
+    }
+    if (!call_->flag("do_rotary")) return;
+    const Array& cos = *input("cos_cache");
+    if (const Array* ids = input("position_ids")) {
+      position = rotary::checked_position(*call_, ids->integer(batch * sizes_.queries + row),
+                                          cos.shape()[0]);
+    }
+    rotary::rotate(head, cos, *input("sin_cache"), position * cos.shape()[1], cos.shape()[1],
+                   call_->flag("rotary_interleaved"));
+  }
+
+  const Call* call_;
+  Arrays inputs_;
+  Sizes sizes_;
+  std::vector<Int> lengths_;
+};
+
+void group_query_reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
+  const GroupQuery layer(call, inputs);
+  const Sizes& sizes = layer.sizes();
+  const Array keys = layer.present("key", sizes.heads);
+  const Array values = layer.present("value", sizes.heads + sizes.kv_heads);
+  if (outputs.size() > 1) outputs[1] = keys;
+  if (outputs.size() > 2) outputs[2] = values;
+  Formula formula = layer.formula(keys, values);
+  if (outputs.size() > 3) {
+    formula.scores = &outputs[3];
+    formula.step = shown_step(call);
+    formula.hidden = 0;
+  }
+  attend(formula, outputs[0]);
+}
+
+Tolerance group_query_rounding(const Call& call, Arrays inputs) {
+  const auto of = [&](double (*measure)(const Array&), std::string_view name, double otherwise) {
+    const Array* array = array_named(call, inputs, name);
+    return array != nullptr ? measure(*array) : otherwise;
+  };
+  const bool rotates = call.flag("do_rotary");
+  const double turn = rotates ? std::hypot(of(root_mean_square, "cos_cache", 0),
+                                           of(root_mean_square, "sin_cache", 0))
+                              : 1;
+  const double query = root_mean_square(*inputs[0]);
+  const double key = of(root_mean_square, "k_norm_weight", of(root_mean_square, "key", query));
+  const Sizes sizes = group_query_sizes(call);
+  return rounding(call, sizes, scale_of(call, sizes),
+                  {.q = turn * of(root_mean_square, "q_norm_weight", query),
+                   .k = std::max(turn * key, of(root_mean_square, "past_key", 0)),
+                   .v = std::max(of(largest_finite, "value", largest_finite(*inputs[0])),
+                                 of(largest_finite, "past_value", 0)),
+                   .bias = largest_bias(array_named(call, inputs, "attention_bias")),
+                   .prepared = rotates || call.input_named("q_norm_weight")});
+}
+
+Sample sample_group_query(const Op& op, Rng& rng) {
+  const DType dtype = rng.pick(op.dtypes);
+  Sizes sizes = sample_sizes(rng);
+  sizes.queries = std::max<Int>(sizes.queries, 1);
+  const Int total = sizes.queries + sizes.new_keys;
+  const bool shares = op.domain == kWgk || rng.one_in(2);
+  const Int past = shares ? total + rng.size(40) : sizes.new_keys;
+  const bool rotates = !rng.one_in(3);
+  const bool causal = !rng.one_in(6);
+  Sample call{.attributes = {{"num_heads", sizes.heads},
+                             {"kv_num_heads", sizes.kv_heads},
+                             {std::string(kTotal), Shape{total}},
+                             {"do_rotary", Int{rotates}},
+                             {"rotary_interleaved", Int{rotates && rng.one_in(3)}},
+                             {"causal", Int{causal}},
+                             {"local_window_size", causal && rng.one_in(3) ? 1 + rng.size(70) : -1},
+                             {"softcap", rng.one_in(5) ? 0.5 : 0.0}}};
+  if (op.domain != kWgk) {
+    const Int outputs = rng.pick<Int>({3, 3, 3, 1, 4});
+    call.attributes["qk_output"] = outputs == 4 ? rng.between(1, 2) : 0;
+    call.attributes.emplace(kOutputCount, outputs);
+  }
+  const bool packed = rng.one_in(2);
+  const Int all_heads = sizes.heads + (packed ? 2 * sizes.kv_heads : 0);
+  call.inputs = {{dtype, {sizes.batches, sizes.queries, all_heads * sizes.features}}};
+  const auto add_two = [&](bool given, const Shape& shape) {
+    add_input(call, given, {dtype, shape});
+    add_input(call, given, {dtype, shape});
+  };
+  add_two(!packed, joined_shape(sizes.k(sizes.queries)));
+  add_two(past > 0, shape_of(sizes.k(past)));
+  add_input(call, true, {DType::int32, {sizes.batches}});
+  add_input(call, false, {});
+  add_two(rotates, {total + rng.size(9),
+                    rng.one_in(3) ? std::min<Int>(sizes.features / 3, 16) : sizes.features / 2});
+  add_input(call, rotates && rng.one_in(5), {DType::int64, {sizes.batches, sizes.queries}});
+  add_input(call, rng.one_in(5), {dtype, {1, sizes.heads, sizes.queries, total}});
+  add_input(call, rng.one_in(5), {dtype, {sizes.heads}});
+  add_two(false, {});
+  add_two(rng.one_in(8), {sizes.features});
+  return call;
+}
+
+Distribution group_query_distribution(const Call& call, std::size_t input) {
+  using enum Distribution::Kind;
+  const std::string_view name = input_name(call, input);
+  if (name == "seqlens_k") return {positions, group_query_sizes(call).keys};
+  if (name == "position_ids") {
+    return {positions, call.flag("do_rotary") ? type_named(call, "cos_cache")->shape[0] : 1};
+  }
+  // A rotation may come before or after the normalisation's one factor, which infinities would
+  // show.
+  const bool normalized = call.input_named("q_norm_weight").has_value();
+  return {.kind = numbers,
+          .finite = name.ends_with("value") || (input == 0 && is_packed(call)) || normalized};
+}
+
+}  // namespace
+
+Op group_query_op() {
+  using enum AttributeKind;
+  constexpr InputKind kOptional = InputKind::optional;
+  return completed({.name = "GroupQueryAttention",
+                    .domain = kMicrosoft,
+                    .inputs = {{"query"},
+                               {"key", kOptional},
+                               {"value", kOptional},
+                               {"past_key", kOptional},
+                               {"past_value", kOptional},
+                               {"seqlens_k"},
+                               {kTotal, InputKind::attribute},
+                               {"cos_cache", kOptional},
+                               {"sin_cache", kOptional},
+                               {"position_ids", kOptional},
+                               {"attention_bias", kOptional},
+                               {"head_sink", kOptional},
+                               {"k_scale", kOptional},
+                               {"v_scale", kOptional},
+                               {"q_norm_weight", kOptional},
+                               {"k_norm_weight", kOptional},
+                               {"query_seqlens", kOptional}},
+                    .outputs = {"output", "present_key", "present_value", "output_qk"},
+                    .attributes = {{.name = "num_heads", .required = true},
+                                   {.name = "kv_num_heads", .required = true},
+                                   {.name = kTotal, .kind = integers, .required = true},
+                                   {"scale", real},
+                                   {"softcap", real, 0.0},
+                                   {"causal", flag, Int{1}},
+                                   {"local_window_size", integer, Int{-1}},
+                                   {"do_rotary", flag, Int{0}},
+                                   {"rotary_interleaved", flag, Int{0}},
+                                   {"smooth_softmax", integer, Int{-1}},
+                                   {"qk_norm_epsilon", real, double{1e-6F}},
+                                   {"q_norm_epsilon", real},
+                                   {"k_norm_epsilon", real},
+                                   {"qk_output", integer, Int{0}},
+                                   {"sliding_window_cache", flag, Int{0}},
+                                   {"k_quant_type", string, "NONE"},
+                                   {"v_quant_type", string, "NONE"},
+                                   {"kv_cache_bit_width", integer},
+                                   {kOutputCount, integer, Int{1}}},
+                    .infer = infer_group_query,
+                    .reference = group_query_reference,
+                    .rounding = group_query_rounding,
+                    .flops = [](const Call& call) { return flops_of(group_query_sizes(call)); },
+                    .sample = sample_group_query,
+                    .distribution = group_query_distribution},
+                   {.sizes = group_query_sizes, .lower = lower_group_query});
+}
+
+Op cached_op() {
+  Op op = group_query_op();
+  op.name = "CachedAttention";
+  op.domain = kWgk;
+  op.outputs.resize(1);
+  for (InputSpec& input : op.inputs) {
+    if (input.name.starts_with("past_")) input = {.name = input.name, .updated = true};
+  }
+  std::ranges::find(op.attributes, kTotal, &AttributeSpec::name)->required = false;
+  return op;
+}
+
+}  // namespace wgk::attention
