@@ -12,7 +12,7 @@ namespace wgk::graph {
 void fuse_normalization(Editor& editor, Step& last);
 /// Gelu from Erf or from Tanh.
 void fuse_gelu(Editor& editor, Step& last);
-/// Two products around a Softmax, with their transpositions, scale and mask.
+/// Two products around a Softmax, with their transpositions, repeated heads, scales and masks.
 void fuse_attention(Editor& editor, Step& last);
 /// Transpositions before a product, and a scale, a bias and an activation after it.
 void fuse_matmul(Editor& editor, Step& last);
