@@ -99,6 +99,23 @@ TEST(Graph, RefusesWhatItCouldNotReplay) {
   }));
 }
 
+TEST(Graph, NeedsACountAndChecksItOnEveryRun) {
+  for (const char* which : {"gpu", "cpu"}) {
+    const Device device(which);
+    const Tensor one = device.upload(std::vector{0, 7, 0}, {3});
+    const Tensor two = device.upload(std::vector{0, 7, 7}, {3});
+    const auto recorded = [&](const NonZeroOptions& options) {
+      return Graph({one}, [&](const Tensors& in) { return Tensors{non_zero(in[0], options)}; });
+    };
+    EXPECT_TRUE(is_refused("which a recording lacks; give count", [&] { recorded({}); }));
+    EXPECT_EQ(recorded({.count = 1}).run({one})[0].read<Int>(), Shape{1});
+    for (const Int count : {0, 1}) {
+      EXPECT_TRUE(is_refused("but 2 elements are selected",
+                             [&] { (void)recorded({.count = count}).run({two})[0].read<Int>(); }));
+    }
+  }
+}
+
 TEST(MemoryPlan, NoTwoLivingTensorsShareABuffer) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     Rng rng(seed);
