@@ -92,6 +92,7 @@ class Importer {
     for (const auto& [name, stored] : proto.initializers) {
       if (!names.insert(name).second) refuse("two initializers are named \"{}\"", name);
       const ValueId value = scope.values.contains(name) ? scope.find(name) : define(scope, name);
+      initializers_.emplace(value, done_.weights.size());
       done_.weights.push_back({value, text("initializer \"{}\"", name), stored});
     }
     import_nodes(proto.nodes, scope, body);
@@ -165,6 +166,7 @@ class Importer {
     } catch (const Error& error) {
       return obstacles_->add(name, error);
     }
+    if (node.is("GatherBlockQuantized")) pack_four_bits(node, body);
     if (node.outputs.empty()) return;
     if (!node.op->counter.empty()) add_counter(node, body);
     body.nodes.push_back(std::move(node));
@@ -176,6 +178,36 @@ class Importer {
                               .call(node.op->counter, node.operands, node.attributes);
     node.operands.resize(node.op->inputs.size() - 1, kNoValue);
     node.operands.push_back(count);
+  }
+
+  /// wgk has no 4-bit dtypes, so this node reads such weights as bytes. Any other is still refused.
+  void pack_four_bits(Node& node, Body& body) {
+    constexpr std::size_t kZeroPoints = 3;
+    const auto bytes_of = [&](std::size_t operand) -> std::optional<Weight> {
+      if (operand >= node.operands.size()) return std::nullopt;
+      const auto found = initializers_.find(node.operands[operand]);
+      if (found == initializers_.end()) return std::nullopt;
+      Weight bytes = done_.weights[found->second];
+      if (!bytes.stored.four_bit_shape()) return std::nullopt;
+      bytes.value = done_.graph.add_value();
+      bytes.stored.as_bytes = true;
+      return done_.weights.emplace_back(bytes);
+    };
+    const std::optional<Weight> data = bytes_of(0);
+    if (!data) return;
+    const std::optional<Weight> zero_points = bytes_of(kZeroPoints);
+    Shape shape = data->stored.four_bit_shape().value_or(Shape{});
+    // Without zero points, uint8 counts from the middle and uint4 from 0.
+    if (shape.empty() || shape.back() % 2 != 0 ||
+        (!zero_points && data->stored.type().dtype == DType::uint8)) {
+      fail(ErrorKind::unsupported,
+           "its 4-bit data has shape {}; expected an even last size, and for uint4, zero points",
+           shape);
+    }
+    shape.back() /= 2;
+    node.operands[0] = NodeWriter(done_.graph, body, node.name)
+                           .call("Reshape", {data->value}, {{"shape", shape}, {"allowzero", Int{1}}});
+    if (zero_points) node.operands[kZeroPoints] = zero_points->value;
   }
 
   /// A tensor is read with the initializers, since it may be as large.
@@ -253,6 +285,8 @@ class Importer {
   const DataSource* source_;
   Obstacles* obstacles_;
   Imported done_;
+  /// The place of each among the weights.
+  std::unordered_map<ValueId, std::size_t> initializers_;
   std::size_t nodes_ = 0;
   std::size_t depth_ = 0;
 };

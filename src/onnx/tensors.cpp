@@ -77,14 +77,21 @@ Array inline_tensor(Message tensor, const TensorType& type) {
   return array;
 }
 
-TensorType checked_type(Message tensor, Message sizes, unsigned sizes_tag) {
-  TensorType type{.dtype = dtype_from_onnx(integer_at(tensor, 2).value_or(0))};
+constexpr Int kUint4 = 21;
+constexpr Int kInt4 = 22;
+
+Shape checked_shape(Message sizes, unsigned sizes_tag) {
+  Shape shape;
   Field::each(sizes, [&](unsigned tag, Field& field) {
-    if (tag == sizes_tag) field.add_integers(type.shape);
+    if (tag == sizes_tag) field.add_integers(shape);
   });
-  if (type.rank() > kMaxRank) refuse("it has over {} axes", kMaxRank);
-  check_shape(type.shape);
-  return type;
+  if (std::ssize(shape) > kMaxRank) refuse("it has over {} axes", kMaxRank);
+  check_shape(shape);
+  return shape;
+}
+
+TensorType checked_type(Message tensor, Message sizes, unsigned sizes_tag) {
+  return {dtype_from_onnx(integer_at(tensor, 2).value_or(0)), checked_shape(sizes, sizes_tag)};
 }
 
 /// Each value has a place in the flat tensor, or one on each axis.
@@ -110,7 +117,17 @@ Array densified(const TensorType& type, const Array& values, const Array& indice
 
 }  // namespace
 
+std::optional<Shape> StoredTensor::four_bit_shape() const {
+  const Int dtype = sparse ? 0 : integer_at(message, 2).value_or(0);
+  if (dtype != kUint4 && dtype != kInt4) return std::nullopt;
+  return checked_shape(message, 1);
+}
+
 TensorType StoredTensor::type() const {
+  if (as_bytes) {
+    return {.dtype = integer_at(message, 2) == kInt4 ? DType::int8 : DType::uint8,
+            .shape = {ceil_div(count(checked_shape(message, 1)), 2)}};
+  }
   return sparse ? checked_type(bytes_at(message, 1), message, 3)
                 : checked_type(message, message, 1);
 }

@@ -11,7 +11,11 @@ namespace wgk::onnx {
 struct StoredTensor {
   Message message;
   bool sparse = false;
+  /// Its elements have 4 bits, and it gives the list of their bytes: int8 for int4, else uint8.
+  bool as_bytes = false;
 
+  /// Empty unless it is dense, and of int4 or uint4.
+  [[nodiscard]] std::optional<Shape> four_bit_shape() const;
   [[nodiscard]] TensorType type() const;
   /// Where its bytes lie, unless they are in the message.
   [[nodiscard]] std::optional<Extent> extent() const;

@@ -1,8 +1,10 @@
 // A thread dequantises four elements of the output. Each finds its own line, so lines may have any size.
 {% set PER_BYTE = 8 // BITS %}
 
-// Code number `i` of a line, from the byte that holds it.
-fn code_in(byte: u32, i: u32) -> f32 { return f32(extractBits(byte, i % {{ PER_BYTE }}u * {{ BITS }}u, {{ BITS }}u)); }
+// Code number `i` of a line, from the byte that holds it. A signed one is moved up by half its range.
+fn code_in(byte: u32, i: u32) -> f32 {
+  return f32(extractBits(byte, i % {{ PER_BYTE }}u * {{ BITS }}u, {{ BITS }}u) ^ u.sign_bit);
+}
 
 // It is u.slices or more where the index is out of range.
 fn slice_of(i: u32) -> u32 {
@@ -24,7 +26,8 @@ fn weight(i: u32) -> f32 {
   let block = column >> u.block_size_log2;
   let code = code_in(load_data(line * (u.line_size / {{ PER_BYTE }}u) + column / {{ PER_BYTE }}u), column);
   {% if ZERO_POINTS %}
-  let zero_point = code_in(load_zero_points(line * u.zero_point_bytes + block / {{ PER_BYTE }}u), block);
+  let at = line * u.zero_points_in_line + block;
+  let zero_point = code_in(load_zero_points(at / {{ PER_BYTE }}u), at);
   {% else %}
   let zero_point = f32(1u << {{ BITS - 1 }}u);
   {% endif %}
