@@ -12,13 +12,14 @@ namespace {
 
 constexpr Int kVersion = 1;
 
-std::string shader_hash(const Op& op) {
-  std::uint64_t hash = stable_hash("");
-  for (const ShaderSource& source : shader_sources()) {
-    const std::string_view folder = source.path.substr(0, source.path.find('/'));
-    if (folder == op.family || folder == "shader") hash = stable_hash(source.text, hash);
-  }
-  return text("{:016x}", hash);
+/// Of every shader, since a plan may use another family's kernels or call its operators.
+const std::string& shader_hash() {
+  static const std::string digits = [] {
+    std::uint64_t hash = stable_hash("");
+    for (const ShaderSource& source : shader_sources()) hash = stable_hash(source.text, hash);
+    return text("{:016x}", hash);
+  }();
+  return digits;
 }
 
 /// The next power of two, marked where the size rules out wide loads.
@@ -88,7 +89,7 @@ void TuningTable::save(const Path& path) const {
 void TuningTable::put(const Call& call, const Capabilities& device, const Choice& choice,
                       double microseconds) {
   entries_[tuning_key(call, device)] = {.driver = device.driver,
-                                        .shader_hash = shader_hash(*call.op),
+                                        .shader_hash = shader_hash(),
                                         .choice = choice,
                                         .microseconds = microseconds};
 }
@@ -99,7 +100,7 @@ Plan TuningTable::plan(const Call& call, const Capabilities& device) const {
   const auto found = entries_.find(tuning_key(call, device));
   if (found == entries_.end()) return make_plan(call, device, {}, tuned);
   const Entry& entry = found->second;
-  if (entry.driver != device.driver || entry.shader_hash != shader_hash(*call.op)) {
+  if (entry.driver != device.driver || entry.shader_hash != shader_hash()) {
     warn(
         "the tuning file is from another driver or another wgk, so the built-in rules are used "
         "in its place; run `wgk tune` again");
