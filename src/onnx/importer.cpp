@@ -205,8 +205,9 @@ class Importer {
            shape);
     }
     shape.back() /= 2;
-    node.operands[0] = NodeWriter(done_.graph, body, node.name)
-                           .call("Reshape", {data->value}, {{"shape", shape}, {"allowzero", Int{1}}});
+    node.operands[0] =
+        NodeWriter(done_.graph, body, node.name)
+            .call("Reshape", {data->value}, {{"shape", shape}, {"allowzero", Int{1}}});
     if (zero_points) node.operands[kZeroPoints] = zero_points->value;
   }
 

@@ -92,9 +92,29 @@ def add_product(graph, a, b, c=None, *, beta=1.0, activation="Identity", **attri
     y = graph.add("FusedMatMul", a, b, domain="com.microsoft", **attributes)
     if c and beta != 0:
         y = graph.add("Add", y, graph.add("Mul", c, graph.feed(np.float32(beta))))
+    return add_activation(graph, y, activation)
+
+
+def add_activation(graph, y, activation):
     if activation == "GeluTanh":
         return graph.add("Gelu", y, approximate="tanh")
+    if activation == "Silu":
+        return graph.add("Mul", y, graph.add("Sigmoid", y))
     return graph.add(activation, y)
+
+
+def add_quantized_product(graph, a, *inputs, epsilon=1e-5, activation="Identity", **attributes):
+    def product(codes, scales, zero_points, bias):
+        operands = a, codes, scales, zero_points, "", bias
+        return graph.add("MatMulNBits", *operands, domain="com.microsoft", **attributes)
+
+    inputs += ("",) * (10 - len(inputs))
+    gate, up, (norm_scale, residual) = inputs[:4], inputs[4:8], inputs[8:]
+    if norm_scale:
+        a = graph.add("RMSNormalization", a, norm_scale, epsilon=epsilon)
+    y = add_activation(graph, product(*gate), activation)
+    y = graph.add("Mul", y, product(*up)) if up[0] else y
+    return graph.add("Add", y, residual) if residual else y
 
 
 def add_attention(graph, q, k, v, mask=None, *, scale, softcap, guarded, filler=-np.inf, **axes):
@@ -161,6 +181,7 @@ def add_compress_count(graph, x, condition, axis=None):
 # wgk's own operators, as the nodes that they stand for.
 FUSED = {
     "FusedProduct": add_product,
+    "FusedMatMulNBits": add_quantized_product,
     "FusedAttention": add_attention,
     "CachedAttention": add_cached_attention,
     "Elementwise": add_chain,

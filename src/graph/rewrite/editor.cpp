@@ -113,21 +113,48 @@ std::optional<Editor::Scaled> Editor::scaling(const Step* step) {
   return std::nullopt;
 }
 
-bool Editor::replace(Step& step, const Op& op, Attributes attributes,
-                     std::vector<ValueId> operands) {
-  Step with;
+std::optional<Step> Editor::checked(Node node) {
   try {
-    with = trace_->step_for(
-        {step.name, &op, std::move(attributes), std::move(operands), step.outputs});
-    if (with.call.outputs != step.call.outputs) return false;
-    engine_->plan(with.call, {});
+    Step step = trace_->step_for(std::move(node));
+    const auto type_of = [&](ValueId output) { return type(output); };
+    if (!std::ranges::equal(step.call.outputs, step.outputs, {}, {}, type_of)) return std::nullopt;
+    engine_->plan(step.call, {});
+    return step;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::invalid_argument && error.kind() != ErrorKind::unsupported)
       throw;
-    return false;
+    return std::nullopt;
   }
-  count_uses(with.inputs, 1);
-  count_uses(std::exchange(step, std::move(with)).inputs, -1);
+}
+
+bool Editor::split(Step& step, std::vector<Node> parts) {
+  std::list<Step> added;
+  std::vector<ValueId> left = step.outputs;
+  for (Node& part : parts) {
+    for (const ValueId output : part.outputs) std::erase(left, output);
+    std::optional<Step> made = checked(std::move(part));
+    if (!made) return false;
+    added.push_back(std::move(*made));
+  }
+  if (std::ranges::any_of(left, [&](ValueId output) { return uses_[output] > 0; })) return false;
+  for (const ValueId output : std::exchange(step.outputs, {})) makers_[output] = nullptr;
+  for (auto part = added.begin(); part != added.end(); ++part) {
+    places_.emplace(&*part, part);
+    for (const ValueId output : part->outputs) makers_[output] = &*part;
+    if (is_live(*part)) count_uses(part->inputs, 1);
+  }
+  count_uses(step.inputs, -1);
+  steps_.splice(places_.at(&step), added);
+  return true;
+}
+
+bool Editor::replace(Step& step, const Op& op, Attributes attributes,
+                     std::vector<ValueId> operands) {
+  std::optional<Step> with =
+      checked({step.name, &op, std::move(attributes), std::move(operands), step.outputs});
+  if (!with) return false;
+  count_uses(with->inputs, 1);
+  count_uses(std::exchange(step, std::move(*with)).inputs, -1);
   for (Assumption& assumption : std::exchange(pending_, {})) {
     trace_->assumptions.push_back(std::move(assumption));
   }

@@ -61,6 +61,9 @@ class Editor {
   /// outputs have other types, or the device cannot run it. Its operands must be made earlier.
   bool replace(Step& step, const Op& op, Attributes attributes, std::vector<ValueId> operands);
 
+  /// Likewise, with several calls. Between them they give every output of `step` that is used.
+  bool split(Step& step, std::vector<Node> parts);
+
   /// Adds a call with one output, just before `next`, whose name it takes. It is dropped unless a
   /// replaced step comes to use it. Throws where its contract refuses it.
   ValueId insert(const Step& next, const Op& op, Attributes attributes,
@@ -69,6 +72,8 @@ class Editor {
 
  private:
   [[nodiscard]] bool is_live(const Step& step) const;
+  /// Empty unless the call passes its contract, gives its outputs their types, and has a plan.
+  std::optional<Step> checked(Node node);
   ValueId add_value(ValueInfo info, bool is_constant);
   /// Changes each one's uses, and those of the inputs of every step that this wakes or idles.
   void count_uses(std::vector<ValueId> values, Int change);

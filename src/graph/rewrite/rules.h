@@ -18,6 +18,10 @@ void fuse_attention(Editor& editor, Step& last);
 void fuse_matmul(Editor& editor, Step& last);
 /// The sum before a LayerNormalization.
 void fuse_skip(Editor& editor, Step& last);
+/// A SkipSimplifiedLayerNormalization after a MatMulNBits becomes its two steps, for the next rule.
+void split_skip(Editor& editor, Step& last);
+/// The RMS normalisation before a MatMulNBits; its bias, activation, gate and residual after it.
+void fuse_quantized(Editor& editor, Step& last);
 /// Elementwise steps. Apply it from the end, so that each chain is as long as it can be.
 void fuse_chain(Editor& editor, Step& last);
 

@@ -55,6 +55,7 @@ void add_plain(Chain& chain, const Call& call) {
   if (name == "Mod" && call.flag("fmod")) name = "Fmod";
   if (name == "BitShift" && call.string("direction") == "RIGHT") name = "ShiftRight";
   if (name == "Gelu" && call.string("approximate") == "tanh") name = "GeluTanh";
+  if ((name == "Swish" || name == "QuickGelu") && call.real("alpha") == 1) name = "Silu";
   std::array<double, 2> constants{};
   for (std::size_t i = 0; i < constants.size(); ++i) {
     const std::string_view attribute = function_named(name).constants.at(i).name;

@@ -203,6 +203,7 @@ constexpr Function kFunctions[]{
    {}, kCancels, {{{"alpha", 1}}}},
   {"QuickGelu", &kXy, floats, {"$a * real_sigmoid($alpha * $a)", [](R x) { return x.a * sigmoid(x.alpha * x.a); }},
    {}, kCancels, {{{"alpha", 1.702F}}}},
+  {"Silu", nullptr, floats, {"$a * real_sigmoid($a)", [](R x) { return x.a * sigmoid(x.a); }}, {}, kCancels},
   {"Softplus", &kXy, floats, {"real_softplus($a)", [](R x) { return softplus(x.a); }}, {}, kRounded},
   {"Softsign", &kInput, floats, {"real_divide($a, 1.0 + real_abs($a))",
    [](R x) { return x.a / (1 + std::fabs(x.a)); }}, {}, kRounded},

@@ -8,9 +8,9 @@ fn kernel(group: u32, local: u32) {
   if (line >= u.slab) { return; }
   let row = u.first + line;
   let block = (index * 4u) >> u.block_size_log2;
-  let word = load_b(row * u.words_in_row + index / {{ VEC4S_IN_WORD }}u);
-  let scale = scale_from(word_scales(row * u.blocks + block), row * u.blocks + block);
-  let weights = unscaled_weights(word, index & {{ VEC4S_IN_WORD - 1 }}u, zero_point_of(row, block)) * scale;
+  let word = load_codes0(row * u.words_in_row + index / {{ VEC4S_IN_WORD }}u);
+  let scale = scale_from0(word_scales0(row * u.blocks + block), row * u.blocks + block);
+  let weights = unscaled_weights(word, index & {{ VEC4S_IN_WORD - 1 }}u, zero_point_of0(row, block)) * scale;
   {% if ALIGNED %}
   store4_w(line * u.k + index * 4u, weights);
   {% else %}

@@ -93,9 +93,10 @@ void reference_gather(const Call& call, Arrays inputs, std::span<Array> outputs)
         (index + t.slices) % t.slices * t.lines_in_slice + i / t.line_size % t.lines_in_slice;
     const Int block = i % t.line_size / t.block_size;
     const double code = number(*inputs[0], line * t.line_size + i % t.line_size);
-    const double zero = inputs.size() > kTableZeroPoints
-                            ? number(*inputs[kTableZeroPoints], line * t.zero_points_in_line() + block)
-                            : (t.has_sign ? 0 : middle);
+    const double zero =
+        inputs.size() > kTableZeroPoints
+            ? number(*inputs[kTableZeroPoints], line * t.zero_points_in_line() + block)
+            : (t.has_sign ? 0 : middle);
     outputs[0].set_real(i, (code - zero) * inputs[kTableScales]->real(line * t.blocks() + block));
   }
 }

@@ -3,40 +3,66 @@
 
 #include "core/magnitudes.h"
 #include "core/parallel.h"
+#include "ops/elementwise/fusion.h"
 #include "ops/quantized/quantized.h"
 
 namespace wgk::quantized {
 namespace {
 
-double zero_point(const QuantizedMatmul& p, Arrays inputs, Int row, Int block) {
-  if (!p.zero_points) return static_cast<double>(Int{1} << (p.bits - 1));
-  const Array& points = *inputs[*p.zero_points];
+using Row = std::vector<double>;
+
+double zero_point(const QuantizedMatmul& p, const Weights& w, Arrays inputs, Int row, Int block) {
+  if (!w.zero_points) return static_cast<double>(Int{1} << (p.bits - 1));
+  const Array& points = *inputs[*w.zero_points];
   const Int first = row * p.zero_points_in_row();
   return p.packed_zero_points ? code_at(points, first, block, p.bits) : points.real(first + block);
 }
 
-std::vector<double> weights(const QuantizedMatmul& p, Arrays inputs, Int row) {
-  std::vector<double> w;
-  for (Int block = 0; block < p.blocks; ++block) {
-    const double zero = zero_point(p, inputs, row, block);
-    const double scale = inputs[kScalesInput]->real(row * p.blocks + block);
-    const Int first = (row * p.blocks + block) * p.block_bytes();
-    for (Int i = 0; i < p.block_size && std::ssize(w) < p.k; ++i) {
-      const double weight = (code_at(*inputs[kCodesInput], first, i, p.bits) - zero) * scale;
-      w.push_back(std::isfinite(weight) ? weight : std::nan(""));
+/// That row of each matrix of weights.
+std::vector<Row> weight_rows(const QuantizedMatmul& p, Arrays inputs, Int row) {
+  std::vector<Row> rows;
+  for (const Weights& w : p.weights) {
+    Row& values = rows.emplace_back();
+    for (Int block = 0; block < p.blocks; ++block) {
+      const double zero = zero_point(p, w, inputs, row, block);
+      const double scale = inputs[w.scales]->real(row * p.blocks + block);
+      const Int first = (row * p.blocks + block) * p.block_bytes();
+      for (Int i = 0; i < p.block_size && std::ssize(values) < p.k; ++i) {
+        const double weight = (code_at(*inputs[w.codes], first, i, p.bits) - zero) * scale;
+        values.push_back(std::isfinite(weight) ? weight : std::nan(""));
+      }
     }
   }
-  return w;
+  return rows;
 }
 
-std::vector<double> reals(const Array& array, Int first, Int count) {
-  std::vector<double> values;
-  for (Int i = 0; i < count; ++i) values.push_back(array.real(first + i));
-  return values;
+/// Of A, after any normalisation.
+Row input_row(const QuantizedMatmul& p, Arrays inputs, Int row) {
+  Row x;
+  for (Int i = 0; i < p.k; ++i) x.push_back(inputs[0]->real(row * p.k + i));
+  if (!p.norm_scale) return x;
+  const double squares = std::inner_product(x.begin(), x.end(), x.begin(), 0.0);
+  const double root = std::sqrt(squares / static_cast<double>(p.k) + p.epsilon);
+  Int i = 0;
+  for (double& value : x) value = value / root * inputs[*p.norm_scale]->real(i++);
+  return x;
 }
 
-double bias(const QuantizedMatmul& p, Arrays inputs, Int column) {
-  return p.bias ? inputs[*p.bias]->real(column) : 0;
+double result_at(const QuantizedMatmul& p, Arrays inputs, const Row& x, const std::vector<Row>& w,
+                 Int index) {
+  const auto product = [&](std::size_t which) {
+    const std::optional<std::size_t> bias = p.weights[which].bias;
+    return std::inner_product(x.begin(), x.end(), w[which].begin(),
+                              bias ? inputs[*bias]->real(index % p.n) : 0);
+  };
+  double y = elementwise::activate(p.activation, product(0));
+  if (p.gated()) y *= product(1);
+  return p.residual ? y + inputs[*p.residual]->real(index) : y;
+}
+
+/// Normalised rows have the size of their scale.
+double typical_input(const QuantizedMatmul& p, Arrays inputs) {
+  return root_mean_square(*inputs[p.norm_scale.value_or(0)]);
 }
 
 }  // namespace
@@ -48,14 +74,15 @@ double code_at(const Array& bytes, Int first, Int index, Int bits) {
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   const QuantizedMatmul p = describe(call);
-  const std::vector<double> a = reals(*inputs[0], 0, p.m * p.k);
+  std::vector<Row> rows;
+  for (Int row = 0; row < p.m; ++row) rows.push_back(input_row(p, inputs, row));
   parallel_for(p.n, (p.m + 10) * p.k, [&](Int begin, Int end) {
     for (Int column = begin; column < end; ++column) {
-      const std::vector<double> w = weights(p, inputs, column);
-      for (Int row = 0; row < p.m; ++row) {
-        outputs[0].set_real(
-            row * p.n + column,
-            std::inner_product(w.begin(), w.end(), a.begin() + row * p.k, bias(p, inputs, column)));
+      const std::vector<Row> w = weight_rows(p, inputs, column);
+      Int index = column;
+      for (const Row& x : rows) {
+        outputs[0].set_real(index, result_at(p, inputs, x, w, index));
+        index += p.n;
       }
     }
   });
@@ -63,20 +90,37 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
 
 double reference_at(const Call& call, Arrays inputs, Int index) {
   const QuantizedMatmul p = describe(call);
-  const std::vector<double> a = reals(*inputs[0], index / p.n * p.k, p.k);
-  const std::vector<double> w = weights(p, inputs, index % p.n);
-  return std::inner_product(w.begin(), w.end(), a.begin(), bias(p, inputs, index % p.n));
+  return result_at(p, inputs, input_row(p, inputs, index / p.n),
+                   weight_rows(p, inputs, index % p.n), index);
 }
 
 // As for any matmul, K roundings that mostly cancel. For many rows, each weight is also rounded
-// to A's dtype first.
+// to A's dtype first, and so is each result between two steps.
 Tolerance rounding(const Call& call, Arrays inputs) {
   const QuantizedMatmul p = describe(call);
   const auto k = static_cast<double>(p.k);
-  const double term = root_mean_square(*inputs[0]) * root_mean_square(*inputs[kScalesInput]) *
-                      static_cast<double>(Int{1} << (p.bits - 1));
-  const double of_weights = inputs[0]->dtype() == DType::float16 ? 0x1p-9 * std::sqrt(k + 64) : 0;
-  return {.absolute = term * (0x1p-20 * (k + 64) + of_weights), .relative = 0x1p-21 * std::sqrt(k)};
+  const bool halves = inputs[0]->dtype() == DType::float16;
+  const double per_term = 0x1p-20 * (k + 64) + (halves ? 0x1p-9 * std::sqrt(k + 64) : 0);
+  const auto term = [&](const Weights& w) {
+    return typical_input(p, inputs) * root_mean_square(*inputs[w.scales]) *
+           static_cast<double>(Int{1} << (p.bits - 1));
+  };
+  const Tolerance plain{.absolute = term(p.weights[0]) * per_term,
+                        .relative = 0x1p-21 * std::sqrt(k)};
+  if (call.op->domain != kWgk) return plain;
+
+  const double step = halves ? 0x1p-10 : 0x1p-21;
+  const auto bias = [&](const Weights& w) { return w.bias ? largest_finite(*inputs[*w.bias]) : 0; };
+  const auto size = [&](const Weights& w) { return term(w) * std::sqrt(k + 64) + bias(w); };
+  Tolerance bound = elementwise::after_activation(
+      p.activation, {plain.absolute + step * bias(p.weights[0]), plain.relative});
+  if (p.gated()) {
+    const Weights& up = p.weights[1];
+    bound.absolute =
+        bound.absolute * size(up) + (term(up) * per_term + step * bias(up)) * size(p.weights[0]);
+    bound.relative += plain.relative + 2 * step;
+  }
+  return bound;
 }
 
 }  // namespace wgk::quantized

@@ -1,0 +1,19 @@
+#pragma once
+
+// What the family's planners share.
+
+#include "core/planner.h"
+#include "ops/quantized/quantized.h"
+
+namespace wgk::quantized {
+
+/// What codes.wgsl needs. It binds each matrix of weights but for its bias.
+void add_codes(Dispatch& dispatch, const Planner& planner, const QuantizedMatmul& p, Access access);
+
+/// A, or its normalisation in scratch memory.
+ShapedSlot normalized_input(Planner& planner, const QuantizedMatmul& p);
+
+/// The parameters of the steps after the products.
+void add_finish(Dispatch& dispatch, const QuantizedMatmul& p);
+
+}  // namespace wgk::quantized
