@@ -168,7 +168,10 @@ void plan_tensor(Planner& planner, const Attention& given) {
   const Tile tile = tile_of(planner.tunable("ROWS", rows), planner.tunable("TILE_KEYS", keys));
   require(tile.rows >= part && tile.keys >= least_keys, "the tile is too small for a subgroup");
 
-  const Int splits = planner.tunable("SPLITS", splits_for(a, tile, 3 * device.cores(), 4));
+  // Tiles are so quick here that merging costs more than a few idle cores.
+  const bool idles = 2 * unsplit_groups(sizes, tile.rows) <= device.cores();
+  const Int splits =
+      planner.tunable("SPLITS", idles ? splits_for(a, tile, 3 * device.cores(), 4) : 1);
   add_kernel(planner, a, "attention/tensor.wgsl", tile, splits, [&](Dispatch& dispatch) {
     dispatch.uses_matrices = true;
     dispatch.set("FEATURES", features)
