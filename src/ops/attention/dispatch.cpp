@@ -110,7 +110,7 @@ void add_scores(Planner& planner, Attention a, const ScoresOutput& output) {
     a.visible = a.sizes.keys;
   }
   Dispatch& dispatch = planner.dispatch("attention/scores.wgsl", kScoresThreads, lines_of(a.sizes));
-  dispatch.workgroup_bytes = (kScoresThreads + 1) * kPartialBytes;
+  dispatch.workgroup_bytes = (kScoresThreads + (output.step == softmax ? 1 : 0)) * kPartialBytes;
   dispatch.reads("q", a.q.heads.slot, Access::scattered)
       .reads("k", a.k.heads.slot, Access::scattered)
       .writes("scores", output.slot)
