@@ -4,15 +4,16 @@
 {% macro declare(rotates) %}
 alias Unit = {{ "vec4f" if WIDE else "f32" }};
 {% if rotates %}
+struct Angles { cosine: Unit, sine: Unit }
 
 // The cosine and sine for a feature, from the tables' row that starts at `at`.
-fn angles(at: u32, feature: u32) -> array<Unit, 2> {
+fn angles(at: u32, feature: u32) -> Angles {
   {% if INTERLEAVED and WIDE %}
   let i = at + feature / 2u;
-  return array(vec2f(load_cos(i), load_cos(i + 1u)).xxyy, vec2f(load_sin(i), load_sin(i + 1u)).xxyy);
+  return Angles(vec2f(load_cos(i), load_cos(i + 1u)).xxyy, vec2f(load_sin(i), load_sin(i + 1u)).xxyy);
   {% else %}
   let i = at + {{ "feature / 2u" if INTERLEAVED else "select(feature - u.pairs, feature, feature < u.pairs)" }};
-  return array({{ load("cos") }}(i), {{ load("sin") }}(i));
+  return Angles({{ load("cos") }}(i), {{ load("sin") }}(i));
   {% endif %}
 }
 {% endif %}
@@ -47,7 +48,7 @@ fn prepared_{{ X }}(batch: u32, head: u32, row: u32, feature: u32, position: u32
   let partner = scaled_{{ X }}(at, head, select(feature - u.pairs, feature + u.pairs, leads)) * select(1.0, -1.0, leads);
   {% endif %}
   let angle = angles(position * u.pairs, feature);
-  value = select(value, value * angle[0] + partner * angle[1], feature < 2u * u.pairs);
+  value = select(value, value * angle.cosine + partner * angle.sine, feature < 2u * u.pairs);
   {% endif %}
   {% if x.normalized %}
   // One factor for the whole head, so it may follow the rotation.
