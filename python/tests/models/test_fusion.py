@@ -59,6 +59,14 @@ FUSED = {
         "FusedProduct",
     ),
     "transposed": (lambda g, x: g.MatMul(g.Transpose(x, perm=[0, 2, 1]), x), "FusedProduct"),
+    "bias_gelu": (
+        lambda g, x: g.BiasGelu(g.MatMul(x, W), ROW, domain="com.microsoft"),
+        "FusedProduct",
+    ),
+    "fast_gelu": (
+        lambda g, x: g.FastGelu(g.MatMul(x, W), ROW, domain="com.microsoft"),
+        "FusedProduct",
+    ),
     "gemm_then_gelu": (gemm_then_gelu, "FusedProduct"),
     "attention": (attention, "FusedAttention"),
     "chain": (swish_of_sum, "Elementwise"),

@@ -62,7 +62,7 @@ void take_scale(Editor& editor, Step& last, const Editor::Scaled& scaled) {
   if (draft.put(editor, last)) last.name = step->name;
 }
 
-void take_bias(Editor& editor, Step& last) {
+void take_bias(Editor& editor, Step& last, std::string_view activation = "") {
   for (const auto& [sums, bias] : either_way(&last)) {
     const Step* step = open_product(editor, sums);
     // Any more than a row would keep the planner from folding batches into M.
@@ -71,6 +71,7 @@ void take_bias(Editor& editor, Step& last) {
     if (step == nullptr || step->inputs.size() > 2 || !one_row) continue;
     Draft draft(*step);
     draft.operands.emplace_back(bias);
+    if (!activation.empty()) draft.attributes["activation"] = std::string(activation);
     if (!draft.put(editor, last)) continue;
     last.name = step->name;
     return;
@@ -103,6 +104,8 @@ void fuse_matmul(Editor& editor, Step& last) {
     take_scale(editor, last, *scaled);
   } else if (last.is("Add")) {
     take_bias(editor, last);
+  } else if (last.inputs.size() == 2 && (last.is("BiasGelu") || last.is("FastGelu"))) {
+    take_bias(editor, last, last.is("BiasGelu") ? "Gelu" : "GeluTanh");
   } else if (const std::string_view name = elementwise::activation_name(last.call); !name.empty()) {
     take_activation(editor, last, name);
   }

@@ -21,6 +21,7 @@ class QuantizedDraft {
  public:
   explicit QuantizedDraft(const Step& step) : attributes(step.call.attributes), name_(step.name) {
     attributes.erase("accuracy_level");
+    attributes.erase("weight_prepacked");
     for (std::size_t i = 0; i < step.inputs.size(); ++i) {
       operands.emplace(step.op->inputs[step.call.operand_index[i]].name, step.inputs[i]);
     }

@@ -102,6 +102,10 @@ std::vector<TensorType> infer(const Call& call) {
   if (call.input_named("g_idx")) {
     fail(ErrorKind::unsupported, "g_idx is not supported; quantize without reordering activations");
   }
+  if (call.has("weight_prepacked") && call.flag("weight_prepacked")) {
+    fail(ErrorKind::unsupported, "weight_prepacked is {}, a layout for CUDA; expected 0",
+         call.integer("weight_prepacked"));
+  }
   for (const Weights& w : p.weights) check_weights(call, p, w);
   y.shape.back() = p.n;
 

@@ -88,6 +88,7 @@ std::vector<Op> ops() {
   }
   // It allows less precision than A's, but never asks for it.
   plain.attributes.push_back({.name = "accuracy_level"});
+  plain.attributes.push_back({.name = "weight_prepacked"});
   for (Variant& variant : many_rows_variants()) plain.variants.push_back(std::move(variant));
 
   Op fused = family_op("FusedMatMulNBits", kWgk);
