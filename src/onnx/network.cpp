@@ -36,6 +36,14 @@ class Loader {
     return std::move(network_);
   }
 
+  /// Asks the source for every weight that `load` would, and does nothing with them.
+  void rehearse(const std::function<void(const StoredTensor&)>& upload) && {
+    read_inputs();
+    drop_unused_weights();
+    for (const Weight* weight : read_host_weights()) within(weight->name, [&] { upload(weight->stored); });
+    obstacles_.throw_if_any();
+  }
+
  private:
   Variable& constant(const Weight& weight) { return network_.graph.constants[weight.value]; }
 
@@ -125,6 +133,21 @@ class Loader {
 };
 
 }  // namespace
+
+std::vector<Piece> pieces_needed(Message model) {
+  std::vector<Piece> pieces;
+  const DataSource zeros{.read = [&](const Extent& extent, const TensorType& type) {
+    pieces.push_back({extent, type.bytes(), true});
+    return Array(type);
+  }};
+  Loader(model, zeros).rehearse([&](const StoredTensor& weight) {
+    if (weight.sparse) (void)weight.read(zeros);
+    if (const std::optional<Extent> extent = weight.extent()) {
+      pieces.push_back({*extent, weight.type().bytes()});
+    }
+  });
+  return pieces;
+}
 
 Network load_network(Message model, const DataSource& source, Engine& engine) {
   return Loader(model, source).load(engine);

@@ -20,6 +20,18 @@ struct Network {
   std::vector<bool> declared;
 };
 
+/// Bytes that lie outside what a Skimmer has kept.
+struct Piece {
+  Extent extent;
+  Int bytes = 0;
+  /// Whether the DataSource is asked to read them, rather than to upload them.
+  bool on_host = false;
+};
+
+/// What load_network will ask of its source, for a caller that must fetch it beforehand.
+/// Refuses a model with operators that wgk lacks.
+std::vector<Piece> pieces_needed(Message model);
+
 /// `model` is what a Skimmer has kept. Refuses it with all that keeps it from running.
 Network load_network(Message model, const DataSource& source, Engine& engine);
 

@@ -3,6 +3,7 @@
 #include <emscripten/bind.h>
 
 #include "binding/library.h"
+#include "binding/loading.h"
 #include "binding/values.h"
 #include "ops/registry.h"
 
@@ -38,14 +39,23 @@ EMSCRIPTEN_BINDINGS(library) {
       .function("release", &Exported<&Library::release>::call)
       .function("call", &Exported<&Library::call>::call)
       .function("prepare", &Exported<&Library::prepare>::call)
-      .function("loadModel", &Exported<&Library::load_model>::call)
-      .function("runModel", &Exported<&Library::run_model>::call)
+      .function("reserve", &Exported<&Library::reserve>::call)
+      .function("startRun", &Exported<&Library::start_run>::call)
+      .function("advanceRun", &Exported<&Library::advance_run>::call)
+      .function("endRun", &Exported<&Library::end_run>::call)
       .function("releaseModel", &Exported<&Library::release_model>::call)
       .function("submit", &Exported<&Library::submit>::call)
       .function("handOverFaults", &Exported<&Library::hand_over_faults>::call)
       .function("raiseFaults", &Exported<&Library::raise_faults>::call)
       .function("memory", &Exported<&Library::memory>::call)
       .function("trim", &Exported<&Library::trim>::call);
+  emscripten::class_<Loading>("Loading")
+      .constructor<Library&>()
+      .function("feed", &Exported<&Loading::feed>::call)
+      .function("pass", &Exported<&Loading::pass>::call)
+      .function("finish", &Exported<&Loading::finish>::call)
+      .function("provide", &Exported<&Loading::provide>::call)
+      .function("build", &Exported<&Loading::build>::call);
 }
 
 }  // namespace wgk::web

@@ -14,7 +14,7 @@ PlanSource platform_plans();
 /// One device of the npm package: the `Library` of web/src/native.ts. Nothing here waits.
 class Library {
  public:
-  /// JavaScript's name for a tensor or a model.
+  /// JavaScript's name for a tensor, a model or a run.
   using Id = std::uint32_t;
 
   /// `matrices_compile` is what became of the shader of matrix_trial.
@@ -35,11 +35,19 @@ class Library {
   /// Likewise, with types or nulls for `inputs`, and only to compile.
   void prepare(const std::string& op, const val& inputs, const val& attributes);
 
-  /// `data` is a list of [name, bytes]. Gives the model's id, inputs and outputs.
-  val load_model(const val& bytes, const val& data);
-  /// `inputs` is a list of [name, Id].
-  val run_model(Id model, const val& inputs);
+  /// A tensor of these many bytes for a weight, holding anything.
+  Id reserve(double bytes);
+  [[nodiscard]] const Value& tensor(Id id) const { return tensors_.at(id); }
+
+  /// Gives the model's id, inputs and outputs.
+  val add_model(std::string_view skimmed, const onnx::DataSource& source);
   void release_model(Id model);
+  /// `inputs` and `out` are lists of [name, Id], and `outputs` is one of names.
+  Id start_run(Id model, const val& inputs, const val& outputs, const val& out);
+  /// Goes on to the next pause, and gives the results or the tensors to read. `read` has the bytes
+  /// of those that the last pause gave.
+  val advance_run(Id run, const val& read);
+  void end_run(Id run);
 
   void submit();
   /// Submits, and gives the fault record's buffer to `read` if a kernel may have written it.
@@ -50,6 +58,13 @@ class Library {
   void trim();
 
  private:
+  struct Running {
+    std::shared_ptr<onnx::Session> session;
+    onnx::Request request;
+    std::unique_ptr<graph::Run> run;
+  };
+
+  [[nodiscard]] onnx::NamedValues named_values(const val& entries) const;
   [[nodiscard]] std::vector<Value> values_of(const val& ids) const;
   /// Gives the tensor's id, dtype and shape.
   val keep(Value value);
@@ -60,7 +75,9 @@ class Library {
   std::shared_ptr<GpuEngine> engine_;
   std::unordered_map<Id, Value> tensors_;
   std::unordered_map<Id, std::shared_ptr<onnx::Session>> models_;
+  std::unordered_map<Id, Running> runs_;
   Id last_id_ = 0;
+  Id last_run_ = 0;
   Id last_model_ = 0;
 };
 

@@ -11,6 +11,9 @@ export const Usage = {
 };
 const COMPUTE_STAGE = 4;
 const MAP_READ = 1;
+/** Making a buffer costs more than a small read, so this many of this size are kept. */
+const IDLE_STAGING = 4;
+const STAGING_BYTES = 2 ** 20;
 
 /** The C++ names each object by a number. */
 export type Handle = number;
@@ -40,6 +43,7 @@ export class Backend {
   readonly #loans = new Map<Handle, number>();
   readonly #pipelines = new Map<Handle, Pipeline>();
   readonly #groups = new Map<Handle, GPUBindGroup>();
+  readonly #idleStaging: GPUBuffer[] = [];
   #encoder?: GPUCommandEncoder;
   /** With what is set in it. */
   #pass?: { encoder: GPUComputePassEncoder; pipeline?: Pipeline; group?: GPUBindGroup };
@@ -70,6 +74,11 @@ export class Backend {
 
   check(): void {
     if (this.#failure) throw this.#failure;
+  }
+
+  /** Frees what it keeps for later reads. */
+  trim(): void {
+    for (const buffer of this.#idleStaging.splice(0)) buffer.destroy();
   }
 
   /** For a creation that nobody waits for: if it fails, so does the device. */
@@ -155,10 +164,6 @@ export class Backend {
     this.#groups.set(handle, this.device.createBindGroup({ layout, entries }));
   }
 
-  releaseBindGroup(handle: Handle): void {
-    this.#groups.delete(handle);
-  }
-
   write(handle: Handle, offset: number, bytes: Uint8Array<ArrayBuffer>): void {
     const buffer = this.#usable(handle, 'COPY_DST');
     let data = bytes;
@@ -170,7 +175,21 @@ export class Backend {
     this.#inOrder(() => this.device.queue.writeBuffer(buffer, offset, data));
   }
 
-  dispatch(pipelineHandle: Handle, groupHandle: Handle, x: number, y: number): void {
+  /** Four words each: a pipeline, a bind group and a grid. A pipeline of 0 releases the group. */
+  dispatchAll(words: Uint32Array): void {
+    for (let i = 0; i < words.length; i += 4) {
+      const [pipeline, group] = [words[i] ?? 0, words[i + 1] ?? 0];
+      if (pipeline === 0) this.#groups.delete(group);
+      else this.#dispatch(pipeline, group, words[i + 2] ?? 0, words[i + 3] ?? 0);
+    }
+  }
+
+  /** Lets the browser reuse the memory of the writes so far, once they are done. */
+  flushWrites(): void {
+    this.#inOrder(() => this.device.queue.submit([]));
+  }
+
+  #dispatch(pipelineHandle: Handle, groupHandle: Handle, x: number, y: number): void {
     const pipeline = lookUp(this.#pipelines, pipelineHandle);
     const group = lookUp(this.#groups, groupHandle);
     if (!pipeline.compiled) this.#postpone(() => pipeline.settled);
@@ -258,35 +277,52 @@ export class Backend {
   ): Promise<Uint8Array<ArrayBuffer>> {
     const size = roundedUp(length);
     const noRoom = `no room to read ${size} bytes`;
-    let staging!: GPUBuffer;
-    const created = this.#attempt('out-of-memory', 'out_of_memory', noRoom, () => {
-      staging = this.device.createBuffer({ size, usage: Usage.MAP_READ | Usage.COPY_DST });
-    });
-    const hasRoom = created.then(
-      () => true,
-      () => false,
-    );
+    const [staging, created] = this.#stagingFor(size, noRoom);
+    let reusable = false;
     try {
-      // The copy has a submit of its own, so that a lack of memory fails this read and no more.
-      this.submit();
+      // A new buffer's copy has a submit of its own, so that a lack of memory fails only this read.
+      const hasRoom = created?.then(
+        () => true,
+        () => false,
+      );
+      if (hasRoom) this.submit();
       this.#inOrder(() => {
         this.#commands().copyBufferToBuffer(source, offset, staging, 0, size);
         this.#submit(hasRoom);
       });
-      await this.settle();
+      if (this.#backlog) await this.queued();
       await created;
-      await staging.mapAsync(MAP_READ).catch((error: unknown) => {
-        if (error instanceof RangeError) throw error;
-        this.fail('device_lost', `the GPU device was lost (${messageOf(error)})`);
-      });
+      const mapped = Promise.allSettled([staging.mapAsync(MAP_READ, 0, size)]);
+      await this.settle();
+      const [outcome] = await mapped;
+      if (outcome.status === 'rejected') {
+        if (outcome.reason instanceof RangeError) throw outcome.reason;
+        this.fail('device_lost', `the GPU device was lost (${messageOf(outcome.reason)})`);
+      }
       this.check();
-      return new Uint8Array(staging.getMappedRange().slice(0, length));
+      const bytes = new Uint8Array(staging.getMappedRange(0, size).slice(0, length));
+      reusable = size <= STAGING_BYTES && this.#idleStaging.length < IDLE_STAGING;
+      return bytes;
     } catch (error) {
       // This is how WebGPU and JavaScript say that the host has no memory left.
       throw error instanceof RangeError ? new WgkError('out_of_memory', noRoom) : error;
     } finally {
-      staging.destroy();
+      if (reusable) staging.unmap();
+      else staging.destroy();
+      if (reusable) this.#idleStaging.push(staging);
     }
+  }
+
+  /** With the outcome of its creation, unless it has served before. */
+  #stagingFor(bytes: number, noRoom: string): [GPUBuffer, Promise<void>?] {
+    const idle = bytes <= STAGING_BYTES ? this.#idleStaging.pop() : undefined;
+    if (idle) return [idle];
+    let buffer!: GPUBuffer;
+    const created = this.#attempt('out-of-memory', 'out_of_memory', noRoom, () => {
+      const size = Math.max(bytes, STAGING_BYTES);
+      buffer = this.device.createBuffer({ size, usage: Usage.MAP_READ | Usage.COPY_DST });
+    });
+    return [buffer, created];
   }
 
   /** The encoder, outside any pass. */

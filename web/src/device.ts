@@ -2,7 +2,8 @@ import { attributesOf, splitArguments, type Options } from './arguments.js';
 import type { Engine } from './engine.js';
 import { refuse, shown } from './error.js';
 import { checked } from './host.js';
-import { Model, type Bytes, type ModelOptions } from './model.js';
+import { loadNow, loadStreaming, type Bytes, type Source } from './loading.js';
+import { Model, type ModelOptions, type StreamOptions } from './model.js';
 import type { MemoryUse, Operator } from './native.js';
 import type { Operators } from './operators.js';
 import { Tensor } from './tensor.js';
@@ -78,8 +79,13 @@ export class DeviceCore implements Disposable {
   }
 
   /** Uploads an ONNX model's weights. The bytes may be dropped afterwards. */
-  load(bytes: Bytes, options?: ModelOptions): Model {
-    return new Model(this.#engine, bytes, options);
+  load(bytes: Bytes, { externalData = {} }: ModelOptions = {}): Model {
+    return new Model(this.#engine, loadNow(this.#engine, bytes, externalData));
+  }
+
+  /** Likewise, as the bytes arrive, so that no more than a few megabytes are ever in memory. */
+  async loadAsync(source: Source, { externalData = {}, signal }: StreamOptions = {}): Promise<Model> {
+    return new Model(this.#engine, await loadStreaming(this.#engine, source, externalData, signal));
   }
 
   /** Resolves when the calls so far are in the device's queue, ahead of what you submit next. */
@@ -100,6 +106,7 @@ export class DeviceCore implements Disposable {
   /** Gives the pooled memory back to the GPU. */
   trim(): void {
     checked(this.#engine.library.trim());
+    this.#engine.backend.trim();
   }
 
   /** Frees every tensor, and destroys the GPUDevice unless it is yours. */

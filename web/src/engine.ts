@@ -25,10 +25,11 @@ export class Engine {
       if (creation instanceof Promise) backend.dependOn(creation);
     });
     const matricesCompile = outcome.status === 'fulfilled';
-    return new Engine(backend, new native.Library(host, description, matricesCompile));
+    return new Engine(native, backend, new native.Library(host, description, matricesCompile));
   }
 
   private constructor(
+    readonly native: Native,
     readonly backend: Backend,
     library: Library,
   ) {
@@ -63,6 +64,12 @@ export class Engine {
     return made;
   }
 
+  /** Into a tensor that no waiting call uses. `offset` is a multiple of 4. */
+  write(tensor: Id, offset: number, bytes: Uint8Array<ArrayBuffer>): void {
+    this.backend.write(checked(this.library.bufferOf(tensor, true)), offset, bytes);
+    this.backend.flushWrites();
+  }
+
   async read(tensor: Id, length: number): Promise<ArrayBuffer> {
     const handle = checked(this.library.bufferOf(tensor, false));
     const bytes = await this.afterFaults(() =>
@@ -90,5 +97,6 @@ export class Engine {
     this.#library?.submit();
     this.#library?.delete();
     this.#library = undefined;
+    this.backend.trim();
   }
 }

@@ -9,6 +9,7 @@ import type { DType, HostArray, Shape, TensorType } from './values.js';
 export type Id = number;
 export type Made = TensorType & { id: Id };
 export type Entries = [name: string, value: unknown][];
+type Named = [name: string, tensor: Id][];
 type Outcome<T = undefined> = T | WgkError;
 
 export interface Operator {
@@ -40,12 +41,31 @@ export interface Port {
   readonly dtype: DType;
   /** With -1 for a size that may vary. Missing where even the rank is left open. */
   readonly shape?: Shape;
+  /** For each axis, the model's name for its size, such as "batch_size", or null. */
+  readonly sizeNames: readonly (string | null)[];
 }
 
 export interface Loaded {
   id: Id;
   inputs: Port[];
   outputs: Port[];
+}
+
+/** Bytes that a model needs. `file` is missing for those in the model's own. */
+export interface Piece {
+  file?: string;
+  offset: number;
+  length: number;
+  onHost: boolean;
+}
+
+export interface Loading {
+  feed(bytes: Uint8Array): Outcome<{ taken: number; payload: number }>;
+  pass(): Outcome;
+  finish(): Outcome<Piece[]>;
+  provide(piece: Piece, contents: Uint8Array | Id): Outcome;
+  build(): Outcome<Loaded>;
+  delete(): void;
 }
 
 export interface Library {
@@ -57,8 +77,10 @@ export interface Library {
   release(tensor: Id): Outcome;
   call(op: string, inputs: Id[], attributes: Entries, outputs: Id[]): Outcome<Made[]>;
   prepare(op: string, inputs: (TensorType | null)[], attributes: Entries): Outcome;
-  loadModel(bytes: Uint8Array, data: [name: string, bytes: Uint8Array][]): Outcome<Loaded>;
-  runModel(model: Id, inputs: [name: string, tensor: Id][]): Outcome<Made[]>;
+  reserve(bytes: number): Outcome<Id>;
+  startRun(model: Id, inputs: Named, outputs: readonly string[], out: Named): Outcome<Id>;
+  advanceRun(run: Id, read: Uint8Array[]): Outcome<{ finished: boolean; tensors: Made[] }>;
+  endRun(run: Id): Outcome;
   releaseModel(model: Id): Outcome;
   submit(): Outcome;
   handOverFaults(read: (buffer: Handle, bytes: number) => void): Outcome;
@@ -72,4 +94,5 @@ export interface Native {
   operators(): Operator[];
   matrixTrial(device: Description): string;
   Library: new (host: Host, device: Description, matricesCompile: boolean) => Library;
+  Loading: new (library: Library) => Loading;
 }

@@ -3,7 +3,7 @@ import test, { after } from 'node:test';
 
 import { open } from 'wgk';
 
-import { smallModel, WEIGHTS } from './onnx.js';
+import { lookupModel, loopModel, smallModel, WEIGHTS } from './onnx.js';
 import './support.js';
 
 const gpu = await open();
@@ -41,4 +41,79 @@ test('a wrong model or input is refused', () => {
   const model = gpu.load(smallModel());
   assert.throws(() => model.run({ z: gpu.upload(Float32Array.of(1)) }), /has no input "z"/);
   assert.throws(() => model.run({ x: [1, 2] }), /input "x" is \[1, 2\]; expected a Tensor/);
+});
+
+test('ports name their free sizes', () => {
+  assert.deepEqual(gpu.load(smallModel()).inputs[0].sizeNames, ['rows', null]);
+});
+
+// Longer than one write to the device.
+const TABLE = Float32Array.from({ length: 1_100_001 }, (_, i) => i);
+const PLACES = [0, 2 ** 20 - 1, 2 ** 20, 1_100_000];
+
+async function assertLooksUp(model) {
+  const { y, v } = model.run({ at: gpu.upload(BigInt64Array.from(PLACES, BigInt)) });
+  assert.deepEqual([...(await y.read())], PLACES);
+  for (const each of [y, v, model]) each.dispose();
+}
+
+/** Odd sizes, so that chunks end inside headers and inside numbers. */
+async function* trickle(bytes) {
+  for (let at = 0, size = 1; at < bytes.length; at += size, size = at < 200 ? 1 : 99_991) {
+    yield bytes.subarray(at, at + size);
+  }
+}
+
+test('a model loads from bytes, a stream, a Blob or a Response', async () => {
+  const file = lookupModel(TABLE);
+  await assertLooksUp(gpu.load(file));
+  for (const source of [file, trickle(file), new Blob([file]), new Response(file)]) {
+    await assertLooksUp(await gpu.loadAsync(source));
+  }
+});
+
+test('external data streams in too', async () => {
+  const file = lookupModel(TABLE, 'w.bin');
+  const data = Buffer.concat([Buffer.alloc(3), Buffer.from(TABLE.buffer)]);
+  await assertLooksUp(gpu.load(file, { externalData: { 'w.bin': data } }));
+  await assertLooksUp(await gpu.loadAsync(file, { externalData: { 'w.bin': trickle(data) } }));
+  const small = await gpu.loadAsync(smallModel('w'), { externalData: { w: new Blob([WEIGHTS]) } });
+  assert.deepEqual(await apply(small, [2, 0]), [2, 4]);
+  const short = { externalData: { 'w.bin': data.subarray(1) } };
+  await assert.rejects(gpu.loadAsync(file, short), /"w.bin": it holds 4400006 bytes.*cut short/);
+});
+
+test('a load that fails leaves nothing on the device', async () => {
+  const [file, before] = [lookupModel(TABLE), gpu.memory().liveBytes];
+  assert.throws(() => gpu.load(file.subarray(0, 2e6)), /cut short/);
+  await assert.rejects(gpu.loadAsync(trickle(file.subarray(0, 2e6))), /cut short/);
+  await assert.rejects(gpu.loadAsync(new Response('', { status: 404 })), /HTTP 404/);
+  await assert.rejects(gpu.loadAsync(new Blob(['<html>'])), /it is a web page/);
+  await assert.rejects(gpu.loadAsync(file, { signal: AbortSignal.abort() }), { name: 'AbortError' });
+  assert.equal(gpu.memory().liveBytes, before);
+});
+
+test('outputs can be chosen, and go into your own tensors', async () => {
+  const model = gpu.load(lookupModel(Float32Array.of(5, 6)));
+  const [at, v] = [gpu.upload(BigInt64Array.of(1n)), gpu.upload(Float32Array.of(0))];
+  const results = model.run({ at }, { outputs: ['v'], out: { v } });
+  assert.deepEqual(Object.keys(results), ['v']);
+  assert.equal(results.v, v);
+  assert.deepEqual([...(await v.read())], [-6]);
+  assert.throws(() => model.run({ at }, { outputs: 'v' }), /expected a list/);
+});
+
+test('a model that must wait runs asynchronously', async () => {
+  const model = gpu.load(loopModel());
+  const x = gpu.neg(gpu.upload(Float32Array.of(-1)));
+  const inputs = { x, limit: gpu.upload(Float32Array.of(100)) };
+  assert.throws(() => model.run(inputs), { kind: 'unsupported', message: /use runAsync/ });
+  const both = await Promise.all([model.runAsync(inputs), model.runAsync({ ...inputs, limit: x })]);
+  assert.deepEqual(await Promise.all(both.map(async ({ y }) => (await y.read())[0])), [128, 2]);
+});
+
+test('a signal ends a loop that never would', async () => {
+  const x = gpu.upload(Float32Array.of(0, 0));
+  const running = gpu.load(loopModel(false)).runAsync({ x, limit: x }, { signal: AbortSignal.timeout(200) });
+  await assert.rejects(running, { name: 'TimeoutError' });
 });

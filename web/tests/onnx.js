@@ -1,4 +1,4 @@
-// A small ONNX model, written field by field: y = Gemm(x, w), with x of any number of rows.
+// Small ONNX models, written field by field.
 
 const varint = (n) => (n < 128 ? [n] : [(n & 127) | 128, ...varint(n >>> 7)]);
 const number = (field, value) => [...varint(field << 3), ...varint(value)];
@@ -16,7 +16,7 @@ function port(field, name) {
 
 export const WEIGHTS = new Uint8Array(Float32Array.of(1, 2, 3, 4).buffer);
 
-/** With `location`, the weights are left to an external file of that name. */
+/** y = Gemm(x, w), for any number of rows. With `location`, the weights are left to an external file of that name. */
 export function smallModel(location) {
   const data = location
     ? [nested(13, nested(1, 'location'), nested(2, location)), number(14, 1)]
@@ -29,4 +29,60 @@ export function smallModel(location) {
     port(12, 'y'),
   );
   return Uint8Array.from([...number(1, 8), ...graph, ...nested(8, number(2, 18))]);
+}
+
+const INT64 = 7;
+const BOOL = 9;
+const model = (...graph) =>
+  Buffer.concat([number(1, 8), long(7, ...graph), nested(8, number(2, 18))].map((p) => Buffer.from(p)));
+
+/** Like `nested`, for parts too long to spread. */
+function long(field, ...parts) {
+  const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
+  return Buffer.concat([Buffer.from([...varint((field << 3) | 2), ...varint(bytes.length)]), bytes]);
+}
+
+const typed = (field, name, dtype) =>
+  nested(field, nested(1, name), nested(2, nested(1, number(1, dtype))));
+
+const node = (op, inputs, outputs, ...attributes) =>
+  nested(
+    1,
+    ...inputs.map((name) => nested(1, name)),
+    ...outputs.map((name) => nested(2, name)),
+    nested(4, op),
+    ...attributes.map((attribute) => nested(5, attribute)),
+  );
+
+/** y = w[at], and v = -y, for a list of floats `w`. With `location`, it lies 3 bytes into that file. */
+export function lookupModel(w, location) {
+  const entry = (key, value) => nested(13, nested(1, key), nested(2, value));
+  const data = location
+    ? [entry('location', location), entry('offset', '3'), number(14, 1)]
+    : [long(9, w.buffer)];
+  return model(
+    node('Gather', ['w', 'at'], ['y']),
+    node('Neg', ['y'], ['v']),
+    long(5, number(1, w.length), number(2, FLOAT), nested(8, 'w'), ...data),
+    typed(11, 'at', INT64),
+    typed(12, 'y', FLOAT),
+    typed(12, 'v', FLOAT),
+  );
+}
+
+/** Doubles x for as long as it is under `limit`. Without `stops`, it never ends. */
+export function loopModel(stops = true) {
+  const body = nested(
+    6,
+    node('Add', ['a', 'a'], ['b']),
+    stops ? node('Less', ['b', 'limit'], ['go']) : node('Identity', ['on'], ['go']),
+    ...[typed(11, 'i', INT64), typed(11, 'on', BOOL), typed(11, 'a', FLOAT)],
+    ...[typed(12, 'go', BOOL), typed(12, 'b', FLOAT)],
+  );
+  return model(
+    node('Loop', ['', '', 'x'], ['y'], [...nested(1, 'body'), ...number(20, 5), ...body]),
+    typed(11, 'x', FLOAT),
+    typed(11, 'limit', FLOAT),
+    typed(12, 'y', FLOAT),
+  );
 }

@@ -91,23 +91,43 @@ Handle WebBackend::create_bind_group(Handle pipeline, std::span<const BufferRang
 }
 
 void WebBackend::destroy_buffer(Handle buffer) noexcept { host_("destroyBuffer", buffer); }
-void WebBackend::release_bind_group(Handle group) noexcept { host_("releaseBindGroup", group); }
+
+void WebBackend::release_bind_group(Handle group) noexcept { dispatch(0, group, 0, 0); }
+
+void WebBackend::send_batch() {
+  if (batch_.empty()) return;
+  const val words = val(emscripten::typed_memory_view(batch_.size(), batch_.data())).call<val>("slice");
+  batch_.clear();
+  host_("dispatchAll", words);
+}
 
 void WebBackend::write(Handle buffer, Int offset, std::span<const std::byte> bytes) {
   host_("write", buffer, offset, view_of(bytes));
 }
 
 void WebBackend::dispatch(Handle pipeline, Handle bind_group, std::uint32_t x, std::uint32_t y) {
-  host_("dispatch", pipeline, bind_group, x, y);
+  batch_.insert(batch_.end(), {std::uint32_t{pipeline}, std::uint32_t{bind_group}, x, y});
 }
 
 void WebBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
+  send_batch();
   host_("read", buffer, offset, view_of(out));
 }
 
-void WebBackend::submit() { host_("submit"); }
-void WebBackend::start_timer() { host_("startTimer"); }
-void WebBackend::wait() { host_("wait"); }
-double WebBackend::stop_timer() { return host_("stopTimer").as<double>(); }
+void WebBackend::submit() {
+ send_batch();
+ host_("submit"); }
+
+void WebBackend::start_timer() {
+ send_batch();
+ host_("startTimer"); }
+
+void WebBackend::wait() {
+ send_batch();
+ host_("wait"); }
+
+double WebBackend::stop_timer() {
+ send_batch();
+ return host_("stopTimer").as<double>(); }
 
 }  // namespace wgk::web

@@ -37,9 +37,13 @@ class WebBackend final : public Backend {
   double stop_timer() override;
 
  private:
+  void send_batch();
+
   Host host_;
   Capabilities capabilities_;
   Handle last_handle_ = 0;
+  /// Dispatches cross to JavaScript together. See dispatchAll there.
+  std::vector<std::uint32_t> batch_;
 };
 
 }  // namespace wgk::web
