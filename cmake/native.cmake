@@ -33,6 +33,8 @@ set_target_properties(wgk_cli PROPERTIES OUTPUT_NAME wgk PDB_NAME wgk_cli ARCHIV
 
 add_executable(wgk_host_cost bench/host_cost.cpp)
 target_link_libraries(wgk_host_cost PRIVATE wgk_static)
+add_executable(wgk_model_host_cost bench/model_host_cost.cpp)
+target_link_libraries(wgk_model_host_cost PRIVATE wgk_static)
 
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/wgk)
