@@ -15,9 +15,10 @@ set(for_browsers -sENVIRONMENT=web,worker -sFILESYSTEM=0)
 
 # Built for size, but for the path of a repeated call and the loops over every element of a case.
 set(CMAKE_CXX_FLAGS_RELEASE "-Oz -DNDEBUG")
-file(GLOB hot CONFIGURE_DEPENDS src/runtime/*.cpp)
-list(APPEND hot src/core/call.cpp src/core/array.cpp src/core/dtype.cpp src/ops/matmul/reference.cpp
-     tools/cases/data.cpp tools/cases/expectation.cpp tools/cases/random_values.cpp)
+set(hot runtime/buffer_pool runtime/engine runtime/gpu_engine runtime/plan_cache runtime/recorder
+        core/call core/array core/dtype ops/matmul/reference)
+list(TRANSFORM hot REPLACE ".+" "src/\\0.cpp")
+list(APPEND hot tools/cases/data.cpp tools/cases/expectation.cpp tools/cases/random_values.cpp)
 set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 # This halves the build's time.
@@ -60,6 +61,13 @@ function(wgk_module name folder sources)
 endfunction()
 
 wgk_module(browser dist/wasm web/binding/plans_by_rule.cpp wgk_library ${for_browsers})
+# Run by itself, that Binaryen still takes a twelfth off the download.
+find_program(WASM_OPT wasm-opt HINTS ${WGK_DEPS}/emscripten/bin NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+set(features exception-handling simd bulk-memory sign-ext nontrapping-float-to-int mutable-globals
+             reference-types multivalue)
+list(TRANSFORM features PREPEND --enable-)
+set(download ${PROJECT_SOURCE_DIR}/web/dist/wasm/browser.wasm)
+add_custom_command(TARGET wgk_browser POST_BUILD COMMAND ${WASM_OPT} -Oz ${features} ${download} -o ${download})
 wgk_module(node dist/wasm web/binding/plans_tuned.cpp wgk_library ${for_node})
 wgk_module(runner page/wasm web/page/runner.cpp wgk_tools ${for_browsers})
 wgk_module(cli dist/wasm "${WGK_CLI_SOURCES}" wgk_tools ${for_node} -sEXIT_RUNTIME

@@ -155,7 +155,8 @@ std::vector<Value> Specialization::given_tensors(std::span<const Variable> input
     if (given.kind == Given::Kind::output) {
       const TensorType& type = infos[trace_.outputs[given.index]].type;
       const Value target = options.target ? options.target(given.index, type) : nullptr;
-      tensors.push_back(target ? target : engine_->allocate(type));
+      tensors.push_back(target ? target : engine_->allocate_preferring(type, given.recent));
+      given.recent = {tensors.back()->range.buffer, given.recent[0]};
     } else if (given.kind == Given::Kind::input && (inputs[given.index].tensor || !given.is_read)) {
       tensors.push_back(inputs[given.index].tensor);
     } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -63,6 +64,8 @@ class Specialization {
     bool is_read = false;
     /// An upload stays for as long as the host's elements do.
     Variable uploaded;
+    /// An output's last two buffers. One that feeds the next run, as a cache does, takes turns.
+    std::array<Handle, 2> recent{};
   };
 
   /// A call that steps share, and the version of it that the program has.

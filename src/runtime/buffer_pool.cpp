@@ -10,18 +10,28 @@ namespace {
 /// The pool keeps as much as tensors have ever held at once, and at least this.
 constexpr Int kAlwaysKept = 256 * kMiB;
 
+/// Of the idle buffers of one size, in search of a preferred one.
+constexpr int kMostTried = 256;
+
 /// Eight classes for each doubling, so that at most an eighth is wasted.
 Int size_class(Int bytes) { return round_up(bytes, std::max<Int>(floor_pow2(bytes) / 8, 256)); }
 
 }  // namespace
 
-BufferRange BufferPool::acquire(Int bytes, Sizing sizing) {
+BufferRange BufferPool::acquire(Int bytes, Sizing sizing, std::span<const Handle> preferred) {
   const Int largest = recorder_->backend().capabilities().limits.buffer_bytes / 4 * 4;
   const Int size = sizing == Sizing::exact ? bytes : std::min(size_class(bytes), largest);
   // The one released last, so that a repeated call meets the same buffers and bind groups.
   const auto [first, end] = by_size_.equal_range(size);
+  auto chosen = first != end ? std::prev(end) : end;
+  auto each = end;
+  for (int tried = 0; !preferred.empty() && each != first && tried < kMostTried; ++tried) {
+    if (std::ranges::count(preferred, (--each)->second->buffer) == 0) continue;
+    chosen = each;
+    break;
+  }
   const BufferRange buffer =
-      first != end ? take(std::prev(end)) : BufferRange{.buffer = create(size), .bytes = size};
+      first != end ? take(chosen) : BufferRange{.buffer = create(size), .bytes = size};
   live_bytes_ += size;
   peak_live_bytes_ = std::max(peak_live_bytes_, live_bytes_);
   peak_bytes_ = std::max(peak_bytes_, live_bytes_ + pooled_bytes_);

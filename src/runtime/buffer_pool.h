@@ -22,8 +22,9 @@ class BufferPool {
   BufferPool& operator=(BufferPool&&) = delete;
   ~BufferPool() { trim_to(0); }
 
-  /// A whole buffer of at least `bytes`, holding anything.
-  BufferRange acquire(Int bytes, Sizing sizing = Sizing::reusable);
+  /// A whole buffer of at least `bytes`, holding anything. It is one of `preferred`, if that is
+  /// idle and of the right size.
+  BufferRange acquire(Int bytes, Sizing sizing, std::span<const Handle> preferred = {});
   void release(const BufferRange& buffer);
 
   /// Frees the longest idle first.

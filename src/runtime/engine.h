@@ -73,6 +73,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// A tensor that holds anything.
   virtual Value allocate(const TensorType& type) = 0;
 
+  /// Likewise, in one of these buffers if it is free, so that cached bind groups serve again.
+  virtual Value allocate_preferring(const TensorType& type, std::span<const Handle> /*buffers*/) {
+    return allocate(type);
+  }
+
   /// Whether this engine records a graph for `other`, and so takes its tensors too.
   [[nodiscard]] virtual bool records_for(const Engine& /*other*/) const { return false; }
 

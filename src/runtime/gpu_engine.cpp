@@ -50,7 +50,8 @@ std::unique_ptr<Program> GpuEngine::compile(Schedule schedule, Workspace& worksp
   return std::make_unique<GpuProgram>(*this, std::move(schedule), workspace);
 }
 
-Value GpuEngine::allocate(const TensorType& type, bool guarded, Sizing sizing) {
+Value GpuEngine::allocate(const TensorType& type, bool guarded, Sizing sizing,
+                          std::span<const Handle> preferred) {
   check_fits(type, gpu()->limits);
   auto value = std::make_shared<TensorData>();
   value->engine = shared_from_this();
@@ -61,7 +62,7 @@ Value GpuEngine::allocate(const TensorType& type, bool guarded, Sizing sizing) {
   const std::scoped_lock lock(mutex_);
   const bool room = bytes + 2 * kGuardBytes <= gpu()->limits.buffer_bytes;
   const Int guard = guarded && room ? kGuardBytes : 0;
-  const BufferRange buffer = pool_.acquire(bytes + 2 * guard, sizing);
+  const BufferRange buffer = pool_.acquire(bytes + 2 * guard, sizing, preferred);
   value->lease = std::shared_ptr<void>(nullptr, [this, buffer](void*) {
     const std::scoped_lock releasing(mutex_);
     pool_.release(buffer);

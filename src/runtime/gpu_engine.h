@@ -36,7 +36,11 @@ class GpuEngine final : public Engine {
   std::unique_ptr<Program> compile(Schedule schedule, Workspace& workspace) override;
 
   Value allocate(const TensorType& type) override { return allocate(type, false); }
-  Value allocate(const TensorType& type, bool guarded, Sizing sizing = Sizing::reusable);
+  Value allocate_preferring(const TensorType& type, std::span<const Handle> buffers) override {
+    return allocate(type, false, Sizing::reusable, buffers);
+  }
+  Value allocate(const TensorType& type, bool guarded, Sizing sizing = Sizing::reusable,
+                 std::span<const Handle> preferred = {});
 
   /// Compiles what `run` would need.
   void prepare(const Call& call);

@@ -50,7 +50,8 @@ val Library::upload(const val& array) {
 
 Library::Id Library::reserve(double bytes) {
   const TensorType words{DType::uint32, {ceil_div(static_cast<Int>(bytes), 4)}};
-  const Value value = within("a weight", [&] { return engine_->allocate(words, false, Sizing::exact); });
+  const Value value =
+      within("a weight", [&] { return engine_->allocate(words, false, Sizing::exact); });
   // Waiting dispatches may still use a buffer from the pool.
   engine_->submit();
   return keep(value)["id"].as<Id>();

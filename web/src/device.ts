@@ -84,7 +84,10 @@ export class DeviceCore implements Disposable {
   }
 
   /** Likewise, as the bytes arrive, so that no more than a few megabytes are ever in memory. */
-  async loadAsync(source: Source, { externalData = {}, signal }: StreamOptions = {}): Promise<Model> {
+  async loadAsync(
+    source: Source,
+    { externalData = {}, signal }: StreamOptions = {},
+  ): Promise<Model> {
     return new Model(this.#engine, await loadStreaming(this.#engine, source, externalData, signal));
   }
 

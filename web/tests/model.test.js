@@ -89,7 +89,9 @@ test('a load that fails leaves nothing on the device', async () => {
   await assert.rejects(gpu.loadAsync(trickle(file.subarray(0, 2e6))), /cut short/);
   await assert.rejects(gpu.loadAsync(new Response('', { status: 404 })), /HTTP 404/);
   await assert.rejects(gpu.loadAsync(new Blob(['<html>'])), /it is a web page/);
-  await assert.rejects(gpu.loadAsync(file, { signal: AbortSignal.abort() }), { name: 'AbortError' });
+  await assert.rejects(gpu.loadAsync(file, { signal: AbortSignal.abort() }), {
+    name: 'AbortError',
+  });
   assert.equal(gpu.memory().liveBytes, before);
 });
 
@@ -114,6 +116,8 @@ test('a model that must wait runs asynchronously', async () => {
 
 test('a signal ends a loop that never would', async () => {
   const x = gpu.upload(Float32Array.of(0, 0));
-  const running = gpu.load(loopModel(false)).runAsync({ x, limit: x }, { signal: AbortSignal.timeout(200) });
+  const running = gpu
+    .load(loopModel(false))
+    .runAsync({ x, limit: x }, { signal: AbortSignal.timeout(200) });
   await assert.rejects(running, { name: 'TimeoutError' });
 });

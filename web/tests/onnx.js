@@ -34,12 +34,17 @@ export function smallModel(location) {
 const INT64 = 7;
 const BOOL = 9;
 const model = (...graph) =>
-  Buffer.concat([number(1, 8), long(7, ...graph), nested(8, number(2, 18))].map((p) => Buffer.from(p)));
+  Buffer.concat(
+    [number(1, 8), long(7, ...graph), nested(8, number(2, 18))].map((p) => Buffer.from(p)),
+  );
 
 /** Like `nested`, for parts too long to spread. */
 function long(field, ...parts) {
   const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
-  return Buffer.concat([Buffer.from([...varint((field << 3) | 2), ...varint(bytes.length)]), bytes]);
+  return Buffer.concat([
+    Buffer.from([...varint((field << 3) | 2), ...varint(bytes.length)]),
+    bytes,
+  ]);
 }
 
 const typed = (field, name, dtype) =>

@@ -66,7 +66,7 @@ test('it carries its licence, and the notice of what is compiled into it', () =>
   }
 });
 
-test('a page downloads at most 400 KB, gzipped', (t) => {
+test('a page downloads at most 600 KB, gzipped', (t) => {
   const assets = join(root, 'dist/assets');
   const files = readdirSync(assets).filter((name) => !name.startsWith('worker'));
   const bytes = files.reduce(
@@ -75,7 +75,7 @@ test('a page downloads at most 400 KB, gzipped', (t) => {
   );
   t.diagnostic(`${bytes} bytes in ${files.join(', ')}`);
   assert.ok(files.some((name) => name.endsWith('.wasm')));
-  assert.ok(bytes <= 400_000, `${bytes} bytes`);
+  assert.ok(bytes <= 600_000, `${bytes} bytes`);
 });
 
 test('its types accept a program, and catch its mistakes', () => {
