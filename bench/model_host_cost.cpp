@@ -27,7 +27,8 @@ class IdleBackend final : public Backend {
   [[nodiscard]] const Capabilities& capabilities() const override { return device_; }
   Handle create_buffer(Int, BufferUse) override { return ++last_; }
   void destroy_buffer(Handle) noexcept override {}
-  Handle create_pipeline(const std::string&, const std::string&, std::span<const BufferUse>) override {
+  Handle create_pipeline(const std::string&, const std::string&,
+                         std::span<const BufferUse>) override {
     return ++last_;
   }
   Handle create_bind_group(Handle, std::span<const BufferRange>) override { return ++last_; }
@@ -52,7 +53,8 @@ void fill_inputs(Engine& engine, const onnx::Session& model, Int past, onnx::Nam
     TensorType type{port.dtype, port.shape.value_or(Shape{})};
     for (std::size_t axis = 0; axis < type.shape.size(); ++axis) {
       const std::string& name = port.size_names[axis];
-      const Int cached = name.starts_with("past") ? past + (name.find('+') != std::string::npos) : 1;
+      const Int cached =
+          name.starts_with("past") ? past + (name.find('+') != std::string::npos) : 1;
       if (type.shape[axis] < 0) type.shape[axis] = cached;
     }
     Value& input = inputs[port.name];
@@ -69,12 +71,15 @@ double time_tokens(Engine& engine, onnx::Session& model, Int first, bool grows) 
     const auto start = std::chrono::steady_clock::now();
     const std::vector<Value> outputs = model.run(inputs);
     engine.submit();
-    times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
+    times.push_back(
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+            .count());
     engine.wait();
     for (std::size_t i = 0; grows && i < outputs.size(); ++i) {
       constexpr std::string_view kPresent = "present";
       const std::string& name = model.outputs()[i].name;
-      if (name.starts_with(kPresent)) inputs["past_key_values" + name.substr(kPresent.size())] = outputs[i];
+      if (name.starts_with(kPresent))
+        inputs["past_key_values" + name.substr(kPresent.size())] = outputs[i];
     }
   }
   std::ranges::sort(times);

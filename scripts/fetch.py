@@ -111,7 +111,13 @@ def fetch_wgpu(deps: Path, scratch: Path) -> Path:
 
 
 def pip_install(wanted: list[str], deps: Path, folder: Path) -> Path:
-    install = ["install", "--quiet", "--disable-pip-version-check", "--no-warn-conflicts"]
+    install = [
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "--no-warn-conflicts",
+        "--no-compile",
+    ]
     if not run(*pip_command(deps, folder.parent), *install, "--target", folder, *wanted):
         sys.exit(f"wgk: pip could not install {wanted[-1]}")
     return folder

@@ -92,7 +92,7 @@ void set_attribute(Call& call, const std::string& name, const Attribute& value) 
            expected.at(static_cast<std::size_t>(spec->kind)));
   }
   if (!call.attributes.emplace(name, *checked).second) {
-    refuse("{} is given both as an attribute and as an input; give one", name);
+    refuse("{} is given both as an attribute and as an input; expected one of the two", name);
   }
 }
 

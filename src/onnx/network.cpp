@@ -40,7 +40,8 @@ class Loader {
   void rehearse(const std::function<void(const StoredTensor&)>& upload) && {
     read_inputs();
     drop_unused_weights();
-    for (const Weight* weight : read_host_weights()) within(weight->name, [&] { upload(weight->stored); });
+    for (const Weight* weight : read_host_weights())
+      within(weight->name, [&] { upload(weight->stored); });
     obstacles_.throw_if_any();
   }
 

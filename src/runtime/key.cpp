@@ -1,5 +1,7 @@
 #include "runtime/key.h"
 
+#include "core/numbers.h"
+
 namespace wgk {
 
 void append_attributes(std::string& key, const Attributes& attributes) {

@@ -1,13 +1,18 @@
 """Models as files: what loads, and what is refused with which words."""
 
+import gzip
 import os
+import pickle
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
+import safetensors.numpy
 from builder import Builder
+from judge import parsed
 from onnx import helper, numpy_helper
 
 import wgk
@@ -116,8 +121,12 @@ def test_listed_values_equal_raw_ones(dtype):
 def test_every_unsupported_operator_is_listed_at_load():
     g = Builder()
     x = g.input("x", [2])
-    model = g.model(y=g.Add(g.Det(g.Det(x)), g.LSTM(x), domain="com.example"))
-    with refused(r"Det \(2 nodes\), LSTM \(1 node\), com.example.Add \(1 node\)"):
+    model = g.model(
+        y=g.Add(g.Multinomial(g.Multinomial(x)), g.TfIdfVectorizer(x), domain="com.example")
+    )
+    with refused(
+        r"Multinomial \(2 nodes\), TfIdfVectorizer \(1 node\), com.example.Add \(1 node\)"
+    ):
         wgk.Model(model.SerializeToString(), device=wgk.Device("cpu"))
 
 
@@ -145,9 +154,105 @@ def test_an_inconsistent_model_is_refused(damage, words):
         run(model.SerializeToString(), x=X)
 
 
-def test_a_git_lfs_pointer_is_recognised():
-    with refused("Git LFS pointer"):
-        run(b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n")
+@pytest.mark.parametrize(
+    ("contents", "words"),
+    [
+        (
+            b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n",
+            "a Git LFS pointer",
+        ),
+        (safetensors.numpy.save({"w": W}), "a safetensors file"),
+        (gzip.compress(b"model"), "compressed with gzip"),
+        (pickle.dumps(W, protocol=2), "a Python pickle"),
+        (b"GGUF\3\0\0\0", "a GGUF file"),
+        (b"<!DOCTYPE html>", "a web page"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_another_kind_of_file_is_told_so(tmp_path, contents, words):
+    (tmp_path / "m.onnx").write_bytes(contents)
+    for source in (contents, tmp_path / "m.onnx"):
+        with refused(f"this is no ONNX model: it is {words}"):
+            run(source)
+
+
+def test_all_that_is_missing_is_listed_at_load_from_subgraphs_too():
+    model = parsed("""
+        g (bool flag, double[n, 2] d, float[n] x, string s) => (double[n, 2] y, float[n] z) {
+            y = If(flag) <
+                then_branch = t () => (double[n, 2] a) { a = local.Unheard(d) },
+                else_branch = e () => (double[n, 2] b) { b = Softmax(d) }>
+            z = Relu<sharp = 1>(x)
+        }""")
+    with pytest.raises(wgk.UnsupportedError) as caught:
+        wgk.Model(model.SerializeToString(), device=wgk.Device("cpu"))
+    for words in (
+        "local.Unheard (1 node)",
+        "Softmax: input input is float64",
+        '"sharp"',
+        'input "s"',
+    ):
+        assert words in str(caught.value)
+
+
+def test_nodes_may_come_in_any_order():
+    model = product()
+    model.graph.node.reverse()
+    assert run(model.SerializeToString(), x=X).tolist() == [[7, 10]]
+
+
+def test_an_external_length_of_0_is_left_open(folder):
+    assert run(save_pointing_to(folder / "m.onnx", "inside", length=0), x=X).tolist() == [[7, 10]]
+
+
+@pytest.mark.parametrize("indices", [[1, 2], [[0, 1], [1, 0]]])
+def test_a_sparse_initializer_is_filled_in(indices):
+    model = product()
+    del model.graph.initializer[0]
+    parts = numpy_helper.from_array(X[0], "w0"), numpy_helper.from_array(np.array(indices))
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [2, 2]))
+    assert run(model.SerializeToString(), x=X).tolist() == [[4, 1]]
+
+
+def test_large_weights_are_found_wherever_the_file_has_them(tmp_path):
+    big = np.arange(20000, dtype=np.float32)
+    model = parsed("""
+        g (bool flag) => (float[?] y) {
+            c = Constant<value = float {0}>()
+            y = If(flag) <
+                then_branch = t () => (float[?] a) { a = Sum(c, raw, listed) },
+                else_branch = e () => (float[?] b) { b = Neg(c) }>
+        }""")
+    model.graph.node[0].attribute[0].t.CopyFrom(numpy_helper.from_array(big))
+    model.graph.node[1].attribute[0].g.initializer.append(numpy_helper.from_array(2 * big, "raw"))
+    model.graph.initializer.append(helper.make_tensor("listed", 1, big.shape, 4 * big))
+    contents = model.SerializeToString()
+    (tmp_path / "m.onnx").write_bytes(contents)
+    for source in (contents, tmp_path / "m.onnx"):
+        np.testing.assert_array_equal(run(source, flag=np.array(True)), 7 * big)
+    for length in range(1000, len(contents), 9001):
+        with refused("cut short"):
+            run(contents[:length], flag=np.array(True))
+
+
+LOAD_AND_MEASURE = """
+import re, resource, sys, wgk
+gpu = wgk.Device("gpu")
+peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
+before = int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
+model = wgk.Model(sys.argv[1], gpu)
+gpu.wait()
+print(peak() - before - gpu.memory().live_bytes)
+"""
+
+
+def test_loading_takes_little_more_memory_than_the_largest_weight(tmp_path):
+    g = Builder()
+    weights = [np.full(2_500_000, i, np.float32) for i in range(30)]
+    onnx.save(g.model(y=g.Sum(g.input("x", [1]), *weights)), tmp_path / "m.onnx")
+    command = [sys.executable, "-c", LOAD_AND_MEASURE, tmp_path / "m.onnx"]
+    # A software adapter's buffers are in the process too, and are not counted.
+    assert int(subprocess.check_output(command)) < weights[0].nbytes + 100e6
 
 
 @pytest.mark.parametrize(
@@ -173,7 +278,7 @@ def test_a_shape_that_is_an_input_counts_by_its_values(gpu):
         assert model.run(inputs)["y"].shape == shape
 
 
-def test_more_shapes_than_are_kept(gpu):
+def test_a_shape_may_be_data_for_a_kernel(gpu):
     g = Builder()
     x = g.input("x", ["n"])
     model = wgk.Model(g.model(y=g.Add(x, g.Cast(g.Shape(x), to=1))).SerializeToString(), device=gpu)

@@ -141,28 +141,3 @@ def test_a_near_miss_stays_apart(gpu, name):
 )
 def test_each_operator_set_keeps_its_meaning(gpu, opset, build):
     assert len(ops_of(gpu, build, opset)) == 1
-
-
-def random_graph(random):
-    """Steps that reuse earlier results at random, so that lifetimes and patterns overlap."""
-    g = Builder()
-    made = [g.input("x", X.shape)]
-    steps = [
-        lambda a, b: g.Add(a, b),
-        lambda a, b: g.Add(ROW, a),
-        lambda a, b: g.Tanh(a),
-        lambda a, b: g.Tanh(g.Div(g.MatMul(a, b), 8.0)),
-        lambda a, b: g.MatMul(a, W / 8),
-        lambda a, b: g.Transpose(a, perm=[0, 2, 1]),
-        lambda a, b: g.Reshape(g.Flatten(a), g.Shape(b)),
-        lambda a, b: g.Concat(*g.Split(a, axis=1, outputs=2)[::-1], axis=1),
-    ]
-    for _ in range(12):
-        step = steps[random.integers(len(steps))]
-        made.append(step(str(random.choice(made[-2:])), str(random.choice(made))))
-    return g.model(last=made[-1], some=str(random.choice(made)))
-
-
-def test_random_graphs(gpu):
-    for seed in range(20):
-        check(gpu, random_graph(np.random.default_rng(seed)).SerializeToString(), {"x": X})

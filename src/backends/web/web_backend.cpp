@@ -96,7 +96,8 @@ void WebBackend::release_bind_group(Handle group) noexcept { dispatch(0, group, 
 
 void WebBackend::send_batch() {
   if (batch_.empty()) return;
-  const val words = val(emscripten::typed_memory_view(batch_.size(), batch_.data())).call<val>("slice");
+  const val words =
+      val(emscripten::typed_memory_view(batch_.size(), batch_.data())).call<val>("slice");
   batch_.clear();
   host_("dispatchAll", words);
 }
@@ -115,19 +116,23 @@ void WebBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
 }
 
 void WebBackend::submit() {
- send_batch();
- host_("submit"); }
+  send_batch();
+  host_("submit");
+}
 
 void WebBackend::start_timer() {
- send_batch();
- host_("startTimer"); }
+  send_batch();
+  host_("startTimer");
+}
 
 void WebBackend::wait() {
- send_batch();
- host_("wait"); }
+  send_batch();
+  host_("wait");
+}
 
 double WebBackend::stop_timer() {
- send_batch();
- return host_("stopTimer").as<double>(); }
+  send_batch();
+  return host_("stopTimer").as<double>();
+}
 
 }  // namespace wgk::web

@@ -22,13 +22,14 @@ void check_clip(const Call& call) {
   for (const std::string_view bound : {"min", "max"}) {
     const std::optional<std::size_t> input = call.input_named(bound);
     if (input && call.has(bound)) {
-      refuse("{} is given both as an attribute and as an input; give one", bound);
+      refuse("{} is given both as an attribute and as an input; expected one of the two", bound);
     }
     if (input && call.inputs[*input].size() != 1) {
       refuse("input {} has shape {}; expected a scalar", bound, call.inputs[*input].shape);
     }
     if (call.has(bound) && !is_real(call.inputs[0].dtype)) {
-      refuse("attribute {} is for floats; give it as an input for {}", bound, call.inputs[0].dtype);
+      refuse("attribute {} is for floats; for {}, it must be an input", bound,
+             call.inputs[0].dtype);
     }
   }
 }

@@ -100,8 +100,7 @@ std::vector<Int> part_lengths(const Call& call) {
     lengths.assign(static_cast<std::size_t>(count), ceil_div(size, count));
     lengths.back() = size - lengths[0] * (count - 1);
     if (lengths.back() < 0) {
-      refuse("an axis of size {} has no {} parts of which only the last is smaller; give split",
-             size, count);
+      refuse("an axis of size {} has no {} parts of which only the last is smaller", size, count);
     }
   }
   Int left = size;
