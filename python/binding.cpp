@@ -18,6 +18,7 @@
 #include "wgk/call.h"
 #include "wgk/device.h"
 #include "wgk/error.h"
+#include "wgk/generator.h"
 #include "wgk/model.h"
 
 namespace wgk {
@@ -192,6 +193,22 @@ void bind_model(nb::module_& module) {
       });
 }
 
+void bind_generator(nb::module_& module) {
+  using Tokens = std::vector<std::int64_t>;
+  nb::class_<Sampling>(module, "Sampling")
+      .def(nb::init<std::optional<std::int64_t>, Tokens, double, std::int64_t, double, std::uint64_t>(),
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
+  nb::class_<Generator>(module, "Generator")
+      .def(nb::init<const Model&, std::optional<std::int64_t>>(), nb::arg(), nb::arg().none(), WithoutGil())
+      .def("start", [](Generator& generator, const Tokens& prompt, const Sampling& sampling) {
+            generator.start(prompt, sampling);
+          }, WithoutGil())
+      .def("next", [](Generator& generator) { return generator.next(hearing_signals()); }, WithoutGil())
+      .def("tokens", &Generator::tokens, WithoutGil())
+      .def("context", &Generator::context, WithoutGil())
+      .def("rewind", &Generator::rewind, WithoutGil());
+}
+
 void bind_registry(nb::module_& module) {
   nb::enum_<InputKind>(module, "InputKind")
       .value("required", InputKind::required)
@@ -248,5 +265,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   wgk::bind_tensor(module);
   wgk::bind_device(module);
   wgk::bind_model(module);
+  wgk::bind_generator(module);
   wgk::bind_registry(module);
 }

@@ -20,8 +20,9 @@ package: test-programs
 	  --no-build-isolation --config-settings wheel.cmake=false --target $(SITE) .
 	cmake --install $(BUILD) --component python --prefix $(SITE)
 
-test-python: package adapter
-	WGK_TUNING=off $(ON_ADAPTER) $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs python/tests
+# transformers needs an older tokenizers than the other tests have, so `wgk chat` gets its own.
+test-python: package adapter .deps/python/chat
+	WGK_CHAT_PACKAGES=$(CURDIR)/.deps/python/chat WGK_TUNING=off $(ON_ADAPTER) $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs python/tests
 
 lint-python: package .deps/python/lint
 	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py tools/*.py \

@@ -89,6 +89,7 @@ class Model {
                                               const std::function<void()>& poll) const;
 
  private:
+  friend struct ModelAccess;
   std::shared_ptr<onnx::Session> session_;
 };
 

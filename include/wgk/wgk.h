@@ -2,6 +2,7 @@
 
 #include "wgk/device.h"  // IWYU pragma: export
 #include "wgk/error.h"   // IWYU pragma: export
+#include "wgk/generator.h"
 #include "wgk/graph.h"   // IWYU pragma: export
 #include "wgk/model.h"   // IWYU pragma: export
 #include "wgk/ops.h"     // IWYU pragma: export

@@ -11,6 +11,7 @@ from wgk._errors import Error as Error
 from wgk._errors import OutOfMemoryError as OutOfMemoryError
 from wgk._errors import UnsupportedError as UnsupportedError
 from wgk._functions import *  # noqa: F403
+from wgk._generator import Generator as Generator
 from wgk._model import Model as Model
 from wgk._model import NodeTime as NodeTime
 from wgk._model import Port as Port

@@ -6,8 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from wgk import _chat
+
 
 def main() -> None:
+    if sys.argv[1:2] == ["chat"]:
+        sys.exit(_chat.main(sys.argv[2:]))
     program = Path(__file__).with_name("wgk")
     if sys.platform == "win32":
         sys.exit(subprocess.call([program.with_suffix(".exe"), *sys.argv[1:]]))

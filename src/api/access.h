@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/engine.h"
+#include "wgk/model.h"
 #include "wgk/tensor.h"
 
 namespace wgk {
@@ -18,6 +19,11 @@ struct DeviceAccess {
   static Device wrap(std::shared_ptr<Engine> engine) { return Device(std::move(engine)); }
   /// Refuses a Device that was moved from.
   static const std::shared_ptr<Engine>& engine(const Device& device);
+};
+
+struct ModelAccess {
+  /// Refuses a Model that was moved from.
+  static const onnx::Session& session(const Model& model);
 };
 
 std::vector<Value> values_of(const std::vector<Tensor>& tensors);

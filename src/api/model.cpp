@@ -20,6 +20,8 @@ onnx::NamedValues named_values(const NamedTensors& tensors) {
 
 }  // namespace
 
+const onnx::Session& ModelAccess::session(const Model& model) { return session_of(model.session_); }
+
 Model::Model(const Device& device, const std::filesystem::path& file)
     : session_(onnx::open_model(DeviceAccess::engine(device), file)) {}
 

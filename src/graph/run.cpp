@@ -42,6 +42,14 @@ Run::Run(std::shared_ptr<const Routine> routine, std::span<const Value> inputs,
   if (!targets_.empty()) offer_targets(inputs);
 }
 
+Run::Run(std::shared_ptr<const Routine> routine, std::vector<Variable> inputs)
+    : Run(std::move(routine), std::span<const Value>()) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Register place = routine_->inputs[i].place;
+    if (place != kNoValue) frame_.registers[place] = std::move(inputs[i]);
+  }
+}
+
 void Run::offer_targets(std::span<const Value> inputs) {
   std::unordered_set<std::uintptr_t> read;
   for (const Value& input : inputs) {

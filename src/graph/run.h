@@ -32,6 +32,8 @@ class Run {
   /// output, whose tensor may be null.
   Run(std::shared_ptr<const Routine> routine, std::span<const Value> inputs,
       std::vector<Target> targets = {}, Observer observe = {});
+  /// For inputs that the host may have alone.
+  Run(std::shared_ptr<const Routine> routine, std::vector<Variable> inputs);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   Run(Run&&) = delete;

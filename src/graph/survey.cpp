@@ -52,8 +52,8 @@ class Surveyor {
 
   Survey finish() && {
     for (ValueId value = 0; value < infos_.size(); ++value) {
-      found_.dtypes.emplace_back();
-      if (knowledge_[value] != Knowledge::nothing) found_.dtypes.back() = infos_[value].type.dtype;
+      found_.types.emplace_back();
+      if (knowledge_[value] != Knowledge::nothing) found_.types.back() = infos_[value].type;
     }
     return std::move(found_);
   }
@@ -159,11 +159,11 @@ Survey survey(const Graph& graph, std::span<const Port> inputs) {
     surveyor.walk(graph.main, Knowledge::certain);
     Survey found = std::move(surveyor).finish();
     if (!found.obstacles.empty()) return found;
-    best.dtypes.resize(found.dtypes.size());
-    for (ValueId value = 0; value < found.dtypes.size(); ++value) {
-      if (found.dtypes[value]) best.dtypes[value] = found.dtypes[value];
+    best.types.resize(found.types.size());
+    for (ValueId value = 0; value < found.types.size(); ++value) {
+      if (found.types[value]) best.types[value] = found.types[value];
     }
-    const auto is_typed = [&](ValueId value) { return best.dtypes[value].has_value(); };
+    const auto is_typed = [&](ValueId value) { return best.types[value].has_value(); };
     if (std::ranges::all_of(graph.main.outputs, is_typed)) break;
   }
   return best;

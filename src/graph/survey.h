@@ -15,8 +15,8 @@
 namespace wgk::graph {
 
 struct Survey {
-  /// For each value. Empty after a node that refuses the guessed sizes.
-  std::vector<std::optional<DType>> dtypes;
+  /// For each value, with guessed sizes. Empty after a node that refuses those.
+  std::vector<std::optional<TensorType>> types;
   /// Each with the name of its node.
   std::vector<std::pair<std::string, Error>> obstacles;
 };

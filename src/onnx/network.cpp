@@ -114,11 +114,11 @@ class Loader {
       const std::string name(read_name(model_.graph.outputs[i]));
       obstacles_.attempt(text("output \"{}\"", name), [&] {
         const std::optional<Port> port = read_port(model_.graph.outputs[i]);
-        const std::optional<DType> found = survey.dtypes[network_.graph.main.outputs[i]];
-        if (port && found && *found != port->dtype) {
-          refuse("it is declared as {}, but comes out as {}", port->dtype, *found);
+        const std::optional<TensorType>& found = survey.types[network_.graph.main.outputs[i]];
+        if (port && found && found->dtype != port->dtype) {
+          refuse("it is declared as {}, but comes out as {}", port->dtype, found->dtype);
         }
-        network_.outputs.push_back(port.value_or(Port{name, found.value_or(DType::float32)}));
+        network_.outputs.push_back(port.value_or(Port{name, found.value_or(TensorType{}).dtype}));
         network_.declared.push_back(port.has_value());
       });
     }

@@ -8,10 +8,14 @@ namespace wgk::onnx {
 
 ValueId NodeWriter::call(std::string_view op, std::vector<ValueId> operands,
                          Attributes attributes) {
-  const ValueId output = graph_->add_value();
-  body_->nodes.push_back(
-      {name_, &op_named(op), std::move(attributes), std::move(operands), {output}});
-  return output;
+  return call_giving(1, op, std::move(operands), std::move(attributes))[0];
+}
+
+std::vector<ValueId> NodeWriter::call_giving(std::size_t outputs, std::string_view op,
+                                             std::vector<ValueId> operands, Attributes attributes) {
+  graph::Node node{name_, &op_named(op), std::move(attributes), std::move(operands)};
+  while (node.outputs.size() < outputs) node.outputs.push_back(graph_->add_value());
+  return body_->nodes.emplace_back(std::move(node)).outputs;
 }
 
 void NodeWriter::give(ValueId value, ValueId output) {

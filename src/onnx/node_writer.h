@@ -19,6 +19,8 @@ class NodeWriter {
 
   /// A call with one output.
   ValueId call(std::string_view op, std::vector<ValueId> operands, Attributes attributes = {});
+  std::vector<ValueId> call_giving(std::size_t outputs, std::string_view op,
+                                   std::vector<ValueId> operands, Attributes attributes = {});
   /// Makes `value` an output that the file has named.
   void give(ValueId value, ValueId output);
 

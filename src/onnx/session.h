@@ -34,6 +34,7 @@ class Session {
   /// Those that a run must give.
   [[nodiscard]] const std::vector<Port>& inputs() const { return required_; }
   [[nodiscard]] const std::vector<Port>& outputs() const { return network_.outputs; }
+  [[nodiscard]] const std::shared_ptr<Engine>& engine() const { return context_->engine; }
   [[nodiscard]] const Network& network() const { return network_; }
 
   /// The results are in the order of the request's outputs, or else of outputs(). It waits only

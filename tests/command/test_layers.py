@@ -13,6 +13,7 @@ LAYERS = [
     ["src/tuning", "src/runtime"],
     ["src/backends", "src/graph"],
     ["src/onnx"],
+    ["src/generate"],
     ["src/api"],
     ["tools/cases", "python", "web/binding"],
     ["tools/timing", "tools/fuzz"],

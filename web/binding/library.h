@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "backends/web/web_backend.h"
+#include "generate/conversation.h"
 #include "onnx/session.h"
 #include "runtime/gpu_engine.h"
 
@@ -14,7 +15,7 @@ PlanSource platform_plans();
 /// One device of the npm package: the `Library` of web/src/native.ts. Nothing here waits.
 class Library {
  public:
-  /// JavaScript's name for a tensor, a model or a run.
+  /// JavaScript's name for a tensor, a model, a run or a generator.
   using Id = std::uint32_t;
 
   /// `matrices_compile` is what became of the shader of matrix_trial.
@@ -49,6 +50,17 @@ class Library {
   val advance_run(Id run, const val& read);
   void end_run(Id run);
 
+  /// `context` is a number or undefined.
+  Id open_generator(Id model, const val& context);
+  void close_generator(Id generator);
+  /// Its tokens and its context.
+  val conversation(Id generator);
+  void start_reply(Id generator, const val& prompt, const val& sampling);
+  /// Gives a token, a tensor to pass back as `read`, null after a chunk of the prompt, or
+  /// undefined at the reply's end.
+  val advance_reply(Id generator, const val& read);
+  void rewind(Id generator, double length);
+
   void submit();
   /// Submits, and gives the fault record's buffer to `read` if a kernel may have written it.
   void hand_over_faults(const val& read);
@@ -76,6 +88,7 @@ class Library {
   std::unordered_map<Id, Value> tensors_;
   std::unordered_map<Id, std::shared_ptr<onnx::Session>> models_;
   std::unordered_map<Id, Running> runs_;
+  std::unordered_map<Id, generate::Conversation> generators_;
   Id last_id_ = 0;
   Id last_run_ = 0;
   Id last_model_ = 0;

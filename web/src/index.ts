@@ -12,6 +12,7 @@ import type { Native } from './native.js';
 export type { Attribute, Options } from './arguments.js';
 export type { Device } from './device.js';
 export { WgkError, type ErrorKind } from './error.js';
+export type { Generator, GeneratorOptions, Sampling } from './generator.js';
 export type { Source } from './loading.js';
 export type { Model, ModelOptions, RunOptions, StreamOptions } from './model.js';
 export type { MemoryUse, Port } from './native.js';

@@ -1,5 +1,6 @@
 import type { Engine } from './engine.js';
 import { refuse, shown, WgkError } from './error.js';
+import { Generator, type GeneratorOptions } from './generator.js';
 import { checked } from './host.js';
 import type { Bytes, Source } from './loading.js';
 import type { Id, Loaded, Made, Port } from './native.js';
@@ -90,6 +91,11 @@ export class Model implements Disposable {
     } finally {
       if (!engine.closed) engine.library.endRun(run);
     }
+  }
+
+  /** A new conversation with this model, which must be a decoder. It outlives the Model. */
+  generator(options: GeneratorOptions = {}): Generator {
+    return new Generator(this.#engine, this.#id ?? refuse('this Model is disposed'), options);
   }
 
   dispose(): void {

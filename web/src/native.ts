@@ -82,6 +82,12 @@ export interface Library {
   advanceRun(run: Id, read: Uint8Array[]): Outcome<{ finished: boolean; tensors: Made[] }>;
   endRun(run: Id): Outcome;
   releaseModel(model: Id): Outcome;
+  openGenerator(model: Id, context?: number): Outcome<Id>;
+  closeGenerator(generator: Id): Outcome;
+  conversation(generator: Id): Outcome<{ tokens: number[]; context: number }>;
+  startReply(generator: Id, prompt: number[], sampling: object): Outcome;
+  advanceReply(generator: Id, read?: HostArray): Outcome<number | Made | null | undefined>;
+  rewind(generator: Id, length: number): Outcome;
   submit(): Outcome;
   handOverFaults(read: (buffer: Handle, bytes: number) => void): Outcome;
   raiseFaults(record: Uint8Array): Outcome;

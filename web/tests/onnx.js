@@ -91,3 +91,40 @@ export function loopModel(stops = true) {
     typed(12, 'y', FLOAT),
   );
 }
+
+/** A decoder of 8 tokens. It answers with the sum of all so far, modulo 8, which it takes from its cache. */
+export function countingDecoder() {
+  const tensor = (name, dtype, shape, values) =>
+    long(
+      5,
+      ...shape.map((size) => number(1, size)),
+      number(2, dtype),
+      nested(8, name),
+      long(9, values.buffer),
+    );
+  const sizes = [nested(2, 'batch'), number(1, 1), nested(2, 'past'), number(1, 1)];
+  const cache = nested(
+    2,
+    nested(1, number(1, INT64), nested(2, ...sizes.map((size) => nested(1, size)))),
+  );
+  const identity = Float32Array.from({ length: 64 }, (_, i) => Number(i % 9 === 0));
+  return model(
+    node('Reshape', ['input_ids', 'column'], ['new']),
+    node(
+      'Concat',
+      ['past_key_values.0', 'new'],
+      ['present.0'],
+      [...nested(1, 'axis'), ...number(20, 2), ...number(3, 2)],
+    ),
+    node('ReduceSum', ['present.0'], ['sum']),
+    node('Mod', ['sum', 'eight'], ['next']),
+    node('Gather', ['identity', 'next'], ['logits']),
+    tensor('column', INT64, [4], BigInt64Array.of(1n, 1n, -1n, 1n)),
+    tensor('eight', INT64, [], BigInt64Array.of(8n)),
+    tensor('identity', FLOAT, [8, 8], identity),
+    typed(11, 'input_ids', INT64),
+    nested(11, nested(1, 'past_key_values.0'), cache),
+    typed(12, 'logits', FLOAT),
+    typed(12, 'present.0', INT64),
+  );
+}
