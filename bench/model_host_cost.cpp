@@ -1,4 +1,4 @@
-// Usage: wgk_model_host_cost DECODER.onnx
+// Usage: wgk_model_host_cost DECODER.onnx RESULTS.json
 // The host's time for one token of a decoder as Optimum exports it, with a cache that grows and
 // with one that stays. It is measured on the GPU, and on a backend that does nothing, which leaves
 // wgk's own share.
@@ -10,6 +10,7 @@
 
 #include "api/open.h"
 #include "core/text.h"
+#include "io/json.h"
 #include "onnx/session.h"
 #include "runtime/gpu_engine.h"
 
@@ -86,13 +87,13 @@ double time_tokens(Engine& engine, onnx::Session& model, Int first, bool grows) 
   return times[times.size() / 2];
 }
 
-void measure(const std::shared_ptr<Engine>& engine, const Path& file, std::string_view label) {
+Json measure(const std::shared_ptr<Engine>& engine, const Path& file) {
   const std::shared_ptr<onnx::Session> model = onnx::open_model(engine, file);
   // These compile the shaders. The timed lengths are new ones.
   time_tokens(*engine, *model, kFirstLength - kTokens, true);
   const double growing = time_tokens(*engine, *model, kFirstLength, true);
   const double repeated = time_tokens(*engine, *model, kFirstLength + kTokens / 2, false);
-  std::puts(text("{}: repeated {:.0f} us, new sizes {:.0f} us", label, repeated, growing).c_str());
+  return {{"repeated", repeated}, {"growing", growing}};
 }
 
 }  // namespace
@@ -101,14 +102,16 @@ void measure(const std::shared_ptr<Engine>& engine, const Path& file, std::strin
 int main(int count, char** words) try {
   using namespace wgk;
   const std::span arguments(words, static_cast<std::size_t>(count));
-  if (count != 2) refuse("usage: wgk_model_host_cost DECODER.onnx");
+  if (count != 3) refuse("usage: wgk_model_host_cost DECODER.onnx RESULTS.json");
   const std::shared_ptr<Engine> gpu = open_engine("gpu");
   Int dispatches = 0;
-  measure(std::make_shared<GpuEngine>(std::make_unique<IdleBackend>(*gpu->gpu(), dispatches)),
-          arguments[1], "wgk alone");
-  std::puts(text("launches for a token: {}", dispatches / (3 * kTokens)).c_str());
-  std::fflush(stdout);
-  measure(gpu, arguments[1], gpu->name());
+  Json results{{"version", 1}, {"device", gpu->name()}};
+  results["wgk alone"] = measure(
+      std::make_shared<GpuEngine>(std::make_unique<IdleBackend>(*gpu->gpu(), dispatches)), arguments[1]);
+  results["launches"] = dispatches / (3 * kTokens);
+  write_json(arguments[2], results);
+  results["with WebGPU"] = measure(gpu, arguments[1]);
+  write_json(arguments[2], results);
 } catch (const wgk::Error& error) {
   std::fputs(wgk::text("{}\n", error.what()).c_str(), stderr);
   return 1;
