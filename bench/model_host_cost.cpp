@@ -106,8 +106,9 @@ int main(int count, char** words) try {
   const std::shared_ptr<Engine> gpu = open_engine("gpu");
   Int dispatches = 0;
   Json results{{"version", 1}, {"device", gpu->name()}};
-  results["wgk alone"] = measure(
-      std::make_shared<GpuEngine>(std::make_unique<IdleBackend>(*gpu->gpu(), dispatches)), arguments[1]);
+  results["wgk alone"] =
+      measure(std::make_shared<GpuEngine>(std::make_unique<IdleBackend>(*gpu->gpu(), dispatches)),
+              arguments[1]);
   results["launches"] = dispatches / (3 * kTokens);
   write_json(arguments[2], results);
   results["with WebGPU"] = measure(gpu, arguments[1]);

@@ -196,14 +196,21 @@ void bind_model(nb::module_& module) {
 void bind_generator(nb::module_& module) {
   using Tokens = std::vector<std::int64_t>;
   nb::class_<Sampling>(module, "Sampling")
-      .def(nb::init<std::optional<std::int64_t>, Tokens, double, std::int64_t, double, std::uint64_t>(),
+      .def(nb::init<std::optional<std::int64_t>, Tokens, double, std::int64_t, double,
+                    std::uint64_t>(),
            nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
   nb::class_<Generator>(module, "Generator")
-      .def(nb::init<const Model&, std::optional<std::int64_t>>(), nb::arg(), nb::arg().none(), WithoutGil())
-      .def("start", [](Generator& generator, const Tokens& prompt, const Sampling& sampling) {
+      .def(nb::init<const Model&, std::optional<std::int64_t>>(), nb::arg(), nb::arg().none(),
+           WithoutGil())
+      .def(
+          "start",
+          [](Generator& generator, const Tokens& prompt, const Sampling& sampling) {
             generator.start(prompt, sampling);
-          }, WithoutGil())
-      .def("next", [](Generator& generator) { return generator.next(hearing_signals()); }, WithoutGil())
+          },
+          WithoutGil())
+      .def(
+          "next", [](Generator& generator) { return generator.next(hearing_signals()); },
+          WithoutGil())
       .def("tokens", &Generator::tokens, WithoutGil())
       .def("context", &Generator::context, WithoutGil())
       .def("rewind", &Generator::rewind, WithoutGil());

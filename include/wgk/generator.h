@@ -11,7 +11,6 @@
 
 namespace wgk {
 
-
 /// How one reply is chosen, and where it ends.
 struct Sampling {
   /// The most tokens in the reply. By default, only a stop token or a full context ends it.

@@ -55,7 +55,16 @@ class Model:
     def profile(self, inputs: dict[str, Tensor], /) -> list[NodeTime]: ...
 
 class Sampling:
-    def __init__(self, max_tokens: int | None, stop: list[int], temperature: float, top_k: int, top_p: float, seed: int, /) -> None: ...
+    def __init__(
+        self,
+        max_tokens: int | None,
+        stop: list[int],
+        temperature: float,
+        top_k: int,
+        top_p: float,
+        seed: int,
+        /,
+    ) -> None: ...
 
 class Generator:
     def __init__(self, model: Model, context: int | None, /) -> None: ...

@@ -39,12 +39,15 @@ void Conversation::start(std::span<const Int> prompt, const Sampling& sampling) 
   }
   const Int vocabulary = decoder_.vocabulary().value_or(kMaxElements);
   for (const Int token : prompt) {
-    if (token < 0 || token >= vocabulary) refuse("token {} is unknown; expected 0 to {}", token, vocabulary - 1);
+    if (token < 0 || token >= vocabulary)
+      refuse("token {} is unknown; expected 0 to {}", token, vocabulary - 1);
   }
   if (std::ssize(prompt) > context() - std::ssize(tokens_)) {
-    refuse_full(context(), text("it holds {}, and the prompt has {}", tokens_.size(), prompt.size()));
+    refuse_full(context(),
+                text("it holds {}, and the prompt has {}", tokens_.size(), prompt.size()));
   }
-  if (!sampler_ || !draw_alike(sampling, sampling_)) sampler_ = Sampler(decoder_.context(), sampling);
+  if (!sampler_ || !draw_alike(sampling, sampling_))
+    sampler_ = Sampler(decoder_.context(), sampling);
   rewind(std::ssize(tokens_));
   tokens_.insert(tokens_.end(), prompt.begin(), prompt.end());
   sampling_ = sampling;
@@ -95,10 +98,13 @@ Value Conversation::run_ahead(Value input) {
 }
 
 void Conversation::accept(const Array& drawn) {
-  for (Int i = 0; i < drawn.size() && drawn.integer(i) >= 0; ++i) ahead_.push_back(drawn.integer(i));
+  for (Int i = 0; i < drawn.size() && drawn.integer(i) >= 0; ++i)
+    ahead_.push_back(drawn.integer(i));
   if (ahead_.empty()) {
-    refuse("the model's logits after {} tokens hold a NaN or an infinity; in float16, it may have overflowed",
-           tokens_.size());
+    refuse(
+        "the model's logits after {} tokens hold a NaN or an infinity; in float16, it may have "
+        "overflowed",
+        tokens_.size());
   }
   enqueued_ = confirmed_ = std::ssize(tokens_) + std::ssize(ahead_) - 1;
   const bool quick = Clock::now() - batch_began_ < kBatchTime / 2;

@@ -25,7 +25,8 @@ class Conversation {
   void rewind(Int length);
 
   [[nodiscard]] bool must_compute() const { return left_ > 0 && ahead_.empty(); }
-  /// Enqueues a chunk of the prompt, and gives null. Or enqueues some steps, and gives their tokens.
+  /// Enqueues a chunk of the prompt, and gives null. Or enqueues some steps, and gives their
+  /// tokens.
   Value compute();
   void accept(const Array& drawn);
   /// Empty once the reply is over.

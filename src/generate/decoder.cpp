@@ -37,7 +37,8 @@ Decoder::Decoder(const onnx::Session& model, std::optional<Int> context)
   std::vector<Value> fixed;
   for (const CachePort& cache : ports_.caches) {
     within(text("the cache for a context of {}", capacity_), [&] {
-      (in_place ? fixed : caches_).push_back(zeros(*context_->engine, cache.empty, in_place ? capacity_ : 0));
+      (in_place ? fixed : caches_)
+          .push_back(zeros(*context_->engine, cache.empty, in_place ? capacity_ : 0));
     });
   }
   const auto routine = [&](bool several) {

@@ -42,7 +42,8 @@ class Reader {
   [[nodiscard]] ValueId output_named(const std::string& name) const {
     const auto found = std::ranges::find(network_->outputs, name, &Port::name);
     if (found == network_->outputs.end()) refuse("the model has no output {}", name);
-    return network_->graph.main.outputs[static_cast<std::size_t>(found - network_->outputs.begin())];
+    return network_->graph.main
+        .outputs[static_cast<std::size_t>(found - network_->outputs.begin())];
   }
 
   void add_input(const Port& port, ValueId value) {
@@ -68,7 +69,8 @@ class Reader {
     if (shape.size() == 4 && head_sizes_.contains(port.size_names[3])) {
       shape[3] = head_sizes_.at(port.size_names[3]);
     }
-    if (shape.size() != 4 || shape[0] > 1 || shape[1] < 0 || shape[kPositionAxis] >= 0 || shape[3] < 0) {
+    if (shape.size() != 4 || shape[0] > 1 || shape[1] < 0 || shape[kPositionAxis] >= 0 ||
+        shape[3] < 0) {
       fail(ErrorKind::unsupported,
            "input \"{}\" has shape {}; expected [batch, heads, positions, features], with only "
            "the batch and the positions left free",
@@ -80,16 +82,19 @@ class Reader {
   /// GenAI's builder leaves the size of a head free, under one name for all layers.
   void learn_head_size(const Node& node) {
     constexpr std::size_t kPastKey = 3;
-    if (node.op == nullptr || !node.is("GroupQueryAttention") || node.operands.size() <= kPastKey) return;
+    if (node.op == nullptr || !node.is("GroupQueryAttention") || node.operands.size() <= kPastKey)
+      return;
     const std::vector<ValueId>& inputs = network_->graph.main.inputs;
     const auto input = std::ranges::find(inputs, node.operands[kPastKey]);
     if (input == inputs.end() || node.operands[0] == kNoValue) return;
     const Port& port = network_->inputs[static_cast<std::size_t>(input - inputs.begin())];
     const std::optional<TensorType>& query = survey_.types[node.operands[0]];
-    if (!query || query->rank() == 0 || port.size_names.size() != 4 || port.size_names[3].empty()) return;
+    if (!query || query->rank() == 0 || port.size_names.size() != 4 || port.size_names[3].empty())
+      return;
     const auto count = [&](const char* name) {
       const auto found = node.attributes.find(name);
-      const Int* number = found == node.attributes.end() ? nullptr : std::get_if<Int>(&found->second);
+      const Int* number =
+          found == node.attributes.end() ? nullptr : std::get_if<Int>(&found->second);
       return number == nullptr ? 1 : std::clamp<Int>(*number, 1, kMaxElements);
     };
     const bool packed = node.operands[1] == kNoValue;
@@ -104,7 +109,8 @@ class Reader {
       if (operand >= node.operands.size() || node.operands[operand] == kNoValue) return;
       const graph::Variable& table = network_->graph.constants[node.operands[operand]];
       if (!table || table.type().rank() != 2) return;
-      ports_.most_positions = std::min(ports_.most_positions.value_or(kMaxElements), table.type().shape[0]);
+      ports_.most_positions =
+          std::min(ports_.most_positions.value_or(kMaxElements), table.type().shape[0]);
     };
     const auto reads_positions = [&](std::size_t operand) {
       return operand < node.operands.size() && node.operands[operand] != kNoValue &&

@@ -51,13 +51,15 @@ ValueId drawn_place(NodeWriter& writer, ValueId logits, ValueId draw, const Samp
   }
   const ValueId passed = writer.call("Greater", {sums, writer.call("Mul", {mass, draw})});
   // A parallel sum may rise by a rounding at a token that has no chance.
-  const ValueId possible = writer.call("And", {passed, writer.call("Greater", {weights, number(0)})});
+  const ValueId possible =
+      writer.call("And", {passed, writer.call("Greater", {weights, number(0)})});
   return first_largest(writer, writer.call("Cast", {possible}, {{"to", "float32"}}));
 }
 
 ValueId drawn_token(NodeWriter& writer, ValueId logits, ValueId draw, const Sampling& sampling) {
   if (sampling.temperature == 0 || sampling.top_k == 1) return first_largest(writer, logits);
-  if (sampling.top_k == 0 && sampling.top_p == 1) return drawn_place(writer, logits, draw, sampling);
+  if (sampling.top_k == 0 && sampling.top_p == 1)
+    return drawn_place(writer, logits, draw, sampling);
   ValueId count = writer.call("Shape", {logits}, {{"start", Int{1}}});
   if (sampling.top_k > 0) {
     const auto most = static_cast<double>(std::min(sampling.top_k, kMaxElements));
@@ -79,7 +81,8 @@ Sampler::Sampler(const std::shared_ptr<graph::Context>& context, const Sampling&
   const ValueId token = drawn_token(writer, logits, draw, sampling);
   // A NaN anywhere makes the maximum one.
   const ValueId largest = writer.call("ReduceMax", {logits});
-  const ValueId broken = writer.call("Or", {writer.call("IsNaN", {largest}), writer.call("IsInf", {largest})});
+  const ValueId broken =
+      writer.call("Or", {writer.call("IsNaN", {largest}), writer.call("IsInf", {largest})});
   const ValueId checked = writer.call("Where", {broken, writer.scalar(DType::int64, -1), token});
   routine_ = std::make_shared<graph::Routine>(context, graph, std::vector{logits, draw},
                                               std::vector{token, checked});
@@ -90,7 +93,9 @@ Sampler::Drawn Sampler::draw(const Value& logits, Int position) const {
   const std::uint64_t bits = random_bits(seed_, static_cast<std::uint64_t>(position));
   share.set_real(0, std::ldexp(static_cast<double>(bits >> (64 - kDrawBits)), -int{kDrawBits}));
   std::vector<Value> results =
-      graph::Run(routine_, {{.tensor = logits}, graph::on_host(std::move(share))}).finish().results();
+      graph::Run(routine_, {{.tensor = logits}, graph::on_host(std::move(share))})
+          .finish()
+          .results();
   return {std::move(results[0]), std::move(results[1])};
 }
 

@@ -35,14 +35,16 @@ void project_last_only(Graph& graph, ValueId logits, onnx::NodeWriter& writer) {
   std::unordered_map<ValueId, Node*> makers;
   for (Node& node : graph.main.nodes) makers.emplace(node.outputs[0], &node);
   const auto is_row = [&](ValueId value) {
-    return value == kNoValue || (graph.constants[value] && graph.constants[value].type().rank() <= 1);
+    return value == kNoValue ||
+           (graph.constants[value] && graph.constants[value].type().rank() <= 1);
   };
   // Only an output may depend on them, or else another node would miss the other rows.
   std::unordered_map<ValueId, Int> uses;
   for (const Node& node : graph.main.nodes) {
     for (const ValueId value : graph::reads_of(node)) ++uses[value];
   }
-  for (ValueId value = logits; makers.contains(value) && uses[value] == (value == logits ? 0 : 1);) {
+  for (ValueId value = logits;
+       makers.contains(value) && uses[value] == (value == logits ? 0 : 1);) {
     Node& node = *makers.at(value);
     if (node.op == nullptr) return;
     if (node.is("MatMul") || node.is("MatMulNBits")) {
@@ -75,7 +77,8 @@ bool caches_in_place(const Graph& decoder, const DecoderPorts& ports) {
   for (const Node& node : decoder.main.nodes) {
     for (const ValueId value : graph::reads_of(node)) ++uses[value];
     if (!is_grouped_attention(node)) continue;
-    for (const std::size_t i : {0U, 1U}) presents[node.operands[kPastKey + i]] = node.outputs[1 + i];
+    for (const std::size_t i : {0U, 1U})
+      presents[node.operands[kPastKey + i]] = node.outputs[1 + i];
   }
   return presents.size() == ports.caches.size() &&
          std::ranges::all_of(ports.caches, [&](const CachePort& cache) {
@@ -89,7 +92,8 @@ Graph step_graph(Graph decoder, const DecoderPorts& ports, std::span<const Value
   graph::Body added;
   onnx::NodeWriter writer(decoder, added, "generator");
   const auto give = [&](const Input& input, ValueId value) {
-    if (input.value != kNoValue) writer.give(writer.call("Cast", {value}, cast_to(input.dtype)), input.value);
+    if (input.value != kNoValue)
+      writer.give(writer.call("Cast", {value}, cast_to(input.dtype)), input.value);
   };
   const auto shaped = [&](ValueId value, Shape shape) {
     return writer.call("Reshape", {value}, {{"shape", std::move(shape)}});

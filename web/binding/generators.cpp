@@ -31,13 +31,13 @@ val Library::conversation(Id generator) {
 }
 
 void Library::start_reply(Id generator, const val& prompt, const val& sampling) {
-  generators_.at(generator).start(integers_of(prompt),
-                                  {.max_tokens = optional_integer(sampling["maxTokens"]),
-                                   .stop = integers_of(sampling["stop"]),
-                                   .temperature = sampling["temperature"].as<double>(),
-                                   .top_k = integer_of(sampling["topK"]),
-                                   .top_p = sampling["topP"].as<double>(),
-                                   .seed = static_cast<std::uint64_t>(integer_of(sampling["seed"]))});
+  generators_.at(generator).start(
+      integers_of(prompt), {.max_tokens = optional_integer(sampling["maxTokens"]),
+                            .stop = integers_of(sampling["stop"]),
+                            .temperature = sampling["temperature"].as<double>(),
+                            .top_k = integer_of(sampling["topK"]),
+                            .top_p = sampling["topP"].as<double>(),
+                            .seed = static_cast<std::uint64_t>(integer_of(sampling["seed"]))});
 }
 
 val Library::advance_reply(Id generator, const val& read) {

@@ -36,7 +36,9 @@ def plain_attention(g, qkv, layer, mask):
         for kind, part in zip(("key", "value"), new, strict=True)
     )
     keys, values = (g.Gather(part, np.arange(HEADS) * KV_HEADS // HEADS, axis=1) for part in (k, v))
-    earlier = g.LessOrEqual(g.Range(0, g.Gather(g.Shape(mask), 1), 1), g.Unsqueeze("position_ids", [2]))
+    earlier = g.LessOrEqual(
+        g.Range(0, g.Gather(g.Shape(mask), 1), 1), g.Unsqueeze("position_ids", [2])
+    )
     visible = g.And(earlier, g.Cast(mask, to=9))
     scores = g.Mul(g.MatMul(q, g.Transpose(keys, perm=[0, 1, 3, 2])), FEATURES**-0.5)
     heads = g.MatMul(g.Softmax(g.Add(scores, g.Where(visible, 0.0, -1e30))), values)
@@ -60,9 +62,17 @@ def build(exporter, vocabulary=VOCABULARY, spoil=None):
     x = g.Gather(table, g.input("input_ids", ["batch", "length"], np.int64))
     mask = g.input("attention_mask", ["batch", "total"], np.int64)
     if not genai:
-        x = g.Add(x, g.Gather(30 * weight(POSITIONS, HIDDEN), g.input("position_ids", ["batch", "length"], np.int64)))
+        x = g.Add(
+            x,
+            g.Gather(
+                30 * weight(POSITIONS, HIDDEN),
+                g.input("position_ids", ["batch", "length"], np.int64),
+            ),
+        )
     for name in CACHES:
-        g.input(f"past_key_values.{name}", ["batch", KV_HEADS, "past", "dim" if genai else FEATURES])
+        g.input(
+            f"past_key_values.{name}", ["batch", KV_HEADS, "past", "dim" if genai else FEATURES]
+        )
     presents = []
     for layer in range(LAYERS):
         qkv = g.MatMul(normalized(x), weight(HIDDEN, (HEADS + 2 * KV_HEADS) * FEATURES))
@@ -70,12 +80,16 @@ def build(exporter, vocabulary=VOCABULARY, spoil=None):
         presents += present
         x = g.Add(x, g.MatMul(mixed, weight(HIDDEN, HIDDEN)))
     model = g.model(logits=g.MatMul(normalized(x), weight(HIDDEN, vocabulary)))
-    model.graph.output[0].CopyFrom(helper.make_tensor_value_info("logits", 1, ["batch", "length", vocabulary]))
+    model.graph.output[0].CopyFrom(
+        helper.make_tensor_value_info("logits", 1, ["batch", "length", vocabulary])
+    )
     renamed = {value: f"present.{name}" for value, name in zip(presents, CACHES, strict=True)}
     for node in model.graph.node:
         for names in (node.input, node.output):
             names[:] = [renamed.get(name, name) for name in names]
-    model.graph.output.extend(helper.make_tensor_value_info(name, 1, None) for name in renamed.values())
+    model.graph.output.extend(
+        helper.make_tensor_value_info(name, 1, None) for name in renamed.values()
+    )
     return model.SerializeToString()
 
 
@@ -85,7 +99,10 @@ def logits_after(session, tokens):
         "input_ids": np.array([tokens]),
         "attention_mask": np.ones((1, len(tokens)), np.int64),
         "position_ids": np.arange(len(tokens))[None],
-        **{f"past_key_values.{name}": np.zeros((1, KV_HEADS, 0, FEATURES), np.float32) for name in CACHES},
+        **{
+            f"past_key_values.{name}": np.zeros((1, KV_HEADS, 0, FEATURES), np.float32)
+            for name in CACHES
+        },
     }
     feed = {port.name: inputs[port.name] for port in session.get_inputs()}
     return session.run(["logits"], feed)[0][0, -1]
