@@ -1,6 +1,6 @@
 """Usage: generation.py DECODER.onnx
 
-Prints the tokens a second of a decoder: for a prompt, and for new tokens after a short and a long one.
+Prints a decoder's tokens a second: for a short and a long prompt, and for new tokens after each.
 """
 
 from __future__ import annotations

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
+import operator
 import os
 import secrets
 import sys
@@ -100,7 +102,8 @@ class Chat:
             asked, add_generation_prompt=True, return_dict=False
         )
         # The template may spell the past otherwise than the model did. Only the rest is read.
-        kept = len(os.path.commonprefix([tokens, self.generator.tokens]))
+        same = map(operator.eq, tokens, self.generator.tokens)
+        kept = sum(itertools.takewhile(bool, same))
         self.generator.rewind(kept)
         names = ("max_tokens", "temperature", "top_k", "top_p", "seed")
         settings = {name: getattr(self.options, name) for name in names}

@@ -162,7 +162,7 @@ def test_what_is_no_decoder_is_refused(gpu):
 
 def test_chat_holds_a_conversation(tmp_path):
     for name in ("tokenizer.json", "tokenizer_config.json"):
-        os.symlink(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", name), tmp_path / name)
+        (tmp_path / name).symlink_to(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", name))
     (tmp_path / "model.onnx").write_bytes(tiny_llama.build("genai", vocabulary=49152))
     paths = os.pathsep.join([os.environ["WGK_CHAT_PACKAGES"], os.environ["PYTHONPATH"]])
     done = subprocess.run(
