@@ -53,6 +53,18 @@ TEST(Graph, ReplaysOnNewInputsAndLeavesEarlierResultsAlone) {
   }
 }
 
+TEST(Graph, FollowsAWeightThatIsOverwritten) {
+  const Device gpu("gpu");
+  const Tensor x = wave(gpu, {40, 40}, 0.1);
+  const Tensor weight = wave(gpu, {40, 40}, 0.7);
+  const Graph graph({x}, [&](const Tensors& in) {
+    return call("Neg", call("Reshape", {weight, call("Shape", in)[0]}));
+  });
+  expect_near(graph.run({x})[0], call("Neg", {weight})[0]);
+  call_into("Neg", {x}, {weight});
+  expect_near(graph.run({x})[0], x);
+}
+
 TEST(Graph, ALongChainTakesTurnsInTwoBuffers) {
   const Device gpu("gpu");
   const Tensor x = wave(gpu, {64, 64}, 0.1);

@@ -70,6 +70,16 @@ TEST(OnnxFile, TheUndamagedModelRuns) {
   EXPECT_EQ(load_and_run(small_model()), (std::vector{0.5F, 0.5F}));
 }
 
+TEST(OnnxFile, APortStillUnpacksIntoThree) {
+  const Port port{.name = "x", .shape = Shape{-1}, .size_names = {"n"}};
+  const auto& [name, dtype, shape] = port;
+  auto [copied_name, copied_dtype, copied_shape] = port;
+  EXPECT_EQ(&name, &port.name);
+  EXPECT_EQ(copied_name, "x");
+  EXPECT_EQ(copied_dtype, dtype);
+  EXPECT_EQ(copied_shape, shape);
+}
+
 TEST(OnnxFile, EveryTruncationIsNamedAsOne) {
   const std::string file = small_model();
   for (std::size_t length = 0; length < file.size(); ++length) {

@@ -31,9 +31,11 @@ Graph::Graph(const std::vector<Tensor>& examples, const Function& function) {
   const graph::Graph recorded = graph::record(
       *engine, values,
       [&](std::span<const Value> stand_ins) { return values_of(function(tensors_of(stand_ins))); });
+  const auto context = std::make_shared<graph::Context>(engine);
+  context->owns_weights = false;
   state_ = std::make_shared<State>();
   state_->routine =
-      std::make_shared<graph::Routine>(std::make_shared<graph::Context>(engine), recorded,
+      std::make_shared<graph::Routine>(context, recorded,
                                        recorded.main.inputs, recorded.main.outputs);
   for (const Value& value : values) state_->types.push_back(value->type);
 }

@@ -75,7 +75,8 @@ Value Conversation::compute() {
   const Int length = std::ssize(tokens_);
   if (length == context()) refuse_full(context(), "the reply has no room to go on");
   // The last token is always read, since its logits are not kept.
-  const Int first = std::min(std::exchange(enqueued_, confirmed_), length - 1);
+  const Int first = std::min(enqueued_, length - 1);
+  confirmed_ = enqueued_ = std::min(confirmed_, first);
   decoder_.truncate(first);
   batch_began_ = Clock::now();
   if (length - first <= kChunk) return run_ahead(uploaded(first, length - first));

@@ -15,6 +15,8 @@ struct Context {
   Workspace workspace;
   /// False where WGK_FUSION is "off".
   bool fuses = true;
+  /// Whether weights never change. A recording's are its caller's tensors, which may.
+  bool owns_weights = true;
 };
 
 /// A block with its specializations. It seldom needs more than one.

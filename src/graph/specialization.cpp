@@ -22,7 +22,7 @@ Value typed(const Value& tensor, const TensorType& type) {
 
 }  // namespace
 
-Specialization::Specialization(Engine& engine, Workspace& workspace, Trace trace)
+Specialization::Specialization(Engine& engine, Workspace& workspace, Trace trace, bool folds)
     : engine_(&engine),
       workspace_(&workspace),
       trace_(std::move(trace)),
@@ -33,7 +33,7 @@ Specialization::Specialization(Engine& engine, Workspace& workspace, Trace trace
   for (ValueId value = 0; value < trace_.block->constants.size(); ++value) {
     tensors_[value] = trace_.block->constants[value].tensor;
   }
-  fold_weights();
+  sort_steps(folds);
 }
 
 const Value& Specialization::constant_tensor(ValueId value) {
@@ -42,14 +42,15 @@ const Value& Specialization::constant_tensor(ValueId value) {
   return tensor;
 }
 
-// A step on weights alone, such as a Cast, runs once, unless its result would take much more room.
-void Specialization::fold_weights() {
+// Each step is folded, is a view, or launches. One whose result would take much more room than its
+// weights is not folded.
+void Specialization::sort_steps(bool folds) {
   std::vector<bool> needed(tensors_.size());
   for (std::size_t i = 0; i < trace_.steps.size(); ++i) {
     const Step& step = trace_.steps[i];
     const bool constant = std::ranges::all_of(
         reads_of(step), [&](ValueId value) { return trace_.constant[value] || tensors_[value]; });
-    if (constant && updated_inputs(step.call).empty() &&
+    if (folds && constant && updated_inputs(step.call).empty() &&
         total_bytes(step.call.outputs) <= 2 * total_bytes(step.call.inputs)) {
       std::vector<Value> inputs;
       for (const ValueId input : step.inputs) inputs.push_back(constant_tensor(input));

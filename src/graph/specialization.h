@@ -36,7 +36,8 @@ struct BlockOptions {
 /// It serves any sizes for which its assumptions hold.
 class Specialization {
  public:
-  Specialization(Engine& engine, Workspace& workspace, Trace trace);
+  /// With `folds`, a step on weights alone runs only once.
+  Specialization(Engine& engine, Workspace& workspace, Trace trace, bool folds);
   Specialization(const Specialization&) = delete;
   Specialization& operator=(const Specialization&) = delete;
   Specialization(Specialization&&) = delete;
@@ -75,7 +76,7 @@ class Specialization {
     std::uint64_t version = 0;
   };
 
-  void fold_weights();
+  void sort_steps(bool folds);
   const Value& constant_tensor(ValueId value);
   void schedule(std::span<const Variable> inputs);
   [[nodiscard]] std::vector<Value> given_tensors(std::span<const Variable> inputs,

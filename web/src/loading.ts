@@ -192,12 +192,16 @@ class Loader {
 
 /** Each external file that is needed, with what errors call it and its pieces. */
 function externalFiles<T>(pieces: Piece[], given: Record<string, T>): [string, T, Piece[]][] {
-  const files = new Set(pieces.flatMap(({ file }) => file ?? []));
-  return Array.from(files, (name) => {
+  const files = new Map<string, Piece[]>();
+  for (const piece of pieces) {
+    if (piece.file === undefined) continue;
+    if (!files.get(piece.file)?.push(piece)) files.set(piece.file, [piece]);
+  }
+  return Array.from(files, ([name, needed]) => {
     const what = `external data "${name}"`;
     const contents = Object.hasOwn(given, name) ? given[name] : undefined;
     if (contents === undefined) refuse(`${what}: the model needs this file, and it was not given`);
-    return [what, contents, pieces.filter(({ file }) => file === name)];
+    return [what, contents, needed];
   });
 }
 
