@@ -7,6 +7,7 @@
 #include "core/rng.h"
 #include "runtime/memory_plan.h"
 #include "support.h"
+#include "wgk/webgpu.h"
 #include "wgk/wgk.h"
 
 namespace wgk {

@@ -10,7 +10,9 @@ namespace wgk {
 void parallel_for(Int count, Int cost, const std::function<void(Int, Int)>& work) {
   constexpr Int kStepsWorthAThread = 200'000;
   const Int items_per_thread = ceil_div(kStepsWorthAThread, std::max<Int>(cost, 1));
-  const Int threads = std::min<Int>(count / items_per_thread, std::thread::hardware_concurrency());
+  // Asking reads a file.
+  static const Int cores = std::thread::hardware_concurrency();
+  const Int threads = std::min(count / items_per_thread, cores);
   if (threads <= 1) {
     work(0, count);
     return;

@@ -62,7 +62,7 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
 
   std::string fields;
   for (const auto& [name, value] : all.uniforms) {
-    fields += text("{}: {}, ", name, std::holds_alternative<float>(value) ? "f32" : "u32");
+    fields.append(name).append(std::holds_alternative<float>(value) ? ": f32, " : ": u32, ");
     uniform_words.push_back(
         std::visit([](auto word) { return std::bit_cast<std::uint32_t>(word); }, value));
   }
@@ -120,7 +120,15 @@ std::string Kernel::key() const {
   for (const Part& part : parts_) {
     key += part.path;
     for (const auto& [name, value] : part.parameters) {
-      key += std::visit([&name](const auto& v) { return text("\x1f{}={}", name, v); }, value);
+      // A model plans again for each new size, so this avoids the cost of formatting.
+      key.append(1, '\x1f').append(name).append(1, '=');
+      if (const Int* number = std::get_if<Int>(&value)) {
+        key += std::to_string(*number);
+      } else if (const std::string* words = std::get_if<std::string>(&value)) {
+        key += *words;
+      } else {
+        key += text("{}", std::get<std::vector<Int>>(value));
+      }
     }
     key += '\x1e';
   }
