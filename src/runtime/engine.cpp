@@ -41,8 +41,8 @@ void check_outputs(const Engine& engine, const Call& call, std::span<const Value
 }
 
 bool lacks_count(const Op& op, const Attributes& attributes, std::span<const Value> operands) {
-  const bool as_input = operands.size() >= op.inputs.size() && operands.back();
-  return !op.counter.empty() && !as_input && !attributes.contains(kCount);
+  if (op.counter.empty() || attributes.contains(kCount)) return false;
+  return operands.size() < op.inputs.size() || !operands.back();
 }
 
 /// Runs the operator's counter, and waits for it.

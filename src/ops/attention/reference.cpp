@@ -34,12 +34,15 @@ Head attend_one(const Formula& f, const Memory& memory, Pair pair) {
     show(product, score);
     if (f.softcap > 0) score = f.softcap * std::tanh(score / f.softcap);
     show(softcap, score);
-    if (f.sees && !f.sees(pair)) {
+    const bool unseen = f.sees && !f.sees(pair);
+    // An infinity from the inputs shows as it is.
+    const bool may_hide = unseen || score != kMinusInfinity;
+    if (unseen) {
       score = kMinusInfinity;
     } else if (f.masked) {
       score = f.masked(pair, score);
     }
-    show(masks, score == kMinusInfinity ? f.hidden : score);
+    show(masks, may_hide && score == kMinusInfinity ? f.hidden : score);
     scores.push_back(score);
   }
 
