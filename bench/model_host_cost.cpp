@@ -63,37 +63,48 @@ void fill_inputs(Engine& engine, const onnx::Session& model, Int past, onnx::Nam
   }
 }
 
-/// The median, in microseconds. The wait for the GPU is not counted.
-double time_tokens(Engine& engine, onnx::Session& model, Int first, bool grows) {
+/// A model with its inputs and its times.
+struct Decoder {
+  std::shared_ptr<onnx::Session> model;
   onnx::NamedValues inputs;
-  std::vector<double> times;
-  for (Int token = 0; token < kTokens; ++token) {
-    fill_inputs(engine, model, grows ? first + token : first, inputs);
+  std::vector<double> microseconds;
+
+  /// The wait for the GPU is not counted.
+  void time_token(Engine& engine, Int past, bool grows) {
+    fill_inputs(engine, *model, past, inputs);
+    engine.wait();
     const auto start = std::chrono::steady_clock::now();
-    const std::vector<Value> outputs = model.run(inputs);
+    const std::vector<Value> outputs = model->run(inputs);
     engine.submit();
-    times.push_back(
-        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
-            .count());
+    const std::chrono::duration<double, std::micro> spent =
+        std::chrono::steady_clock::now() - start;
+    microseconds.push_back(spent.count());
     engine.wait();
     for (std::size_t i = 0; grows && i < outputs.size(); ++i) {
       constexpr std::string_view kPresent = "present";
-      const std::string& name = model.outputs()[i].name;
-      if (name.starts_with(kPresent))
-        inputs["past_key_values" + name.substr(kPresent.size())] = outputs[i];
+      const std::string& name = model->outputs()[i].name;
+      if (!name.starts_with(kPresent)) continue;
+      inputs["past_key_values" + name.substr(kPresent.size())] = outputs[i];
     }
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
 
+  /// Of the last kTokens. Those before compile the shaders.
+  double median() {
+    const std::span last = std::span(microseconds).last(kTokens);
+    std::ranges::sort(last);
+    return last[kTokens / 2];
+  }
+};
+
+/// The two take turns, so that a host whose speed drifts slows both alike.
 Json measure(const std::shared_ptr<Engine>& engine, const Path& file) {
-  const std::shared_ptr<onnx::Session> model = onnx::open_model(engine, file);
-  // These compile the shaders. The timed lengths are new ones.
-  time_tokens(*engine, *model, kFirstLength - kTokens, true);
-  const double growing = time_tokens(*engine, *model, kFirstLength, true);
-  const double repeated = time_tokens(*engine, *model, kFirstLength + kTokens / 2, false);
-  return {{"repeated", repeated}, {"growing", growing}};
+  Decoder growing{onnx::open_model(engine, file)};
+  Decoder repeated{onnx::open_model(engine, file)};
+  for (Int past = kFirstLength - kTokens; past < kFirstLength + kTokens; ++past) {
+    growing.time_token(*engine, past, true);
+    repeated.time_token(*engine, kFirstLength + kTokens / 2, false);
+  }
+  return {{"repeated", repeated.median()}, {"growing", growing.median()}};
 }
 
 }  // namespace
@@ -109,7 +120,7 @@ int main(int count, char** words) try {
   results["wgk alone"] =
       measure(std::make_shared<GpuEngine>(std::make_unique<IdleBackend>(*gpu->gpu(), dispatches)),
               arguments[1]);
-  results["launches"] = dispatches / (3 * kTokens);
+  results["launches"] = dispatches / (4 * kTokens);
   write_json(arguments[2], results);
   results["with WebGPU"] = measure(gpu, arguments[1]);
   write_json(arguments[2], results);

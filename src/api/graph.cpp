@@ -34,9 +34,8 @@ Graph::Graph(const std::vector<Tensor>& examples, const Function& function) {
   const auto context = std::make_shared<graph::Context>(engine);
   context->owns_weights = false;
   state_ = std::make_shared<State>();
-  state_->routine =
-      std::make_shared<graph::Routine>(context, recorded,
-                                       recorded.main.inputs, recorded.main.outputs);
+  state_->routine = std::make_shared<graph::Routine>(context, recorded, recorded.main.inputs,
+                                                     recorded.main.outputs);
   for (const Value& value : values) state_->types.push_back(value->type);
 }
 

@@ -39,7 +39,9 @@ Specialization& CompiledBlock::specialization_for(std::span<const Variable> inpu
   rewrite(traced, *context_->engine, unstable_, context_->fuses);
   std::list<Specialization> added;
   std::vector<ValueId> broken;
-  if (!added.emplace_back(*context_->engine, context_->workspace, std::move(traced), context_->owns_weights)
+  if (!added
+           .emplace_back(*context_->engine, context_->workspace, std::move(traced),
+                         context_->owns_weights)
            .prepare(inputs, broken)) {
     fail(ErrorKind::internal, "a graph does not fit the inputs that it was traced with");
   }
