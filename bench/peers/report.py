@@ -88,10 +88,20 @@ def quantized_rows(cases: list[Case]) -> Rows:
 
 
 def model_rows(cases: Cases) -> Rows:
-    rows = [["batch, tokens", "wgk", "on wgpu-native", "ORT", "times as fast as ORT"]]
+    columns = (WGK, FALLBACK, "wgk in Node", ORT)
+    rows = [["batch, tokens", "wgk", "on wgpu-native", "in Node", "ORT", "times as fast as ORT"]]
     for size, case in cases.items():
-        times = (f"{min(case[who].values()) / 1000:.2f} ms" for who in (WGK, FALLBACK, ORT))
+        times = (f"{min(case[who].values()) / 1000:.2f} ms" if case.get(who) else "" for who in columns)
         rows.append([size.replace("x", ", "), *times, f"{speed_beside_ort(case):.1f}"])
+    return rows
+
+
+def host_cost_rows(times: Case) -> Rows:
+    rows = [["µs of the host's time", "the same sizes", "for each launch", "new sizes", "ratio"]]
+    for way in ("with WebGPU", "wgk alone"):
+        same, new = times[way]["repeated"], times[way]["growing"]
+        each = same / times["launches"]
+        rows.append([way, f"{same:.0f}", f"{each:.2f}", f"{new:.0f}", f"{new / same:.2f}"])
     return rows
 
 
@@ -117,15 +127,16 @@ def chart_of(operators: Case) -> str:
 
 
 def main() -> None:
-    operators, quantized, models = (
+    operators, quantized, models, host_cost = (
         json.loads((FOLDER / f"{name}.json").read_bytes())
-        for name in ("operators", "quantized", "models")
+        for name in ("operators", "quantized", "models", "decoder_host_cost")
     )
     tables = {
         "operators": operator_rows(operators["cases"]),
         "matmul": matmul_rows(operators["cases"]),
         "quantized": quantized_rows(quantized["cases"]),
         "models": model_rows(models["cases"]),
+        "host_cost": host_cost_rows(host_cost),
     }
     page = re.sub(
         r"(<!-- table: (\w+) -->\n)(\|.*\n)*",
