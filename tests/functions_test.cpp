@@ -1,7 +1,7 @@
 // Each C++ function that is written by hand gives the same bits as the call by name: with nothing
 // set, which checks its defaults, and with each option set.
 
-#include <cstring>
+#include <bit>
 #include <vector>
 
 #include "support.h"
@@ -29,9 +29,11 @@ class Functions : public testing::Test {
     EXPECT_EQ(found.dtype(), expected.dtype()) << op;
     EXPECT_EQ(found.shape(), expected.shape()) << op;
     const auto bits = [](const Tensor& tensor) {
-      const std::vector<float> values = cast(tensor, DType::float32).read<float>();
-      return std::string(reinterpret_cast<const char*>(values.data()),
-                         4 * values.size());  // NOLINT
+      std::vector<std::uint32_t> words;
+      for (const float value : cast(tensor, DType::float32).read<float>()) {
+        words.push_back(std::bit_cast<std::uint32_t>(value));
+      }
+      return words;
     };
     EXPECT_EQ(bits(found), bits(expected)) << op << " with " << attributes.size() << " attributes";
   }

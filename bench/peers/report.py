@@ -91,7 +91,9 @@ def model_rows(cases: Cases) -> Rows:
     columns = (WGK, FALLBACK, "wgk in Node", ORT)
     rows = [["batch, tokens", "wgk", "on wgpu-native", "in Node", "ORT", "times as fast as ORT"]]
     for size, case in cases.items():
-        times = (f"{min(case[who].values()) / 1000:.2f} ms" if case.get(who) else "" for who in columns)
+        times = (
+            f"{min(case[who].values()) / 1000:.2f} ms" if case.get(who) else "" for who in columns
+        )
         rows.append([size.replace("x", ", "), *times, f"{speed_beside_ort(case):.1f}"])
     return rows
 

@@ -21,7 +21,7 @@ void check(const Sampling& sampling) {
     refuse("temperature is {}; expected a number of 0 or more", sampling.temperature);
   }
   if (sampling.top_k < 0) refuse("top_k is {}; expected 1 or more, or 0 for all", sampling.top_k);
-  if (!(sampling.top_p > 0 && sampling.top_p <= 1)) {
+  if (std::isnan(sampling.top_p) || sampling.top_p <= 0 || sampling.top_p > 1) {
     refuse("top_p is {}; expected more than 0 and at most 1", sampling.top_p);
   }
 }

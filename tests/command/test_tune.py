@@ -98,12 +98,9 @@ def test_an_interrupted_run_keeps_its_results_and_those_of_a_version_1_file(wgk,
 
 def test_the_calls_inside_a_plan_are_tuned_too(wgk, monkeypatch):
     monkeypatch.setenv("WGK_TUNING", "tuning.json")
-    inputs = {
-        "A": tensor([32, 64]),
-        "B": tensor([8, 2, 16], dtype="uint8"),
-        "scales": tensor([8, 2]),
-    }
-    case = {"name": "many_rows", "attrs": {"K": 64, "N": 8, "block_size": 32}, "inputs": inputs}
-    report = wgk.report("tune", write_cases("MatMulNBits.bench.json", case), "--budget=2")
+    inputs = {"input": tensor([1, 4, 16]), "weights": tensor([16, 48])}
+    case = {"name": "projected", "attrs": {"num_heads": 2}, "inputs": inputs}
+    file = write_cases("bench.json", case)
+    report = wgk.report("tune", file, "--op=com.microsoft.Attention", "--budget=2")
     found = [(each["op"], each["name"]) for each in report["cases"]]
-    assert found == [("Gemm", "inside many_rows"), ("MatMulNBits", "many_rows")]
+    assert found == [("Gemm", "inside projected"), ("com.microsoft.Attention", "projected")]

@@ -62,7 +62,7 @@ test('it carries its licence, and the notice of what is compiled into it', () =>
   }
   for (const name of ['emscripten', 'musl', 'libcxx', 'fmt', 'protozero']) {
     const licence = join(root, 'node_modules/wgk/dist/licenses', `${name}.txt`);
-    assert.match(readFileSync(licence, 'utf8'), /"AS IS"/);
+    assert.match(readFileSync(licence, 'utf8'), /"AS\s+IS"/);
   }
 });
 

@@ -72,7 +72,7 @@ test('the built-in tests pass', async (t) => {
 
 test('dropped test files pass', async (t) => {
   const page = await visit(t);
-  const files = [OWN_FILES[0], ...EXTRA_FILES];
+  const files = [OWN_FILES.find((file) => basename(file) === 'Concat.test.json'), ...EXTRA_FILES];
   await drop(page, ...files.map((file) => [basename(file), readFileSync(file, 'utf8')]));
   assertAllPass(readJson(await save(page)), caseCount(files));
 });

@@ -92,7 +92,15 @@ def test_nested_loops_count_on_the_host(devices):
     agree(devices, model, {"x": noise(3)}, {"x": noise(8)})
 
 
-def test_a_loop_that_never_ends_hears_ctrl_c(devices):
+@pytest.fixture
+def ctrl_c():
+    """A process that was started in the background ignores it."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_a_loop_that_never_ends_hears_ctrl_c(devices, ctrl_c):
     model = parsed("""
         g (float[2] x) => (float[2] y) {
             y = Loop("", "", x) <body = b (int64 i, bool on, float[2] a) => (bool go, float[2] c) {
