@@ -91,8 +91,8 @@ struct Cache {
 
 /// The scores as an output, after one of the steps that they go through.
 struct ScoresOutput {
-  enum class Step : std::uint8_t { product, softcap, masks, softmax };
-  Step step = Step::product;
+  enum class After : std::uint8_t { product, softcap, masks, softmax };
+  After step = After::product;
   Slot slot;
   /// What a hidden key shows after `masks`.
   double hidden = kMinusInfinity;

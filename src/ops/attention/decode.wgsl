@@ -1,9 +1,9 @@
-// Flash decoding, for few rows. LANES threads make a team, which takes four keys of a tile straight
+// Flash decoding, for few rows. LANES threads make a key group, which takes four keys of a tile straight
 // from storage into registers, each thread a few features of them, and uses them for all rows. Every
-// team runs a softmax of its own, so teams meet only at the end.
+// key group runs a softmax of its own, so key groups meet only at the end.
 // With APPEND, the workgroup also prepares the one new query, key and value, and writes the cache.
 {% include "attention/job.wgsl" %}
-{% set TEAMS = THREADS // LANES %}
+{% set KEY_GROUPS = THREADS // LANES %}
 {% set OWN = range(VEC4S) %}
 {% if APPEND %}
 {% import "rotary/prepare.wgsl" as prepare %}
@@ -20,14 +20,14 @@ fn as_stored(values: vec4f) -> vec4f {
 
 // Each thread's share of four dot products, and at the end its sums.
 var<workgroup> shares: array<array<vec4f, {{ THREADS * VEC4S + 1 }}>, ROWS>;
-var<workgroup> weights: array<array<vec4f, {{ TEAMS + 1 }}>, ROWS>;
+var<workgroup> weights: array<array<vec4f, {{ KEY_GROUPS + 1 }}>, ROWS>;
 // By how much the sums so far shrink, and at the end the largest score and the total.
-var<workgroup> states: array<array<vec2f, {{ TEAMS + 1 }}>, ROWS>;
+var<workgroup> states: array<array<vec2f, {{ KEY_GROUPS + 1 }}>, ROWS>;
 
 fn kernel(group: u32, local: u32) {
   let job = job_of(group);
   let lane = local % {{ LANES }}u;
-  let team = local / {{ LANES }}u;
+  let key_group = local / {{ LANES }}u;
   {% if APPEND %}
   let newest = job.sequence.length - 1u;
   {% endif %}
@@ -47,14 +47,14 @@ fn kernel(group: u32, local: u32) {
   {% endif %}
   {% endfor %}
 
-  // The first ROWS threads of a team each keep the softmax of a row.
+  // The first ROWS threads of a key group each keep the softmax of a row.
   let row = row_of(job, lane);
   let visible = visible_keys(job.sequence, row.query);
   var largest = FLOOR;
   var total = 0.0;
 
   for (var first = job.keys.first; first < job.keys.end; first += u.splits * TILE_KEYS) {
-    let key = first + team * 4u;
+    let key = first + key_group * 4u;
     {% for X in ["k", "v"] %}
     {% for j in range(4) %}
     {% for c in OWN %}
@@ -83,7 +83,7 @@ fn kernel(group: u32, local: u32) {
     if (lane < ROWS) {
       var dots = vec4f();
       {% for i in range(LANES) %}
-      dots += shares[lane][team * {{ LANES }}u + {{ i }}u];
+      dots += shares[lane][key_group * {{ LANES }}u + {{ i }}u];
       {% endfor %}
       let scores = hide_others(visible, key, scores_of(job.batch, row, key, dots));
       let before = largest;
@@ -91,33 +91,33 @@ fn kernel(group: u32, local: u32) {
       let shrink = exp(before - largest);
       let four = exp(scores - largest);
       total = total * shrink + sum4(four);
-      weights[lane][team] = four;
-      states[lane][team] = vec2f(shrink);
+      weights[lane][key_group] = four;
+      states[lane][key_group] = vec2f(shrink);
     }
     workgroupBarrier();
 
     {% for r in range(ROWS) %}
     {% for c in OWN %}
-    sums{{ r }}_{{ c }} = add_product(sums{{ r }}_{{ c }} * states[{{ r }}][team].x, values{{ c }}, weights[{{ r }}][team]);
+    sums{{ r }}_{{ c }} = add_product(sums{{ r }}_{{ c }} * states[{{ r }}][key_group].x, values{{ c }}, weights[{{ r }}][key_group]);
     {% endfor %}
     {% endfor %}
   }
 
   {% for r in range(ROWS) %}
   {% for c in OWN %}
-  shares[{{ r }}][team * {{ LANES * VEC4S }}u + {{ c * LANES }}u + lane] = sums{{ r }}_{{ c }};
+  shares[{{ r }}][key_group * {{ LANES * VEC4S }}u + {{ c * LANES }}u + lane] = sums{{ r }}_{{ c }};
   {% endfor %}
   {% endfor %}
   workgroupBarrier();
-  if (lane < ROWS) { states[lane][team] = vec2f(largest, total); }
+  if (lane < ROWS) { states[lane][key_group] = vec2f(largest, total); }
   workgroupBarrier();
 
   for (var item = local; item < {{ ROWS * LANES * VEC4S }}u; item += THREADS) {
     let r = item / {{ LANES * VEC4S }}u;
     let column = item % {{ LANES * VEC4S }}u;
     var keys = no_keys();
-    for (var t = 0u; t < {{ TEAMS }}u; t++) { keys.largest = max(keys.largest, states[r][t].x); }
-    for (var t = 0u; t < {{ TEAMS }}u; t++) {
+    for (var t = 0u; t < {{ KEY_GROUPS }}u; t++) { keys.largest = max(keys.largest, states[r][t].x); }
+    for (var t = 0u; t < {{ KEY_GROUPS }}u; t++) {
       let share = exp(states[r][t].x - keys.largest);
       keys.sums += shares[r][t * {{ LANES * VEC4S }}u + column] * share;
       keys.total += states[r][t].y * share;
@@ -126,7 +126,7 @@ fn kernel(group: u32, local: u32) {
   }
   {% if APPEND %}
 
-  if (team == 0u && job.first_row == 0u && job.split == 0u) {
+  if (key_group == 0u && job.first_row == 0u && job.split == 0u) {
     {% for c in OWN %}
     if (feature{{ c }} < u.features) {
       store4_k(k_at(job, newest) + feature{{ c }}, new_k{{ c }});

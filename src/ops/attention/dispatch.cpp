@@ -101,7 +101,7 @@ void add_merge(Planner& planner, const Attention& a, const Slot& partials, Int s
 }
 
 void add_scores(Planner& planner, Attention a, const ScoresOutput& output) {
-  using enum ScoresOutput::Step;
+  using enum ScoresOutput::After;
   if (output.step == product) a.softcap = 0;
   if (output.step < masks) {
     a.masks.clear();

@@ -132,8 +132,8 @@ std::vector<TensorType> infer_group_query(const Call& call) {
   return wanted_outputs(call, outputs);
 }
 
-ScoresOutput::Step shown_step(const Call& call) {
-  return call.integer("qk_output") == 1 ? ScoresOutput::Step::masks : ScoresOutput::Step::softmax;
+ScoresOutput::After shown_step(const Call& call) {
+  return call.integer("qk_output") == 1 ? ScoresOutput::After::masks : ScoresOutput::After::softmax;
 }
 
 Attention lower_group_query(Planner& planner) {

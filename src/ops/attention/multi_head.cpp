@@ -109,7 +109,7 @@ Attention lower_multi_head(Planner& planner) {
   a.cache = present_cache(planner, a);
   lower_padding(planner, kPadding, a);
   if (call.outputs.size() > 3) {
-    a.scores = {.step = ScoresOutput::Step::masks,
+    a.scores = {.step = ScoresOutput::After::masks,
                 .slot = planner.output(3),
                 .hidden = std::numeric_limits<float>::lowest()};
   }
@@ -142,7 +142,7 @@ void multi_head_reference(const Call& call, Arrays inputs, std::span<Array> outp
                   .v = after(array_named(call, inputs, "past_value"), earlier_keys(sizes),
                              given(2, sizes.value_features)),
                   .scores = outputs.size() > 3 ? &outputs[3] : nullptr,
-                  .step = ScoresOutput::Step::masks,
+                  .step = ScoresOutput::After::masks,
                   .hidden = std::numeric_limits<float>::lowest()};
   formula_padding(call, inputs, kPadding, formula);
   const auto store_present = [&](std::size_t output, std::string_view past, const HeadAt& heads,

@@ -85,8 +85,8 @@ std::vector<TensorType> infer_onnx(const Call& call) {
              {dtype, sizes.scores()}});
 }
 
-ScoresOutput::Step output_mode(const Call& call) {
-  return static_cast<ScoresOutput::Step>(call.integer("qk_matmul_output_mode"));
+ScoresOutput::After output_mode(const Call& call) {
+  return static_cast<ScoresOutput::After>(call.integer("qk_matmul_output_mode"));
 }
 
 Attention lower_onnx(Planner& planner) {

@@ -13,7 +13,7 @@ namespace {
 constexpr Int kMostDecodeRows = 8;
 /// The vec4s of a head that one of its threads takes.
 constexpr Int kDecodeVec4s = 2;
-/// With 256, merging the teams takes longer: 2,048 keys took 9.6 µs on an H200, against 9.2.
+/// With 256, merging the key groups takes longer: 2,048 keys took 9.6 µs on an H200, against 9.2.
 constexpr Int kDecodeThreads = 128;
 /// A tile takes about 0.7 µs there, and the dispatch that merges splits about 2.5.
 constexpr Int kMostUnsplitTiles = 4;
@@ -29,12 +29,12 @@ bool fits(const Tile& tile, const Limits& limits) {
 }
 
 Tile decode_tile(Int rows, Int lanes, Int threads) {
-  const Int teams = threads / lanes;
+  const Int key_groups = threads / lanes;
   return {.rows = rows,
-          .keys = 4 * teams,
+          .keys = 4 * key_groups,
           .threads = threads,
-          .workgroup_bytes = 16 * rows * (threads * kDecodeVec4s + teams + 2) +
-                             round_up(8 * rows * (teams + 1), 16)};
+          .workgroup_bytes = 16 * rows * (threads * kDecodeVec4s + key_groups + 2) +
+                             round_up(8 * rows * (key_groups + 1), 16)};
 }
 
 /// Whether decode.wgsl can prepare the call's one new position itself, and has the bindings to.

@@ -20,8 +20,8 @@ struct Memory {
 };
 
 Head attend_one(const Formula& f, const Memory& memory, Pair pair) {
-  using enum ScoresOutput::Step;
-  const auto show = [&](ScoresOutput::Step step, double value) {
+  using enum ScoresOutput::After;
+  const auto show = [&](ScoresOutput::After step, double value) {
     if (f.scores == nullptr || f.step != step) return;
     f.scores->set_real(place_in(f.scores->shape(), {pair.batch, pair.head, pair.query, pair.key}),
                        value);

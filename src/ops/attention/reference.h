@@ -51,7 +51,7 @@ struct Formula {
   bool guarded = false;
   /// Where `scores` is not null, it gets them after this step.
   Array* scores = nullptr;
-  ScoresOutput::Step step = ScoresOutput::Step::product;
+  ScoresOutput::After step = ScoresOutput::After::product;
   double hidden = kMinusInfinity;
 };
 
