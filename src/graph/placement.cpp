@@ -108,8 +108,9 @@ Int host_limit(const Node& node, const Infos& infos, const std::vector<Need>& ne
     float64 = float64 || infos[operand].type.dtype == DType::float64;
   }
   if (need == Need::required || float64) return kMaxShapeElements;
-  // What grows with the sizes, such as a mask, would cost the host more in every run.
-  return steady || need == Need::wanted ? kMaxHostValues : -1;
+  // What grows with the sizes, such as a mask, would cost the host more in every run. A slice
+  // is no larger than its source.
+  return steady || node.is("Slice") || need == Need::wanted ? kMaxHostValues : -1;
 }
 
 }  // namespace
