@@ -1,6 +1,6 @@
 // Flash decoding, for few rows. LANES threads make a key group, which takes four keys of a tile
-// straight from storage into registers, each thread a few features of them, and uses them for all rows. Every
-// key group runs a softmax of its own, so key groups meet only at the end.
+// straight from storage into registers, each thread a few features of them, and uses them for all
+// rows. Every key group runs a softmax of its own, so they meet only at the end.
 // With APPEND, the workgroup also prepares the one new query, key and value, and writes the cache.
 {% include "attention/job.wgsl" %}
 {% set KEY_GROUPS = THREADS // LANES %}
