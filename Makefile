@@ -50,6 +50,9 @@ test-command: test-programs adapter .deps/python/test
 # Drivers stay loaded, so that a leak of theirs can be told from one of ours.
 test-sanitized: export VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING = 1
 test-sanitized: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/driver_leaks.txt:print_suppressions=0
+# Up to GCC 13, that interceptor now and then misreads the thread-local storage of a loaded library,
+# and the leak check then crashes.
+test-sanitized: export ASAN_OPTIONS = intercept_tls_get_addr=0
 test-sanitized: adapter .deps/python/test
 	$(CONFIGURE) -B $(SANITIZED) -DWGK_BUILD_TESTS=ON -DWGK_SANITIZE=address,undefined \
 	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1 -D_GLIBCXX_ASSERTIONS"
