@@ -125,8 +125,9 @@ test('bad input is refused by name, and the device goes on', async () => {
 test('a repeated call is enqueued within 30 µs', async (t) => {
   const a = gpu.upload(new Float32Array(64), [8, 8]);
   const times = [];
-  // The best round counts, since other programs share the processor.
-  for (let round = 0; round < 40; round++) {
+  // The best round counts, since other programs share the processor. V8 takes about a hundred
+  // rounds to optimise the WebAssembly.
+  for (let round = 0; round < 400; round++) {
     const start = performance.now();
     for (let call = 0; call < 128; call++) gpu.gemm(a, a, { transB: true }).dispose();
     times.push(((performance.now() - start) * 1000) / 128);
