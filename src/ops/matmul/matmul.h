@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/op.h"
+#include "core/plan.h"
 
 namespace wgk::matmul {
 
