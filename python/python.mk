@@ -6,8 +6,10 @@ WITH_PACKAGE = env PYTHONPATH=$(SITE):$(PACKAGES) WGK_BUILD=$(abspath $(BUILD))
 HAS_PYTHON_HEADERS = $(PYTHON) -c 'import sysconfig as s; open(s.get_path("include") + "/Python.h")'
 PYTHON_OPTIONS = -DWGK_BUILD_PYTHON=$$($(HAS_PYTHON_HEADERS) 2>/dev/null && echo ON || echo OFF) \
   -DPython_EXECUTABLE=$$(command -v $(PYTHON)) -Dnanobind_DIR=$(PACKAGES)/nanobind/cmake
+TEST_PACKAGE = WGK_CHAT_PACKAGES=$(CURDIR)/.deps/python/chat WGK_TUNING=off $(ON_ADAPTER) \
+  $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs
 
-.PHONY: package test-python lint-python support-table functions
+.PHONY: package test-python test-models tested-models lint-python support-table functions
 
 test: test-python
 lint: lint-python
@@ -22,7 +24,17 @@ package: test-programs
 
 # transformers needs an older tokenizers than the other tests have, so `wgk chat` gets its own.
 test-python: package adapter .deps/python/chat
-	WGK_CHAT_PACKAGES=$(CURDIR)/.deps/python/chat WGK_TUNING=off $(ON_ADAPTER) $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs python/tests
+	$(TEST_PACKAGE) python/tests --ignore python/tests/published
+
+test-models: package adapter .deps/python/chat .deps/exporters
+	$(TEST_PACKAGE) python/tests/published $(MODEL_OPTIONS)
+
+tested-models: MODEL_OPTIONS = --write-page
+tested-models: test-models
+
+.deps/exporters: scripts/exporters.yml
+	rm -rf $@ .deps/exports
+	micromamba create --yes --quiet --no-pyc --prefix $(CURDIR)/$@ --file $< || { rm -rf $@; exit 1; }
 
 lint-python: package .deps/python/lint
 	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py tools/*.py \

@@ -45,5 +45,13 @@ def agree(devices, model, *feeds, tolerance=1e-5):
     return loaded
 
 
+def relative_error(found, expected):
+    """The largest difference, over the largest expected value. A NaN counts as infinite."""
+    found = np.asarray(found)
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    error = np.abs(found.astype(float) - expected).max() / np.abs(expected).max()
+    return float(np.nan_to_num(error, nan=np.inf))
+
+
 def noise(*shape, dtype=np.float32):
     return np.random.default_rng([*shape, 7]).standard_normal(shape).astype(dtype)

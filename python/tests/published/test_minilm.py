@@ -1,17 +1,16 @@
-"""Models from Hugging Face, against ONNX Runtime on the CPU."""
+"""all-MiniLM-L6-v2 as it is published, against ONNX Runtime on the CPU."""
 
 import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
 
-import gpt2
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
 from huggingface_hub import hf_hub_download
-from safetensors.numpy import load_file
+from judge import relative_error
 from tokenizers import Padding, Tokenizer, Truncation
 
 import wgk
@@ -38,21 +37,16 @@ def tokenized(sentences, longest):
     return {name: np.array([getattr(row, key) for row in rows]) for name, key in fields.items()}
 
 
-def least_cosine(a, b):
-    a, b = np.asarray(a).astype(float), b.astype(float)
-    assert a.shape == b.shape
-    return ((a * b).sum(-1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)).min()
-
-
-def test_minilm_matches_for_every_token(gpu, minilm):
+def test_minilm_matches_for_every_token(gpu, minilm, tested):
     model, oracle = wgk.Model(minilm, device=gpu), onnxruntime.InferenceSession(minilm)
     batches = [(SENTENCES[:1], 128), (SENTENCES[:4], 128), (SENTENCES[4:], 128), (SENTENCES * 2, 9)]
+    errors = []
     # The first again, now that larger ones have moved its buffers.
     for sentences, longest in [*batches, (SENTENCES[3:], 150), batches[0]]:
         inputs = tokenized(sentences, longest)
-        cosine = least_cosine(model.run(inputs)["last_hidden_state"], oracle.run(None, inputs)[0])
-        print(inputs["input_ids"].shape, cosine)
-        assert cosine >= 0.9999
+        found = model.run(inputs)["last_hidden_state"]
+        errors.append(relative_error(found, oracle.run(None, inputs)[0]))
+    tested(MINILM, "`model.onnx`", max(errors), 1e-4)
 
 
 def test_minilm_is_fused(gpu, minilm):
@@ -96,26 +90,3 @@ def test_the_search_example_ranks_by_meaning():
         0
     ]
     assert "dough" in best
-
-
-def test_distilgpt2_continues_a_text_from_external_data(gpu, tmp_path):
-    repository, path = "distilbert/distilgpt2", tmp_path / "model.onnx"
-    graph = gpt2.build(load_file(hf_hub_download(repository, "model.safetensors")))
-    onnx.save(graph, path, save_as_external_data=True)
-    model, oracle = wgk.Model(path, device=gpu), onnxruntime.InferenceSession(path)
-    tokenizer = Tokenizer.from_file(hf_hub_download(repository, "tokenizer.json")).compile()
-
-    ids = np.array([tokenizer.encode("The president of the United").ids])
-    caches = range(2 * gpt2.LAYERS)
-    ours = theirs = [np.zeros((1, gpt2.HEADS, 0, gpt2.FEATURES), np.float32) for _ in caches]
-    words = []
-    for _ in range(3):
-        found = model.run({"input_ids": ids} | {f"past_{i}": ours[i] for i in caches})
-        expected, *theirs = oracle.run(
-            None, {"input_ids": ids} | {f"past_{i}": theirs[i] for i in caches}
-        )
-        ours, logits = [found[f"present_{i}"] for i in caches], np.asarray(found["logits"])
-        np.testing.assert_allclose(logits, expected, rtol=0, atol=2e-3)
-        ids = logits[:, -1:].argmax(-1)
-        words.append(tokenizer.decode(ids[0].tolist()))
-    assert words[0] == " States"
