@@ -45,7 +45,9 @@ inline Capabilities large_card() {
           .f16 = true,
           .subgroups = true,
           .subgroup_size = 32,
-          .matrix = MatrixShape{.m = 16, .n = 16, .k = 16}};
+          .packed_dot = true,
+          .matrix = MatrixShape{.m = 16, .n = 16, .k = 16},
+          .int8_matrix = MatrixShape{.m = 16, .n = 16, .k = 32}};
 }
 
 inline Call call_on_types(std::string_view op, const std::vector<TensorType>& inputs,

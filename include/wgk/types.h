@@ -26,6 +26,11 @@ enum class DType : std::uint8_t {
   uint32,
   uint64,
   boolean,
+  /// These four take a byte for each element, as in NumPy's ml_dtypes. Only its low bits are read.
+  int4,
+  uint4,
+  int2,
+  uint2,
 };
 
 /// The name that NumPy and case files use: "float32", "bool".

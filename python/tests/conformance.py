@@ -27,7 +27,7 @@ EXPANDED = {
     "SwiGLU",
 }
 KNOWN = {*OPS, *CONTROL, *PACKING, *EXPANDED}
-DTYPES = set(OPS["Concat"].dtypes)
+DTYPES = set(OPS["Cast"].dtypes)
 ONNX_NAMES = {"float": "float32", "double": "float64"}
 FIRST_OPSET = 7
 MISSING_OP = "an operator that wgk lacks"
@@ -91,7 +91,7 @@ def obstacle(test):
     }
     for name in types.values():
         if name not in DTYPES:
-            return "8-, 4- or 2-bit types" if name[-1].isdigit() or "float" in name else name
+            return "floats of 8, 6 or 4 bits" if name[-1].isdigit() or "float" in name else name
     for node in nodes:
         first = types.get(node.input[0]) if node.input else None
         if first in DTYPES - set(dtypes_of(node.op_type)) and node.op_type != "ConstantOfShape":

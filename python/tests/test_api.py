@@ -52,6 +52,7 @@ def test_calls_chain_on_the_device(gpu):
         np.array([2**64 - 1], np.uint64),
         np.array([0.1]),
         A.astype(ml_dtypes.bfloat16),
+        np.array([-8, -1, 7]).astype(ml_dtypes.int4),
     ],
     ids=lambda array: f"{array.dtype}{array.shape}",
 )

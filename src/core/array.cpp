@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/dtype.h"
 #include "core/text.h"
 
 namespace wgk {
@@ -35,6 +36,12 @@ Int wrap_to_integer(double value) {
   if (!std::isfinite(value)) return 0;
   const auto magnitude = static_cast<std::uint64_t>(std::fmod(std::fabs(value), 0x1p64));
   return static_cast<Int>(value < 0 ? 0 - magnitude : magnitude);
+}
+
+/// The value of a sub-byte dtype that has these low bits.
+Int wrapped(Int bits, DType dtype) {
+  const auto from_lowest = static_cast<std::uint64_t>(bits) - std::uint64_t(lowest(dtype));
+  return lowest(dtype) + static_cast<Int>(from_lowest % (1U << bits_of(dtype)));
 }
 
 }  // namespace
@@ -86,6 +93,7 @@ Int Array::integer(Int index) const {
     if (dtype() == signed_dtype) return load<Signed>(bytes_, index);
     return load<std::make_unsigned_t<Signed>>(bytes_, index);
   };
+  if (dtype() > DType::boolean) return wrapped(load<std::uint8_t>(bytes_, index), dtype());
   if (element_size_ == 1) return either(DType::int8, std::int8_t{});
   if (element_size_ == 2) return either(DType::int16, std::int16_t{});
   if (element_size_ == 4) return either(DType::int32, std::int32_t{});
@@ -115,6 +123,7 @@ void Array::set_real(Int index, double value) {
 }
 
 void Array::set_integer(Int index, Int value) {
+  if (dtype() > DType::boolean) value = wrapped(value, dtype());
   std::memcpy(&bytes_[static_cast<std::size_t>(index * element_size_)], &value,
               static_cast<std::size_t>(element_size_));
 }

@@ -26,6 +26,12 @@ constexpr std::array<LimitField, 6> kLimitFields{{
 }};
 
 constexpr std::string_view kMatrixFeature = "subgroup-matrix";
+constexpr std::string_view kPackedDot = "packed_4x8_integer_dot_product";
+
+Int volume(const MatrixShape& shape) { return shape.m * shape.n * shape.k; }
+
+/// Tiles are staged in runs of 8 halves, and the smallest is 16 on a side.
+bool fits_tiles(Int side) { return side == 8 || side == 16; }
 
 void set_limit(Limits& limits, std::string_view pair) {
   const std::string_view name = pair.substr(0, pair.find('='));
@@ -73,15 +79,23 @@ void choose_matrix_shape(Capabilities& device, std::span<const MatrixShape> shap
     device.no_matrix_reason = "they need shader-f16, and subgroups of one fixed size";
     return;
   }
-  const auto volume = [](const MatrixShape& shape) { return shape.m * shape.n * shape.k; };
   for (const MatrixShape& shape : shapes) {
-    // Tiles are staged in runs of 8 halves, and the smallest is 16 on a side.
-    const auto fits = [](Int side) { return side == 8 || side == 16; };
-    if (!fits(shape.m) || !fits(shape.n) || !fits(shape.k)) continue;
+    if (!fits_tiles(shape.m) || !fits_tiles(shape.n) || !fits_tiles(shape.k)) continue;
     if (!device.matrix || volume(shape) > volume(*device.matrix)) device.matrix = shape;
   }
   device.no_matrix_reason =
       device.matrix ? "" : "the adapter lists no float16 matrix size with float32 accumulation";
+}
+
+void choose_int8_matrix_shape(Capabilities& device, std::span<const MatrixShape> shapes) {
+  std::optional<MatrixShape>& best = device.int8_matrix;
+  best.reset();
+  if (!device.matrix) return;
+  for (const MatrixShape& shape : shapes) {
+    // Along K, tiles are staged in runs of 16 bytes.
+    if (!fits_tiles(shape.m) || !fits_tiles(shape.n) || (shape.k != 16 && shape.k != 32)) continue;
+    if (!best || volume(shape) > volume(*best)) best = shape;
+  }
 }
 
 Limits parse_limits(std::string_view spec) {
@@ -109,16 +123,21 @@ Capabilities restricted(Capabilities device, const Restrictions& restrictions) {
       device.timestamps = false;
       continue;
     }
+    if (feature == kPackedDot) {
+      device.packed_dot = false;
+      continue;
+    }
     if (feature == "shader-f16") {
       device.f16 = false;
     } else if (feature == "subgroups") {
       device.subgroups = false;
     } else if (!feature.ends_with(kMatrixFeature)) {
-      refuse("unknown feature \"{}\"; expected shader-f16, subgroups, timestamp-query or {}",
-             feature, kMatrixFeature);
+      refuse("unknown feature \"{}\"; expected shader-f16, subgroups, timestamp-query, {} or {}",
+             feature, kMatrixFeature, kPackedDot);
     }
     if (device.matrix) device.no_matrix_reason = text("{} is turned off", feature);
     device.matrix.reset();
+    device.int8_matrix.reset();
   }
   return device;
 }

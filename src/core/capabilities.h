@@ -19,7 +19,7 @@ struct Limits {
   Int groups_per_dimension = 65535;
 };
 
-/// One float16 multiply with float32 accumulation that a subgroup can do at once.
+/// One matrix multiply that a subgroup can do at once.
 struct MatrixShape {
   Int m = 0;
   Int n = 0;
@@ -46,8 +46,13 @@ struct Capabilities {
   bool subgroups_need_enable = true;
   /// 0 where it is not reported, or varies between shaders.
   Int subgroup_size = 0;
+  /// WGSL has dot4I8Packed. It is an extension of the language, so not among `features`.
+  bool packed_dot = false;
 
+  /// From float16 to float32.
   std::optional<MatrixShape> matrix;
+  /// From int8 to int32. Only beside `matrix`.
+  std::optional<MatrixShape> int8_matrix;
   /// Where `matrix` is empty: why, and what would help.
   std::string no_matrix_reason;
 
@@ -58,6 +63,8 @@ struct Capabilities {
 
 /// Takes the largest of the adapter's float16-to-float32 `shapes` that the kernels can use.
 void choose_matrix_shape(Capabilities& device, std::span<const MatrixShape> shapes);
+/// The same for its int8-to-int32 shapes, once `matrix` is chosen.
+void choose_int8_matrix_shape(Capabilities& device, std::span<const MatrixShape> shapes);
 
 /// Makes a device look smaller than it is, to test what smaller devices will run.
 struct Restrictions {

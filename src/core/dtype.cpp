@@ -13,23 +13,35 @@ namespace {
 
 struct Traits {
   std::string_view name;
-  std::size_t size;
+  std::size_t bits;
+  /// In ONNX's TensorProto.DataType.
+  std::int64_t number;
 };
 
 // In the order of DType.
-constexpr std::array<Traits, 13> kTraits{{{"float16", 2},
-                                          {"float32", 4},
-                                          {"float64", 8},
-                                          {"bfloat16", 2},
-                                          {"int8", 1},
-                                          {"int16", 2},
-                                          {"int32", 4},
-                                          {"int64", 8},
-                                          {"uint8", 1},
-                                          {"uint16", 2},
-                                          {"uint32", 4},
-                                          {"uint64", 8},
-                                          {"bool", 1}}};
+constexpr std::array<Traits, 17> kTraits{{{"float16", 16, 10},
+                                          {"float32", 32, 1},
+                                          {"float64", 64, 11},
+                                          {"bfloat16", 16, 16},
+                                          {"int8", 8, 3},
+                                          {"int16", 16, 5},
+                                          {"int32", 32, 6},
+                                          {"int64", 64, 7},
+                                          {"uint8", 8, 2},
+                                          {"uint16", 16, 4},
+                                          {"uint32", 32, 12},
+                                          {"uint64", 64, 13},
+                                          {"bool", 8, 9},
+                                          {"int4", 4, 22},
+                                          {"uint4", 4, 21},
+                                          {"int2", 2, 26},
+                                          {"uint2", 2, 25}}};
+
+std::vector<DType> dtypes_up_to(DType last) {
+  std::vector<DType> dtypes(static_cast<std::size_t>(last) + 1);
+  for (std::size_t i = 0; i < dtypes.size(); ++i) dtypes[i] = static_cast<DType>(i);
+  return dtypes;
+}
 
 const Traits& traits(DType dtype) {
   const auto index = static_cast<std::size_t>(dtype);
@@ -40,37 +52,46 @@ const Traits& traits(DType dtype) {
 }  // namespace
 
 std::string_view name_of(DType dtype) { return traits(dtype).name; }
-std::size_t size_of(DType dtype) { return traits(dtype).size; }
+std::size_t size_of(DType dtype) { return (traits(dtype).bits + 7) / 8; }
+std::size_t bits_of(DType dtype) { return traits(dtype).bits; }
 
 const std::vector<DType>& all_dtypes() {
-  static const std::vector<DType> all = [] {
-    std::vector<DType> dtypes(kTraits.size());
-    for (std::size_t i = 0; i < dtypes.size(); ++i) dtypes[i] = static_cast<DType>(i);
-    return dtypes;
-  }();
+  static const std::vector<DType> all = dtypes_up_to(DType::boolean);
+  return all;
+}
+
+const std::vector<DType>& dtypes_of_any_width() {
+  static const std::vector<DType> all = dtypes_up_to(DType::uint2);
   return all;
 }
 
 DType parse_dtype(std::string_view name) {
-  for (const DType dtype : all_dtypes()) {
+  for (const DType dtype : dtypes_of_any_width()) {
     if (name_of(dtype) == name) return dtype;
   }
-  refuse("unknown dtype \"{}\"; expected one of {}", name, join(all_dtypes()));
+  refuse("unknown dtype \"{}\"; expected one of {}", name, join(dtypes_of_any_width()));
 }
 
 DType dtype_from_onnx(std::int64_t number) {
-  // In the order of DType.
-  constexpr std::array<std::int64_t, 13> kNumbers{10, 1, 11, 16, 3, 5, 6, 7, 2, 4, 12, 13, 9};
-  const auto found = std::ranges::find(kNumbers, number) - kNumbers.begin();
-  if (found == std::ssize(kNumbers)) {
-    fail(ErrorKind::unsupported, "ONNX data type {} is not supported; expected one of {}", number,
-         join(all_dtypes()));
+  for (const DType dtype : dtypes_of_any_width()) {
+    if (traits(dtype).number == number) return dtype;
   }
-  return static_cast<DType>(found);
+  fail(ErrorKind::unsupported, "ONNX data type {} is not supported; expected one of {}", number,
+       join(dtypes_of_any_width()));
 }
 
 bool is_float(DType dtype) { return dtype <= DType::bfloat16; }
-bool is_signed_integer(DType dtype) { return dtype >= DType::int8 && dtype <= DType::int64; }
+
+bool is_signed_integer(DType dtype) {
+  using enum DType;
+  return (dtype >= int8 && dtype <= int64) || dtype == int4 || dtype == int2;
+}
+
+std::int64_t lowest(DType dtype) { return is_signed_integer(dtype) ? -highest(dtype) - 1 : 0; }
+
+std::int64_t highest(DType dtype) {
+  return (std::int64_t{1} << (bits_of(dtype) - (is_signed_integer(dtype) ? 1 : 0))) - 1;
+}
 
 DType bits_dtype(std::size_t bytes) {
   return static_cast<DType>(static_cast<int>(DType::uint8) + std::countr_zero(bytes));

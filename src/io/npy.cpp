@@ -15,7 +15,7 @@ constexpr std::size_t kMaxHeaderBytes = 64 * kKiB;
 
 /// "f4" for float32. Empty for a dtype that NumPy lacks.
 std::string type_code(DType dtype) {
-  if (dtype == DType::bfloat16) return "";
+  if (dtype == DType::bfloat16 || is_sub_byte(dtype)) return "";
   if (dtype == DType::boolean) return "b1";
   return text("{}{}", name_of(dtype)[0], size_of(dtype));
 }

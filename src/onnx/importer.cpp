@@ -180,7 +180,7 @@ class Importer {
     node.operands.push_back(count);
   }
 
-  /// wgk has no 4-bit dtypes, so this node reads such weights as bytes. Any other is still refused.
+  /// This node reads 4-bit weights as the file packs them, in half the memory.
   void pack_four_bits(Node& node, Body& body) {
     constexpr std::size_t kZeroPoints = 3;
     const auto bytes_of = [&](std::size_t operand) -> std::optional<Weight> {

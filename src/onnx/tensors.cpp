@@ -80,6 +80,24 @@ Array inline_tensor(Message tensor, const TensorType& type) {
 constexpr Int kUint4 = 21;
 constexpr Int kInt4 = 22;
 
+/// ONNX packs elements of 4 and 2 bits, the first in a byte's low bits.
+TensorType packed_type(const TensorType& type) {
+  if (!is_sub_byte(type.dtype)) return type;
+  return {.dtype = is_signed_integer(type.dtype) ? DType::int8 : DType::uint8,
+          .shape = {ceil_div(type.size(), static_cast<Int>(8 / bits_of(type.dtype)))}};
+}
+
+Array unpacked(Array bytes, const TensorType& type) {
+  if (!is_sub_byte(type.dtype)) return bytes;
+  const auto bits = static_cast<Int>(bits_of(type.dtype));
+  Array array(type);
+  for (Int i = 0; i < array.size(); ++i) {
+    const auto byte = static_cast<std::uint8_t>(bytes.integer(i * bits / 8));
+    array.set_integer(i, byte >> static_cast<unsigned>(i * bits % 8));
+  }
+  return array;
+}
+
 Shape checked_shape(Message sizes, unsigned sizes_tag) {
   Shape shape;
   Field::each(sizes, [&](unsigned tag, Field& field) {
@@ -124,20 +142,17 @@ std::optional<Shape> StoredTensor::four_bit_shape() const {
 }
 
 TensorType StoredTensor::type() const {
-  if (as_bytes) {
-    return {.dtype = integer_at(message, 2) == kInt4 ? DType::int8 : DType::uint8,
-            .shape = {ceil_div(count(checked_shape(message, 1)), 2)}};
-  }
+  if (as_bytes) return packed_type(checked_type(message, message, 1));
   return sparse ? checked_type(bytes_at(message, 1), message, 3)
                 : checked_type(message, message, 1);
 }
 
 std::optional<Extent> StoredTensor::extent() const {
   if (sparse) return std::nullopt;
-  if (integer_at(message, 14) == 1) return external_extent(message, type());
+  if (integer_at(message, 14) == 1) return external_extent(message, packed_type(type()));
   const std::optional<Int> offset = integer_at(message, kPayloadOffsetTag);
   if (!offset) return std::nullopt;
-  check_length(integer_at(message, kPayloadBytesTag).value_or(0), type());
+  check_length(integer_at(message, kPayloadBytesTag).value_or(0), packed_type(type()));
   return Extent{.offset = *offset};
 }
 
@@ -147,13 +162,15 @@ Array StoredTensor::read(const DataSource& source) const {
                      StoredTensor{bytes_at(message, 2)}.read(source));
   }
   const std::optional<Extent> apart = extent();
-  if (!apart) return inline_tensor(message, type());
-  return within(apart->description(), [&] { return source.read(*apart, type()); });
+  const TensorType stored = packed_type(type());
+  if (!apart) return unpacked(inline_tensor(message, stored), type());
+  return unpacked(within(apart->description(), [&] { return source.read(*apart, stored); }),
+                  type());
 }
 
 Value StoredTensor::upload(const DataSource& source, Engine& engine) const {
   const std::optional<Extent> apart = extent();
-  if (!apart || !source.upload) return engine.keep(read(source));
+  if (!apart || !source.upload || is_sub_byte(type().dtype)) return engine.keep(read(source));
   return within(apart->description(), [&] { return source.upload(*apart, type()); });
 }
 

@@ -102,6 +102,7 @@ bool Kernel::add_tensor(const Binding& binding, const Capabilities& device) {
                                    {"SEGMENT_LENGTH", count == 1 ? 0 : each / storage.bytes},
                                    {"STORAGE", storage.type},
                                    {"SIZE", static_cast<Int>(size_of(binding.slot.dtype))},
+                                   {"BITS", static_cast<Int>(bits_of(binding.slot.dtype))},
                                    {"TYPE", element_type(binding.slot.dtype)},
                                    {"WRITES", binding.writes},
                                    {"READS", !binding.writes || binding.updates},
@@ -148,6 +149,7 @@ std::string matrix_trial_wgsl(const Capabilities& device) {
 
 void fail_matrix_trial(Capabilities& device) {
   device.matrix.reset();
+  device.int8_matrix.reset();
   device.no_matrix_reason = "this Dawn spells subgroup matrices another way; use a newer one";
 }
 

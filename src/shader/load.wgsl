@@ -23,7 +23,7 @@ fn element_{{ X }}(i: u32) -> {{ TYPE }} {
   return unpack2x16float(storage_{{ X }}(i / 2u) >> ((i & 1u) * 16u)).x;
   {% else %}
   let word = bitcast<{{ TYPE }}>(storage_{{ X }}(i / {{ PER_WORD }}u));
-  return extractBits(word, i % {{ PER_WORD }}u * {{ SIZE * 8 }}u, {{ SIZE * 8 }}u);
+  return extractBits(word, i % {{ PER_WORD }}u * {{ SIZE * 8 }}u, {{ BITS }}u);
   {% endif %}
 }
 
@@ -75,7 +75,7 @@ fn decode4_{{ X }}(fetched: Fetched_{{ X }}) -> Vec4_{{ X }} {
   {% elif SIZE == 2 %}
   return bitcast<Vec4_{{ X }}>(words.xxyy << vec4u(16u, 0u, 16u, 0u)) >> vec4u(16u);
   {% else %}
-  return bitcast<Vec4_{{ X }}>(words.xxxx << vec4u(24u, 16u, 8u, 0u)) >> vec4u(24u);
+  return bitcast<Vec4_{{ X }}>(words.xxxx << ({{ 32 - BITS }}u - vec4u(0u, 8u, 16u, 24u))) >> vec4u({{ 32 - BITS }}u);
   {% endif %}
   {% endif %}
 }

@@ -45,7 +45,7 @@ Int integer_from(const Field& value, DType dtype) {
   }
   const Int integer = json.is_string() ? digits_from<Int>(value) : value.integer();
   if (dtype == DType::int64) return integer;
-  const std::size_t bits = dtype == DType::boolean ? 1 : 8 * size_of(dtype);
+  const std::size_t bits = dtype == DType::boolean ? 1 : bits_of(dtype);
   const Int values = Int{1} << std::min<std::size_t>(bits, 62);
   const Int least = is_signed_integer(dtype) ? -values / 2 : 0;
   if (integer < least || integer >= least + values) value.unexpected(text("a {} value", dtype));

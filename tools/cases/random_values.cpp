@@ -53,7 +53,7 @@ Array random_varied(const TensorType& type, std::uint64_t seed) {
     });
   }
   Array array = random_bit_patterns(type, seed, 0);
-  const std::uint64_t bits = 8 * size_of(type.dtype);
+  const std::uint64_t bits = bits_of(type.dtype);
   for (Int i = 0; i < array.size() && type.dtype != DType::boolean; ++i) {
     const Int any = array.integer(i);
     const auto beside_power =

@@ -30,6 +30,8 @@ export interface Implementation {
   name: string;
   /** What to do where it finds no adapter. */
   noAdapter: string;
+  /** Whether its WGSL has dot4I8Packed. */
+  packedDot(): boolean;
   /** Throws where there is no WebGPU. */
   gpu(): Promise<GPU>;
 }
@@ -44,6 +46,7 @@ export interface Description {
   limits: Limits;
   /** 0 where it varies. */
   subgroupSize: number;
+  packedDot: boolean;
   /** Those from float16 to float32. */
   matrices: MatrixShape[];
 }
@@ -76,6 +79,7 @@ export function describe(
     features: FEATURES.filter((feature) => features.has(feature)),
     limits: limitsOf(limits),
     subgroupSize: info.subgroupMinSize === info.subgroupMaxSize ? (info.subgroupMinSize ?? 0) : 0,
+    packedDot: implementation.packedDot(),
     matrices: configs
       .filter((config) => config.componentType === 'f16' && config.resultComponentType === 'f32')
       .map(({ M, N, K }) => ({ M, N, K })),

@@ -5,6 +5,7 @@ export const browser: Implementation = {
   name: 'browser',
   noAdapter:
     'Turn on graphics acceleration and WebGPU in the browser’s settings, or update the browser and the GPU’s driver',
+  packedDot: () => navigator.gpu.wgslLanguageFeatures.has('packed_4x8_integer_dot_product'),
   gpu() {
     const { gpu } = navigator as { gpu?: GPU };
     if (gpu) return Promise.resolve(gpu);

@@ -17,6 +17,10 @@ const ARRAYS = {
   float16: Uint16Array,
   bfloat16: Uint16Array,
   bool: Uint8Array,
+  int4: Int8Array,
+  uint4: Uint8Array,
+  int2: Int8Array,
+  uint2: Uint8Array,
 };
 
 export type DType = keyof typeof ARRAYS;

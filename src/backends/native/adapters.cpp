@@ -146,6 +146,7 @@ bool describe(Adapter& found) {
       .subgroups = has(subgroups_feature(api)),
       .subgroups_need_enable = !api.is_wgpu_native(),
       .subgroup_size = info.subgroupMinSize == info.subgroupMaxSize ? info.subgroupMinSize : 0,
+      .packed_dot = true,
       .no_matrix_reason = api.is_wgpu_native() ? "wgpu-native has none"
                                                : "this adapter offers no subgroup matrices"};
   if (matrices) choose_matrix_shape(found.capabilities, matrix_shapes(configs));

@@ -47,6 +47,7 @@ Capabilities capabilities_of(const val& description) {
                       .timestamps = has("timestamp-query"),
                       .subgroups = has("subgroups"),
                       .subgroup_size = integer_of(description["subgroupSize"]),
+                      .packed_dot = description["packedDot"].as<bool>(),
                       .no_matrix_reason = "this adapter offers no subgroup matrices"};
   std::vector<MatrixShape> shapes;
   for (const val& shape : emscripten::vecFromJSArray<val>(description["matrices"])) {

@@ -9,7 +9,7 @@ namespace {
 
 /// The arguments that tell whole.wgsl and cast.wgsl an integer dtype.
 std::string width_of(DType dtype) {
-  return text("{}u, {}", 8 * size_of(dtype), is_signed_integer(dtype));
+  return text("{}u, {}", bits_of(dtype), is_signed_integer(dtype));
 }
 
 std::string widened(const std::string& element, DType dtype) {
@@ -26,6 +26,8 @@ std::string cast_form(DType from, DType to) {
   std::string exact = is_real(from) ? "exact_real($a)" : "exact_whole($a, $has_sign)";
   if (from == DType::float64) exact = "exact_float($a, 52u, 11u)";
   if (from == DType::bfloat16) exact = "exact_float($a, 7u, 8u)";
+  // ONNX's tests expect the low bits, where a wider dtype saturates.
+  if (is_sub_byte(to)) to = DType::int32;
   return is_float(to) || to == DType::boolean ? text("to_{}({})", to, exact)
                                               : text("to_whole({}, {})", exact, width_of(to));
 }

@@ -95,6 +95,7 @@ Op op_of(const Function& function) {
   for (const DType dtype : all_dtypes()) {
     if (is_taken(function.takes, dtype)) op.dtypes.push_back(dtype);
   }
+  if (op.name.starts_with("Cast")) op.dtypes = dtypes_of_any_width();
   if (!function.error) op.rounding = nullptr;
   if (op.name == "Gelu") op.also_in = kMicrosoft;
   if (std::ranges::count(kOfMicrosoft, op.name) > 0) op.domain = kMicrosoft;
@@ -112,7 +113,7 @@ Op chain_op() {
   op.outputs = {"output"};
   op.attributes = {{.name = "links", .kind = AttributeKind::string, .required = true},
                    {"constants", AttributeKind::reals, std::vector<double>{}}};
-  op.dtypes = all_dtypes();
+  op.dtypes = dtypes_of_any_width();
   op.infer = [](const Call& call) { return checked_links(call).back().call.outputs; };
   op.rounding = chain_rounding;
   op.sample = sample_chain;

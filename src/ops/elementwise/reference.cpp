@@ -24,7 +24,7 @@ Number number_at(const Array& array, Int index) {
 
 /// Rounds toward zero and saturates. NaN becomes 0.
 Int truncated(double value, DType to) {
-  const std::size_t room = 8 * size_of(to) - (is_signed_integer(to) ? 1 : 0);
+  const std::size_t room = bits_of(to) - (is_signed_integer(to) ? 1 : 0);
   const auto largest = static_cast<Int>(~std::uint64_t{0} >> (64 - room));
   const double end = std::ldexp(1, static_cast<int>(room));
   if (value >= end) return largest;
@@ -37,8 +37,8 @@ Int truncated(double value, DType to) {
 Number cast(Number value, DType from, Array& element) {
   const DType to = element.dtype();
   if (!is_float(to) && to != DType::boolean) {
-    element.set_integer(0,
-                        is_float(from) ? truncated(value.real, to) : static_cast<Int>(value.bits));
+    const DType range = is_sub_byte(to) ? DType::int32 : to;
+    element.set_integer(0, is_float(from) ? truncated(value.real, range) : Int(value.bits));
   } else if (!is_float(from) && (to == DType::float32 || to == DType::bfloat16)) {
     // Through a double, a 64-bit integer would be rounded twice.
     element.set_real(0, is_signed_integer(from) ? float(Int(value.bits)) : float(value.bits));

@@ -16,7 +16,7 @@ Attributes sample_attributes(const Op& op, Rng& rng) {
       attributes.emplace(spec.name, static_cast<double>(rng.between(1, 20)) / 10);
     }
   }
-  if (op.name == "Cast") attributes["to"] = std::string(name_of(rng.pick(all_dtypes())));
+  if (op.name == "Cast") attributes["to"] = std::string(name_of(rng.pick(op.dtypes)));
   if (op.name == "BitShift") attributes["direction"] = rng.one_in(2) ? "LEFT" : "RIGHT";
   if (op.name == "Gelu" && rng.one_in(2)) attributes["approximate"] = "tanh";
   return attributes;
@@ -55,7 +55,7 @@ Sample sample(const Op& op, Rng& rng) {
     if (op.name == "Clip" && i > 0) call.inputs.back().shape = {};
   }
   if (op.name == "Where") call.inputs[0].dtype = DType::boolean;
-  if (op.name == "CastLike") call.inputs[1].dtype = rng.pick(all_dtypes());
+  if (op.name == "CastLike") call.inputs[1].dtype = rng.pick(op.dtypes);
   // An integer's fractional powers are rounded before they are truncated, so cannot be exact.
   if (op.name == "Pow" && rng.one_in(3)) call.inputs[1].dtype = DType::int32;
   return call;

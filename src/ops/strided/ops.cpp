@@ -171,7 +171,7 @@ std::vector<Op> ops() {
   for (const Row& row : rows()) {
     Op& op = all.emplace_back(row.op);
     op.family = "strided";
-    op.dtypes = all_dtypes();
+    op.dtypes = dtypes_of_any_width();
     op.variants.push_back(runs_variant(plan_views));
   }
   return all;

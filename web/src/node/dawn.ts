@@ -22,6 +22,7 @@ export function dawn(...moreToggles: string[]): Implementation {
   return {
     name: 'Dawn',
     noAdapter: "Install the GPU's driver (on Linux, its Vulkan driver and libvulkan1)",
+    packedDot: () => true,
     gpu: () => (gpu ??= start([...TOGGLES, ...moreToggles])),
   };
 }
