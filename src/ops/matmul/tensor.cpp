@@ -69,6 +69,8 @@ std::vector<RatedTile> tiles_for(const Matmul& p, const Capabilities& device,
     if (!suits(rated.tile, p, device.kind)) continue;
     rated.tile.part_m = std::min(rated.tile.part_m, kMostMatrices * matrix.m);
     rated.tile.part_n = std::min(rated.tile.part_n, kMostMatrices * matrix.n);
+    // Compiling emulated matrices takes time that grows with the square of a step's length.
+    if (device.kind == AdapterKind::software) rated.tile.k = 2 * matrix.k;
     rated.busy_step *= step_cost;
     rated.lone_step *= step_cost;
     rated.least_step = cached ? 0 : kMemoryStepMicroseconds;
