@@ -67,7 +67,12 @@ export function assertAllPass(report, count) {
 export function launchChromium() {
   return chromium.launch({
     executablePath: join(ROOT, '.deps/chromium/run'),
-    args: ['--enable-unsafe-webgpu', '--use-webgpu-adapter=swiftshader'],
+    args: [
+      '--enable-unsafe-webgpu',
+      '--use-webgpu-adapter=swiftshader',
+      // Dawn then clears workgroup memory in a loop. SwiftShader's own way doubles its compile time.
+      '--disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension',
+    ],
   });
 }
 
