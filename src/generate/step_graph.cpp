@@ -66,6 +66,8 @@ void write_in_place(Graph& graph, ValueId last_index) {
     node.operands[kTotalLength] = kNoValue;
     node.outputs.resize(1);
     node.attributes.erase(std::string(kOutputCount));
+    // Our cache holds the whole context, so that `rewind` finds what a window has passed.
+    node.attributes.erase("sliding_window_cache");
   }
 }
 

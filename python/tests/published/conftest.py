@@ -13,6 +13,7 @@ import pytest
 sys.path.append(str(Path(__file__).parents[1] / "models"))
 ROOT = Path(__file__).parents[3]
 PAGE = ROOT / "docs/tested-models.md"
+EXPORTERS = ROOT / ".deps/exporters"
 
 
 def pytest_addoption(parser):
@@ -41,6 +42,8 @@ def tested(request):
 @pytest.fixture(scope="session")
 def exported():
     """Gives the folder that `exporters/NAME.py FOLDER` fills, and runs that only if it is new."""
+    # Otherwise a wheel loads the system's C++ library, which is too old for conda-forge's PyTorch.
+    settings = {"LD_LIBRARY_PATH": str(EXPORTERS / "lib"), "OMP_NUM_THREADS": "1"}
 
     def folder_of(name):
         script = Path(__file__).with_name("exporters") / f"{name}.py"
@@ -49,8 +52,8 @@ def exported():
         if not folder.exists():
             folder.parent.mkdir(exist_ok=True)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                command = [ROOT / ".deps/exporters/bin/python", "-I", script, f"{scratch}/export"]
-                subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+                command = [EXPORTERS / "bin/python", "-I", script, f"{scratch}/export"]
+                subprocess.run(command, check=True, env=os.environ | settings)
                 Path(scratch, "export").rename(folder)
         return folder
 
