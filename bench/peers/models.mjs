@@ -1,30 +1,28 @@
-// Usage: node models.mjs PACKAGE FOLDER, from models.py.
-// Times FOLDER/model.onnx in wgk, and prints the median in microseconds.
+// Usage: node models.mjs PACKAGE FOLDER DTYPE SIZE..., from models.py.
+// Runs FOLDER/exported.onnx in wgk from x.bin to y.bin, and prints the median time in microseconds.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 
-const MOST_RUNS = 2000;
-const [name, folder] = process.argv.slice(2);
-const { shape, inputs } = JSON.parse(readFileSync(`${folder}/inputs.json`, 'utf8'));
-const arrays = Object.entries(inputs).map(([key, list]) => [key, BigInt64Array.from(list, BigInt)]);
-const feeds = (tensor) => Object.fromEntries(arrays.map(([key, array]) => [key, tensor(array)]));
+const ARRAYS = { int64: BigInt64Array, float32: Float32Array, float16: Uint16Array };
+const [name, folder, dtype, ...sizes] = process.argv.slice(2);
+const values = new ARRAYS[dtype](new Uint8Array(readFileSync(`${folder}/x.bin`)).buffer);
 
-async function inWgk() {
-  const wgk = await import(pathToFileURL(name).href);
-  const gpu = await wgk.open();
-  const model = gpu.load(readFileSync(`${folder}/model.onnx`));
-  return async () => {
-    const tensors = feeds((array) => gpu.upload(array, shape));
-    const [output] = Object.values(model.run(tensors));
-    const values = await output.read();
-    for (const tensor of [output, ...Object.values(tensors)]) tensor.dispose();
-    return values;
-  };
+const wgk = await import(pathToFileURL(name).href);
+const gpu = await wgk.open();
+const model = gpu.load(readFileSync(`${folder}/exported.onnx`));
+
+async function run() {
+  const x = gpu.upload(values, sizes.map(Number), dtype);
+  const { y } = model.run({ x });
+  const output = await y.read();
+  x.dispose();
+  y.dispose();
+  return output;
 }
 
-async function medianMicroseconds(run) {
+async function medianMicroseconds() {
   const times = [];
-  for (const end = performance.now() + 1000; performance.now() < end && times.length < MOST_RUNS;) {
+  for (const end = performance.now() + 500; performance.now() < end;) {
     const start = performance.now();
     await run();
     times.push(1000 * (performance.now() - start));
@@ -32,9 +30,7 @@ async function medianMicroseconds(run) {
   return times.sort((a, b) => a - b)[times.length >> 1];
 }
 
-const run = await inWgk();
-writeFileSync(`${folder}/output.bin`, await run());
-await medianMicroseconds(run); // Raises the GPU's clock.
-const median = await medianMicroseconds(run);
-console.log(median.toFixed(1));
+writeFileSync(`${folder}/y.bin`, await run());
+await medianMicroseconds(); // Raises the GPU's clock.
+console.log((await medianMicroseconds()).toFixed(1));
 process.exit(0);

@@ -1,174 +1,176 @@
-"""Times a BERT-like ONNX model from host inputs to host outputs, in wgk and in ONNX Runtime.
+"""Times the models that networks.py has exported, from host inputs to host outputs.
 
-    models.py MODEL.onnx
-    models.py MODEL.onnx --strip BARE.onnx  writes the model without its weights
-
-A model without weights gets seeded ones, so a machine with no network can time the real graph.
+Each result is checked first, and each time is added to models.json as it comes.
 """
 
 from __future__ import annotations
 
 import argparse
+import functools
 import json
-import math
+import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import model_runs
 import numpy as np
-import onnx
-import onnxruntime
 import results
-from onnx import numpy_helper
-from onnxruntime.tools.onnx_model_utils import make_input_shape_fixed
-from onnxruntime.transformers.fusion_options import FusionOptions
-from onnxruntime.transformers.optimizer import optimize_model
-from ort_session import Feeds, open_session, runner
-from results import LIBRARIES, ORT, Cases
+from model_runs import Run
+from results import FALLBACK, FIRST_RUN, LIBRARIES, MODEL_CASES, NODE, ORT, TORCH, WGK
 
-import wgk
-
-LEAST_COSINE = 0.9999
-
-Run = Callable[[], Any]
+# Of the output's norm. Each is about ten times what rounding gives.
+MOST_ERROR = {"float32": 1e-4, "float16": 2e-2}
+WARM_SECONDS, TIMED_SECONDS = 0.5, 0.25
 
 
-def weights_of(model: onnx.ModelProto) -> list[onnx.TensorProto]:
-    return [
-        tensor
-        for tensor in model.graph.initializer
-        if tensor.data_type == onnx.TensorProto.FLOAT and math.prod(tensor.dims) > 1
-    ]
+class Case:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.dtype = folder.name.split("-")[-1]
+        values = np.load(folder / "values.npz")
+        self.x, self.expected = values["x"], values["y"]
+        self.output = np.empty((len(self.x), *self.expected.shape), self.dtype)
+
+    def check(self, output: Any) -> None:
+        last = output.reshape(self.output.shape)[-1].astype(float)
+        error = np.linalg.norm(last - self.expected) / np.linalg.norm(self.expected)
+        if not error <= MOST_ERROR[self.dtype]:
+            raise ValueError(f"the result is off by {error:.1e} of its norm")
+
+    def checked(self, run: Run) -> Run:
+        for _ in range(3):  # A captured graph is replayed only from the third run on.
+            self.check(run())
+        return run
 
 
-def strip(model: onnx.ModelProto) -> None:
-    for tensor in weights_of(model):
-        tensor.ClearField("raw_data")
-        tensor.ClearField("float_data")
-
-
-def fill(model: onnx.ModelProto) -> None:
-    random = np.random.default_rng(0)
-    for tensor in weights_of(model):
-        if not tensor.raw_data and not tensor.float_data:
-            values = random.standard_normal(tuple(tensor.dims), np.float32) * 0.05
-            centre = 1 if tensor.name.endswith("LayerNorm.weight") else 0
-            tensor.CopyFrom(numpy_helper.from_array(values + centre, tensor.name))
-
-
-def feeds_of(size: str) -> Feeds:
-    shape = tuple(map(int, size.split("x")))
-    return {
-        "input_ids": np.random.default_rng(1).integers(1000, 20000, shape),
-        "attention_mask": np.ones(shape, np.int64),
-        "token_type_ids": np.zeros(shape, np.int64),
-    }
-
-
-def microseconds(run: Run) -> float:
-    """The median of the second half second. The first raises the GPU's clock."""
-    for _ in range(2):
-        times: list[float] = []
-        while sum(times) < 0.5:
-            start = time.perf_counter()
-            run()
-            times.append(time.perf_counter() - start)
+def microseconds(run: Run, seconds: float) -> float:
+    times: list[float] = []
+    while sum(times) < seconds or len(times) < 5:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
     return round(1e6 * statistics.median(times), 1)
 
 
-def agrees(output: Any, expected: Any) -> bool:
-    ours, theirs = output.ravel().astype(float), expected.ravel().astype(float)
-    return bool(ours @ theirs / np.linalg.norm(ours) / np.linalg.norm(theirs) >= LEAST_COSINE)
+def timed(runs: dict[str, Run]) -> dict[str, float]:
+    for run in runs.values():
+        microseconds(run, WARM_SECONDS / len(runs))  # Raises the GPU's clock.
+    return {way: microseconds(run, TIMED_SECONDS) for way, run in runs.items()}
 
 
-def in_wgk(file: Path, feeds: Feeds, library: str) -> Run:
-    os.environ["WGK_WEBGPU_LIBRARY"] = library
-    model = wgk.Model(file, device=wgk.Device("gpu"))
-    return lambda: np.asarray(next(iter(model.run(feeds).values())))
+def first_run(case: Case, device: Any) -> dict[str, float]:
+    start = time.perf_counter()
+    output = model_runs.in_wgk(case.folder, case.x, device)()
+    seconds = time.perf_counter() - start
+    case.check(output)
+    return {"wall": round(1e6 * seconds)}
 
 
-def in_onnx_runtime(file: Path, feeds: Feeds, expected: Any) -> Iterator[tuple[str, Run]]:
-    """Every set-up that works: with fixed shapes, as exported and as its own tool fuses it."""
-    fusions = FusionOptions("bert")
-    fusions.enable_embed_layer_norm = False  # The provider would leave that node to the CPU.
-    fused = optimize_model(str(file), optimization_options=fusions, opt_level=0).model
-    for form, model in (("exported", onnx.load(file)), ("fused", fused)):
-        for name, array in feeds.items():
-            make_input_shape_fixed(model.graph, name, array.shape)
-        fixed = file.with_name(f"{form}.onnx")
-        onnx.save(model, fixed)
-        for way, capture in ((form, False), (f"{form}, captured", True)):
+def in_node(case: Case, package: Path) -> dict[str, float]:
+    case.x.tofile(case.folder / "x.bin")
+    command = ["node", Path(__file__).with_suffix(".mjs"), package.resolve(), case.folder]
+    printed = subprocess.check_output([*map(str, [*command, case.x.dtype, *case.x.shape])])
+    case.check(np.fromfile(case.folder / "y.bin", case.dtype))
+    return {"wall": float(printed)}
+
+
+def onnx_runtimes_ways(case: Case) -> dict[str, Run]:
+    """Each file with graph capture, or where that fails, without."""
+    runs = {}
+    for file in sorted(case.folder.glob("*.onnx")):
+        for way, capture in ((f"{file.stem}, captured", True), (file.stem, False)):
             try:
-                run = runner(open_session(fixed, capture=capture), feeds, expected, capture=capture)
-                right = all(agrees(run(), expected) for _ in range(3))
+                run = model_runs.in_onnx_runtime(file, case.x, case.output, capture=capture)
+                runs[way] = case.checked(run)
+                break
             except Exception as error:  # Its errors share no other base.
-                print(f"{ORT}, {way}, does not run: {error}")
-                continue
-            if right:
-                yield way, run
-            else:
-                print(f"{ORT}, {way}, gives a wrong result")
+                print(f"{case.folder.name}, {ORT}, {way}: {error}"[:300], flush=True)
+    if not runs:
+        raise ValueError("none of its ways works")
+    return runs
 
 
-def in_node(package: Path, folder: Path, feeds: Feeds, expected: Any) -> float:
-    lists = {name: array.ravel().tolist() for name, array in feeds.items()}
-    inputs = {"shape": feeds["input_ids"].shape, "inputs": lists}
-    (folder / "inputs.json").write_text(json.dumps(inputs))
-    command = ["node", Path(__file__).with_suffix(".mjs"), package.resolve(), folder]
-    printed = subprocess.check_output(list(map(str, command)))
-    if not agrees(np.fromfile(folder / "output.bin", np.float32), expected):
-        sys.exit("wgk in Node gives a wrong result")
-    return float(printed)
+@functools.cache
+def timer(folder: Path, who: str, package: Path) -> Callable[[], dict[str, float]]:
+    """Does all that is not timed."""
+    case = Case(folder)
+    if who == FIRST_RUN:
+        os.environ.update(__GL_SHADER_DISK_CACHE="0", MESA_SHADER_CACHE_DISABLE="true")
+        return functools.partial(first_run, case, model_runs.wgk_device(LIBRARIES[WGK]))
+    if who == NODE:
+        return functools.partial(in_node, case, package)
+    if who == ORT:
+        return functools.partial(timed, onnx_runtimes_ways(case))
+    if who == TORCH:
+        run = model_runs.in_torch(folder.name)
+    else:
+        run = model_runs.in_wgk(folder, case.x, model_runs.wgk_device(LIBRARIES[who]))
+    return functools.partial(timed, {"wall": case.checked(run)})
 
 
-def compare(file: Path, size: str, package: Path | None) -> dict[str, Any]:
-    feeds, times = feeds_of(size), {}
-    expected = onnxruntime.InferenceSession(file).run(None, feeds)[0]
-    for who, library in LIBRARIES.items():
-        run = in_wgk(file, feeds, library)
-        if not agrees(run(), expected):
-            sys.exit(f"{who} gives a wrong result")
-        times[who] = {"wall": microseconds(run)}
-    if package:
-        times["wgk in Node"] = {"wall": in_node(package, file.parent, feeds, expected)}
-    times[ORT] = {way: microseconds(run) for way, run in in_onnx_runtime(file, feeds, expected)}
-    print(size, times, flush=True)
-    return times
+def set_up(folder: Path, who: str, package: Path) -> None:
+    timer(folder, who, package)
+
+
+def measure(folder: Path, who: str, package: Path) -> dict[str, float]:
+    return timer(folder, who, package)()
+
+
+def compare(folders: list[Path], who: str, package: Path, record: Callable[..., None]) -> bool:
+    """Sets the cases up side by side, each in a process, and then times one after another."""
+    context, passed = multiprocessing.get_context("spawn"), True
+    workers = {folder: ProcessPoolExecutor(1, context) for folder in folders}
+    started = {
+        folder: each.submit(set_up, folder, who, package) for folder, each in workers.items()
+    }
+    errors = {folder: future.exception() for folder, future in started.items()}
+    for folder, worker in workers.items():
+        future = started[folder] if errors[folder] else worker.submit(measure, folder, who, package)
+        if future.exception():
+            print(f"{folder.name}, {who}: {future.exception()}", flush=True)
+            passed = False
+        else:
+            record(folder.name, who, future.result())
+    for worker in workers.values():
+        worker.shutdown(wait=False)
+    return passed
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("model", type=Path)
-    parser.add_argument("--strip", type=Path)
-    parser.add_argument(
-        "--out", type=Path, default=results.FOLDER, help="the folder for models.json"
-    )
-    parser.add_argument("--package", type=Path, help="wgk's entry point for Node, to time it too")
-    parser.add_argument("--sizes", nargs="+", default=["1x128", "32x128"], metavar="BATCHxTOKENS")
-    arguments = parser.parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("folder", type=Path, help="what networks.py has filled")
+    add("--cases", nargs="+", default=MODEL_CASES, choices=MODEL_CASES, metavar="CASE")
+    everyone = [WGK, ORT, TORCH, FALLBACK, NODE, FIRST_RUN]
+    add("--who", nargs="+", default=everyone, choices=everyone)
+    add("--package", type=Path, default="web/dist/index.js", help="wgk's entry point for Node")
+    add("--jobs", type=int, default=1, help="how many cases are on the GPU at once")
+    add("--out", type=Path, default=results.FOLDER, help="the folder of models.json")
+    options = parser.parse_args()
 
-    model = onnx.load(arguments.model)
-    if arguments.strip:
-        strip(model)
-        onnx.save(model, arguments.strip)
-        return
-    fill(model)
-    facts = {"device": wgk.Device("gpu").name}
-    cases: Cases = {}
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "model.onnx")
-        onnx.save(model, file)
-        for size in arguments.sizes:
-            cases[size] = compare(file, size, arguments.package)
-            results.save(arguments.out / "models.json", facts, cases)
+    file, facts = options.out / "models.json", {"device": model_runs.wgk_device("").name}
+    earlier = json.loads(file.read_bytes()) if file.exists() else {}
+    cases = earlier["cases"] if earlier.get("device") == facts["device"] else {}
+
+    def record(case: str, who: str, times: dict[str, float]) -> None:
+        print(f"{case}, {who}: {times}", flush=True)
+        cases.setdefault(case, {})[who] = times
+        results.save(file, facts, {name: cases[name] for name in MODEL_CASES if name in cases})
+
+    folders = [options.folder / case for case in options.cases]
+    passed = [
+        compare(folders[first : first + options.jobs], who, options.package, record)
+        for who in options.who
+        for first in range(0, len(folders), options.jobs)
+    ]
+    sys.exit(not all(passed))
 
 
 if __name__ == "__main__":

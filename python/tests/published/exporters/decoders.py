@@ -52,7 +52,9 @@ def export(source, folder, precision, provider, options):
         arguments = (None, str(source), str(folder), precision, provider, cache)
         options = builder.parse_extra_options(*arguments, ["hf_token=false", *options])
         config = options["hf_details"]["hf_config"]
-        if config.model_type == "gemma3_text":  # The builder reads these as transformers 4 had them.
+        if (
+            config.model_type == "gemma3_text"
+        ):  # The builder reads these as transformers 4 had them.
             by_layer = config.rope_parameters
             config.rope_parameters = by_layer["full_attention"]
             config.rope_local_base_freq = by_layer["sliding_attention"]["rope_theta"]
