@@ -2,7 +2,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS binding.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS binding.cpp guest.cpp)
 set_target_properties(_core PROPERTIES UNITY_BUILD OFF)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(_core PRIVATE wgk_static)

@@ -11,22 +11,24 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
+#include <limits>
 
+#include "api/access.h"
 #include "core/dtype.h"
+#include "guest.h"
+#include "onnx/protobuf.h"
+#include "onnx/session.h"
+#include "onnx/skimmer.h"
 #include "ops/registry.h"
 #include "wgk/call.h"
 #include "wgk/device.h"
 #include "wgk/error.h"
 #include "wgk/generator.h"
+#include "wgk/graph.h"
 #include "wgk/model.h"
 
-namespace wgk {
+namespace wgk::python {
 namespace {
-
-namespace nb = nanobind;
-
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 template <class Byte>
 using Bytes = nb::ndarray<Byte, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
@@ -35,27 +37,15 @@ std::span<const std::byte> bytes_of(const Bytes<const std::uint8_t>& array) {
   return std::as_bytes(std::span(array.data(), array.size()));
 }
 
-/// A Tensor that Python owns. Freeing it takes the device's lock.
-struct Held {
-  Tensor tensor;
-
-  explicit Held(Tensor from) : tensor(std::move(from)) {}
-  Held(const Held&) = delete;
-  Held& operator=(const Held&) = delete;
-  Held(Held&&) = delete;
-  Held& operator=(Held&&) = delete;
-  ~Held() {
-    const nb::gil_scoped_release release;
-    tensor = {};
-  }
-};
-
-nb::object hold(Tensor tensor) {
-  return nb::cast(new Held(std::move(tensor)), nb::rv_policy::take_ownership);
+Tensor tensor_in(nb::handle held) {
+  return held.is_none() ? Tensor() : *nb::cast<Held<Tensor>&>(held);
 }
 
-Tensor tensor_in(nb::handle held) {
-  return held.is_none() ? Tensor() : nb::cast<const Held&>(held).tensor;
+std::vector<Tensor> tensors_in(const nb::list& list) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(list.size());
+  for (const nb::handle held : list) tensors.push_back(tensor_in(held));
+  return tensors;
 }
 
 NamedTensors tensors_in(const nb::dict& named) {
@@ -64,22 +54,11 @@ NamedTensors tensors_in(const nb::dict& named) {
   return tensors;
 }
 
-template <class Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
-  return work();
-}
-
-/// For work without the GIL: raises KeyboardInterrupt after Ctrl-C. Taking the GIL may mean a wait
-/// for another thread, so it looks only now and then.
-std::function<void()> hearing_signals() {
-  using Clock = std::chrono::steady_clock;
-  return [last = Clock::now()]() mutable {
-    if (Clock::now() - last < std::chrono::milliseconds(50)) return;
-    last = Clock::now();
-    const nb::gil_scoped_acquire acquire;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  };
+template <class Owner>
+nb::list hold_all(const Held<Owner>& owner, std::vector<Tensor> tensors) {
+  nb::list list;
+  for (Tensor& tensor : tensors) list.append(owner.hold(std::move(tensor)));
+  return list;
 }
 
 const char* exception_for(ErrorKind kind) {
@@ -99,15 +78,14 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }
 
 void bind_tensor(nb::module_& module) {
-  nb::class_<Held>(module, "Tensor")
-      .def_prop_ro("dtype", [](const Held& held) { return name_of(held.tensor.dtype()); })
-      .def_prop_ro("shape", [](const Held& held) { return held.tensor.shape(); })
-      .def(
-          "read_into",
-          [](const Held& held, const Bytes<std::uint8_t>& out) {
-            held.tensor.read_bytes(std::as_writable_bytes(std::span(out.data(), out.size())));
-          },
-          WithoutGil());
+  using Self = const Held<Tensor>&;
+  nb::class_<Held<Tensor>>(module, "Tensor")
+      .def_prop_ro("dtype", [](Self self) { return name_of(self.described().dtype()); })
+      .def_prop_ro("shape", [](Self self) { return self.described().shape(); })
+      .def("read_into", [](Self self, const Bytes<std::uint8_t>& out) {
+        const std::span bytes = std::as_writable_bytes(std::span(out.data(), out.size()));
+        interruptible([&] { self->read_bytes(bytes); });
+      });
 
   nb::class_<TensorAttribute>(module, "TensorAttribute")
       .def("__init__", [](TensorAttribute* self, const Bytes<const std::uint8_t>& array,
@@ -118,37 +96,87 @@ void bind_tensor(nb::module_& module) {
 }
 
 void bind_device(nb::module_& module) {
-  nb::class_<Device>(module, "Device")
-      .def(nb::init<std::string_view>(), WithoutGil())
-      .def_prop_ro("name", &Device::name)
-      .def_prop_ro("is_gpu", &Device::is_gpu)
-      .def("submit", &Device::submit, WithoutGil())
-      .def("wait", &Device::wait, WithoutGil())
-      .def("trim", &Device::trim, WithoutGil())
-      .def(
-          "memory",
-          [](const Device& device) {
-            const MemoryUse use = device.memory();
-            return std::vector{use.live_bytes, use.pooled_bytes, use.peak_bytes};
-          },
-          WithoutGil())
-      .def("upload",
-           [](const Device& device, const Bytes<const std::uint8_t>& array, std::string_view dtype,
-              const Shape& shape) {
-             return hold(without_gil(
-                 [&] { return device.upload_bytes(bytes_of(array), parse_dtype(dtype), shape); }));
+  using Self = const Held<Device>&;
+  nb::class_<Held<Device>>(module, "Device")
+      .def("__init__",
+           [](Held<Device>* self, std::string_view which) {
+             if (which != "cpu") note_gpu_use();
+             const Device device = without_gil([&] { return Device(which); });
+             new (self) Held<Device>(device, device.is_gpu());
            })
-      .def("call", [](const Device& device, std::string_view op, const nb::list& inputs,
-                      const Attributes& attributes) {
-        std::vector<Tensor> tensors;
-        tensors.reserve(inputs.size());
-        for (const nb::handle input : inputs) tensors.push_back(tensor_in(input));
-        nb::list outputs;
-        for (Tensor& output : without_gil([&] { return device.call(op, tensors, attributes); })) {
-          outputs.append(hold(std::move(output)));
-        }
-        return outputs;
+      .def_prop_ro("name", [](Self self) { return self.described().name(); })
+      .def_prop_ro("is_gpu", [](Self self) { return self.described().is_gpu(); })
+      .def("submit", [](Self self) { interruptible([&] { self->submit(); }); })
+      .def("wait", [](Self self) { interruptible([&] { self->wait(); }); })
+      .def("trim", [](Self self) { without_gil([&] { self->trim(); }); })
+      .def("memory",
+           [](Self self) {
+             const MemoryUse use = without_gil([&] { return self->memory(); });
+             return std::vector{use.live_bytes, use.pooled_bytes, use.peak_bytes};
+           })
+      .def("upload",
+           [](Self self, const Bytes<const std::uint8_t>& array, std::string_view dtype,
+              const Shape& shape) {
+             return self.hold(interruptible(
+                 [&] { return self->upload_bytes(bytes_of(array), parse_dtype(dtype), shape); }));
+           })
+      .def("call",
+           [](Self self, std::string_view op, const nb::list& inputs, const Attributes& attributes) {
+             const std::vector<Tensor> tensors = tensors_in(inputs);
+             return hold_all(self, interruptible([&] { return self->call(op, tensors, attributes); }));
+           });
+}
+
+void bind_graph(nb::module_& module) {
+  nb::class_<Held<Graph>>(module, "Graph")
+      .def_static("record",
+                  [](const Held<Device>& device, const nb::list& examples, nb::handle function) {
+                    const std::vector<Tensor> tensors = tensors_in(examples);
+                    // So that the function's own tensors are not freed under the GIL.
+                    nb::object results;
+                    const auto body = [&](const std::vector<Tensor>& stand_ins) {
+                      const WithGil gil;
+                      results = call_python(function, hold_all(device, stand_ins));
+                      return tensors_in(nb::cast<nb::list>(results));
+                    };
+                    return device.hold(without_gil([&] { return Graph(tensors, body); }));
+                  })
+      .def("run", [](const Held<Graph>& self, const nb::list& inputs) {
+        const std::vector<Tensor> tensors = tensors_in(inputs);
+        return hold_all(self, interruptible([&] { return self->run(tensors); }));
       });
+}
+
+/// What ONNX Runtime's ModelMetadata holds. Field numbers are those of onnx.proto.
+nb::dict metadata_of(const std::string& model) {
+  const auto text_at = [](onnx::Message message, unsigned tag) {
+    const std::string_view bytes = onnx::bytes_at(message, tag);
+    return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+  };
+  nb::dict custom;
+  onnx::Field::each(model, [&](unsigned tag, onnx::Field& field) {
+    if (tag != 14) return;
+    const onnx::Message entry = field.bytes();
+    custom[text_at(entry, 1)] = text_at(entry, 2);
+  });
+  nb::dict metadata;
+  metadata["producer_name"] = text_at(model, 2);
+  metadata["domain"] = text_at(model, 4);
+  metadata["version"] = onnx::integer_at(model, 5).value_or(std::numeric_limits<Int>::max());
+  metadata["description"] = text_at(model, 6);
+  metadata["graph_name"] = text_at(onnx::bytes_at(model, 7), 2);
+  metadata["graph_description"] = text_at(onnx::bytes_at(model, 7), 10);
+  metadata["custom_metadata_map"] = custom;
+  return metadata;
+}
+
+void bind_metadata(nb::module_& module) {
+  module.def("metadata_of_file", [](const std::filesystem::path& file) {
+    return metadata_of(without_gil([&] { return onnx::skim(file); }));
+  });
+  module.def("metadata_of_bytes", [](const Bytes<const std::uint8_t>& bytes) {
+    return metadata_of(without_gil([&] { return onnx::skim(bytes_of(bytes)); }));
+  });
 }
 
 void bind_model(nb::module_& module) {
@@ -161,35 +189,37 @@ void bind_model(nb::module_& module) {
       .def_ro("name", &NodeTime::name)
       .def_ro("op", &NodeTime::op)
       .def_ro("microseconds", &NodeTime::microseconds);
-  nb::class_<Model>(module, "Model")
-      .def_static(
-          "from_file",
-          [](const Device& device, const std::filesystem::path& file) {
-            return Model(device, file);
-          },
-          WithoutGil())
-      .def_static(
-          "from_bytes",
-          [](const Device& device, const Bytes<const std::uint8_t>& bytes) {
-            return Model(device, bytes_of(bytes));
-          },
-          WithoutGil())
-      .def_prop_ro("inputs", &Model::inputs)
-      .def_prop_ro("outputs", &Model::outputs)
+  using Self = const Held<Model>&;
+  nb::class_<Held<Model>>(module, "Model")
+      .def_static("from_file",
+                  [](const Held<Device>& device, const std::filesystem::path& file) {
+                    return device.hold(without_gil([&] { return Model(*device, file); }));
+                  })
+      .def_static("from_bytes",
+                  [](const Held<Device>& device, const Bytes<const std::uint8_t>& bytes,
+                     const std::map<std::string, Bytes<const std::uint8_t>>& files) {
+                    DataFiles data;
+                    for (const auto& [name, contents] : files) data[name] = bytes_of(contents);
+                    return device.hold(
+                        without_gil([&] { return Model(*device, bytes_of(bytes), data); }));
+                  })
+      .def_prop_ro("inputs", [](Self self) { return self->inputs(); })
+      .def_prop_ro("all_inputs", [](Self self) { return ModelAccess::session(*self).network().inputs; })
+      .def_prop_ro("outputs", [](Self self) { return self->outputs(); })
       .def("run",
-           [](const Model& model, const nb::dict& inputs, std::vector<std::string> chosen,
+           [](Self self, const nb::dict& inputs, std::vector<std::string> chosen,
               const nb::dict& out) {
              const NamedTensors tensors = tensors_in(inputs);
-             const Model::Options options{std::move(chosen), tensors_in(out), hearing_signals()};
+             const Model::Options options{std::move(chosen), tensors_in(out), hear_signals};
              nb::dict outputs;
-             for (auto& [name, tensor] : without_gil([&] { return model.run(tensors, options); })) {
-               outputs[nb::cast(name)] = hold(std::move(tensor));
+             for (auto& [name, tensor] : interruptible([&] { return self->run(tensors, options); })) {
+               outputs[nb::cast(name)] = self.hold(std::move(tensor));
              }
              return outputs;
            })
-      .def("profile", [](const Model& model, const nb::dict& inputs) {
+      .def("profile", [](Self self, const nb::dict& inputs) {
         const NamedTensors tensors = tensors_in(inputs);
-        return without_gil([&] { return model.profile(tensors, hearing_signals()); });
+        return interruptible([&] { return self->profile(tensors, hear_signals); });
       });
 }
 
@@ -199,21 +229,23 @@ void bind_generator(nb::module_& module) {
       .def(nb::init<std::optional<std::int64_t>, Tokens, double, std::int64_t, double,
                     std::uint64_t>(),
            nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
-  nb::class_<Generator>(module, "Generator")
-      .def(nb::init<const Model&, std::optional<std::int64_t>>(), nb::arg(), nb::arg().none(),
-           WithoutGil())
-      .def(
-          "start",
-          [](Generator& generator, const Tokens& prompt, const Sampling& sampling) {
-            generator.start(prompt, sampling);
+  using Self = const Held<Generator>&;
+  nb::class_<Held<Generator>>(module, "Generator")
+      .def_static(
+          "open",
+          [](const Held<Model>& model, std::optional<std::int64_t> context) {
+            return model.hold(without_gil([&] { return Generator(*model, context); }));
           },
-          WithoutGil())
-      .def(
-          "next", [](Generator& generator) { return generator.next(hearing_signals()); },
-          WithoutGil())
-      .def("tokens", &Generator::tokens, WithoutGil())
-      .def("context", &Generator::context, WithoutGil())
-      .def("rewind", &Generator::rewind, WithoutGil());
+          nb::arg(), nb::arg().none())
+      .def("start",
+           [](Self self, const Tokens& prompt, const Sampling& sampling) {
+             without_gil([&] { self->start(prompt, sampling); });
+           })
+      .def("next", [](Self self) { return without_gil([&] { return self->next(hear_signals); }); })
+      .def("tokens", [](Self self) { return without_gil([&] { return self->tokens(); }); })
+      .def("context", [](Self self) { return without_gil([&] { return self->context(); }); })
+      .def("rewind",
+           [](Self self, std::int64_t length) { without_gil([&] { self->rewind(length); }); });
 }
 
 void bind_registry(nb::module_& module) {
@@ -262,16 +294,19 @@ void bind_registry(nb::module_& module) {
 }
 
 }  // namespace
-}  // namespace wgk
+}  // namespace wgk::python
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   // A daemon thread may still hold tensors when Python exits.
   nanobind::set_leak_warnings(false);
-  nanobind::register_exception_translator(wgk::translate);
+  nanobind::register_exception_translator(wgk::python::translate);
+  wgk::python::watch_process();
   module.attr("version") = WGK_VERSION;
-  wgk::bind_tensor(module);
-  wgk::bind_device(module);
-  wgk::bind_model(module);
-  wgk::bind_generator(module);
-  wgk::bind_registry(module);
+  wgk::python::bind_tensor(module);
+  wgk::python::bind_device(module);
+  wgk::python::bind_graph(module);
+  wgk::python::bind_metadata(module);
+  wgk::python::bind_model(module);
+  wgk::python::bind_generator(module);
+  wgk::python::bind_registry(module);
 }

@@ -4,7 +4,9 @@ Each operator is a function, such as `gemm` or `reduce_sum`. It takes arrays or 
 its work, and gives a Tensor on the device. `numpy.asarray` waits for a Tensor and reads it.
 """
 
-from wgk import _core
+import typing as _typing
+
+from wgk import _core, _hints
 from wgk._errors import ArgumentError as ArgumentError
 from wgk._errors import DeviceError as DeviceError
 from wgk._errors import Error as Error
@@ -12,6 +14,7 @@ from wgk._errors import OutOfMemoryError as OutOfMemoryError
 from wgk._errors import UnsupportedError as UnsupportedError
 from wgk._functions import *  # noqa: F403
 from wgk._generator import Generator as Generator
+from wgk._graph import graph as graph
 from wgk._model import Model as Model
 from wgk._model import NodeTime as NodeTime
 from wgk._model import Port as Port
@@ -24,3 +27,11 @@ from wgk._tensor import set_default_device as set_default_device
 from wgk._tensor import upload as upload
 
 __version__ = _core.version
+
+# A type checker would take any name to exist.
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.NoReturn:
+        public = (each for each in globals() if not each.startswith("_"))
+        hint = _hints.did_you_mean(name, public)
+        raise AttributeError(f"module 'wgk' has no attribute {name!r}{hint}")

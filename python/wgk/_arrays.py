@@ -14,11 +14,18 @@ FLOAT64_ADVICE = "WebGPU has no float64 arithmetic: convert first, as in x.astyp
 _ONLY_INT = frozenset([int])
 
 
+class Readable:
+    """The base of Tensor, which numpy.asarray reads."""
+
+    __slots__ = ()
+
+
 def dense_array(value: Any) -> NDArray[Any]:
     """The same elements, row-major and in this machine's byte order."""
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         raise ArgumentError("wgk has no masked arrays; give x.filled(value)")
-    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+    # DLPack would refuse a bfloat16 Tensor of wgk's own.
+    if hasattr(value, "__dlpack__") and not isinstance(value, (np.ndarray, Readable)):
         try:
             # PyTorch may owe a view its negation, and DLPack would lose that.
             value = np.from_dlpack(value.resolve_neg() if hasattr(value, "resolve_neg") else value)

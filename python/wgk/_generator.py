@@ -26,7 +26,7 @@ class Generator:
         if not isinstance(model, Model):
             raise TypeError(f"model is a {type(model).__name__}; expected a wgk.Model")
         limit = None if context is None else _whole("context", context)
-        self._core = _core.Generator(model._core, limit)
+        self._core = _core.Generator.open(model._core, limit)
         self._turn = object()
 
     @property

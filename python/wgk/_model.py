@@ -1,14 +1,24 @@
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from wgk import _core
+from wgk import _arrays, _core
 from wgk._errors import ArgumentError
 from wgk._tensor import Device, Input, Tensor, checked_device, default_device
+
+
+class _Proto(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+_Bytes: TypeAlias = bytes | bytearray | memoryview
+Source: TypeAlias = str | os.PathLike[str] | _Bytes | IO[bytes] | _Proto
 
 
 class _Declared(NamedTuple):
@@ -41,20 +51,68 @@ def _port(port: _core.Port) -> Port:
     return made
 
 
+def _likely_shape(port: Port, sizes: Mapping[str | None, int]) -> list[int]:
+    if port.shape is None:
+        raise ArgumentError(f'warm: input "{port.name}" has no declared rank; give its shape')
+    pairs = zip(port.shape, port.size_names, strict=True)
+    return [size if size >= 0 else sizes.get(name, 1) for size, name in pairs]
+
+
+def _is_whole_named_file(file: Any) -> bool:
+    """Whether its name still leads to it, and none of it has been read."""
+    if not isinstance(file, (io.BufferedReader, io.FileIO)):
+        return False
+    try:
+        same = os.path.samestat(Path(file.name).stat(), os.fstat(file.fileno()))
+        return same and file.tell() == 0
+    except (AttributeError, OSError, TypeError):
+        return False
+
+
+def path_or_bytes(source: Any) -> str | _Bytes:
+    """An open file goes by its path where it can, so that its external data is found."""
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return source
+    if isinstance(source, (str, os.PathLike)):
+        return os.fsdecode(source)
+    if _is_whole_named_file(source):
+        return os.fsdecode(source.name)
+    if isinstance(source, io.TextIOBase):
+        raise TypeError('the model\'s file is open as text; expected the mode "rb"')
+    if hasattr(source, "read"):
+        return bytes(source.read())
+    if hasattr(source, "SerializeToString"):
+        return bytes(source.SerializeToString())
+    raise TypeError(
+        f"the model is a {type(source).__name__}; "
+        "expected a path, bytes, an open file or a ModelProto"
+    )
+
+
 class Model:
     """An ONNX model with its weights on a Device. Any number of threads may share one.
 
-    `source` is a path, or a file's contents. External data is read from the path's own folder.
+    `source` is a path, a file's contents, an open file or an onnx.ModelProto. External data is
+    read from the file's own folder, or else given as `external_data`, by the model's names for it.
     """
 
     def __init__(
-        self, source: str | os.PathLike[str] | bytes, device: Device | None = None
+        self,
+        source: Source,
+        device: Device | None = None,
+        *,
+        external_data: Mapping[str, _Bytes] | None = None,
     ) -> None:
         self.device = checked_device(device or default_device())
-        if isinstance(source, (bytes, bytearray, memoryview)):
-            self._core = _core.Model.from_bytes(self.device._core, np.frombuffer(source, np.uint8))
+        source = path_or_bytes(source)
+        if isinstance(source, str) and not external_data:
+            self._core = _core.Model.from_file(self.device._core, source)
         else:
-            self._core = _core.Model.from_file(self.device._core, os.fspath(source))
+            model = Path(source).read_bytes() if isinstance(source, str) else source
+            files = {name: np.frombuffer(x, np.uint8) for name, x in (external_data or {}).items()}
+            self._core = _core.Model.from_bytes(
+                self.device._core, np.frombuffer(model, np.uint8), files
+            )
         self.inputs = [_port(port) for port in self._core.inputs]
         self.outputs = [_port(port) for port in self._core.outputs]
 
@@ -82,6 +140,26 @@ class Model:
             name: out[name] if name in out else Tensor(results[name], self.device)
             for name in outputs or (port.name for port in self.outputs)
         }
+
+    def warm(self, inputs: Mapping[str, Sequence[int] | Input] | None = None) -> None:
+        """Compiles ahead by running the model once, so that the first real run is not slow.
+
+        `inputs` has a shape, to be filled with ones, or an example for any of them. Another
+        input's free size is that of the same name in one that was given, or else 1.
+        """
+        given = dict(inputs or {})
+        sizes: dict[str | None, int] = {}
+        for port in self.inputs:
+            if (x := given.get(port.name)) is not None:
+                shape = x if isinstance(x, (list, tuple)) else np.shape(x)
+                sizes.update(zip(port.size_names, shape, strict=False))
+        sizes[None] = 1
+        for port in self.inputs:
+            x = given[port.name] if port.name in given else _likely_shape(port, sizes)
+            if isinstance(x, (list, tuple)):
+                given[port.name] = np.ones(x, _arrays.numpy_dtype(port.dtype))
+        self.run(given)
+        self.device.wait()
 
     def profile(self, inputs: Mapping[str, Input]) -> list[NodeTime]:
         """Runs the model node by node, and waits for each."""

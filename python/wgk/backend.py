@@ -14,6 +14,7 @@ from onnx import helper
 from onnx.backend import base
 
 import wgk
+from wgk._hints import warn_of_unknown
 
 
 class Prepared(base.BackendRep):
@@ -25,6 +26,7 @@ class Prepared(base.BackendRep):
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Takes the inputs by name, or in order. The outputs can be looked up either way."""
+        warn_of_unknown("run", kwargs, ())
         names = [port.name for port in self.model.inputs]
         results = self.model.run(_by_name(names, inputs))
         return self._outputs(*(results[port.name].numpy() for port in self.model.outputs))
@@ -46,10 +48,11 @@ def supports_device(device: str | wgk.Device) -> bool:
 
 def prepare(model: onnx.ModelProto, device: str | wgk.Device = "CPU", **kwargs: Any) -> Prepared:
     """Loads a model, or says what it needs that wgk lacks."""
+    warn_of_unknown("prepare", kwargs, ["device"])
     if not supports_device(device):
         raise wgk.ArgumentError(f'device is {device!r}; expected "CPU" or a wgk.Device')
     chosen = device if isinstance(device, wgk.Device) else None
-    return Prepared(wgk.Model(model.SerializeToString(), chosen))
+    return Prepared(wgk.Model(model, chosen))
 
 
 def is_compatible(model: onnx.ModelProto, device: str | wgk.Device = "CPU", **kwargs: Any) -> bool:
@@ -64,6 +67,7 @@ def run_model(
     model: onnx.ModelProto, inputs: Any, device: str | wgk.Device = "CPU", **kwargs: Any
 ) -> tuple[Any, ...]:
     """Loads a model and runs it once."""
+    warn_of_unknown("run_model", kwargs, ["device"])
     return prepare(model, device).run(inputs)
 
 
@@ -71,6 +75,7 @@ def run_node(
     node: onnx.NodeProto, inputs: Any, device: str | wgk.Device = "CPU", **kwargs: Any
 ) -> tuple[Any, ...]:
     """Runs one node, as of `opset_version` or else the newest operator set."""
+    warn_of_unknown("run_node", kwargs, ["device", "opset_version", "outputs_info"])
     given = _by_name([name for name in node.input if name], inputs)
     arrays = {name: np.asarray(value) for name, value in given.items()}
     ports = [

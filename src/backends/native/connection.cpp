@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/text.h"
+#include "runtime/interrupt.h"
 
 namespace wgk::native {
 namespace {
@@ -110,13 +111,14 @@ std::optional<std::string> Connection::pop_scope() {
   return popped.message;
 }
 
-void Connection::wait_until(const std::function<bool()>& done, bool block) {
+bool Connection::wait_until(const std::function<bool()>& done, bool block) {
   const auto start = std::chrono::steady_clock::now();
   const std::optional<std::chrono::milliseconds>& longest = adapter_.longest_wait;
+  const InterruptCheck interrupted = interrupt_check();
   while (!done()) {
     check();
     if (api().DevicePoll != nullptr) {
-      api().DevicePoll(device(), block && !longest ? 1 : 0, nullptr);
+      api().DevicePoll(device(), block && !longest && interrupted == nullptr ? 1 : 0, nullptr);
     } else {
       api().InstanceProcessEvents(adapter_.instance.get());
     }
@@ -128,11 +130,13 @@ void Connection::wait_until(const std::function<bool()>& done, bool block) {
     // Short waits are the common ones, and a sleep would more than double them. A long one
     // is drawn out by a hundredth, so that looking costs little.
     if (waited > std::chrono::milliseconds(1)) {
+      if (interrupted != nullptr && interrupted()) return false;
       std::this_thread::sleep_for(
           std::max<std::chrono::nanoseconds>(waited / 100, std::chrono::microseconds(50)));
     }
   }
   check();
+  return true;
 }
 
 }  // namespace wgk::native

@@ -33,7 +33,8 @@ class Connection {
   void watch(const std::function<void()>& commands);
 
   /// Lets callbacks run until `done`. With `block`, it may sleep until the device is idle.
-  void wait_until(const std::function<bool()>& done, bool block);
+  /// False where the thread's interrupt_check ended the wait first.
+  bool wait_until(const std::function<bool()>& done, bool block);
 
  private:
   /// Shared with callbacks, which Dawn may call from another thread.

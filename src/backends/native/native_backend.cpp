@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "runtime/interrupt.h"
 #include "shader/kernel.h"
 #include "shader/template.h"
 
@@ -15,6 +16,8 @@ namespace {
 
 /// Transfers go in pieces, which bounds the staging memory on both sides.
 constexpr std::size_t kTransferBytes = 32 * kMiB;
+/// Until a submit, the library keeps about 1.5 KB for any write. So a small one counts as this much.
+constexpr std::size_t kLeastWriteBytes = kTransferBytes / 1024;
 /// A host that ran ahead of the device without end would queue commands without end.
 constexpr Int kMostSubmitsRunning = 16;
 /// A multiple of any cache line.
@@ -206,7 +209,7 @@ void NativeBackend::write(Handle buffer, Int offset, std::span<const std::byte> 
       api().QueueWriteBuffer(connection_.queue(), object_of<WGPUBuffer>(buffer),
                              static_cast<std::uint64_t>(offset) + done, &bytes[done], length);
     });
-    unsubmitted_bytes_ += static_cast<Int>(length);
+    unsubmitted_bytes_ += static_cast<Int>(std::max(length, kLeastWriteBytes));
     if (std::cmp_greater_equal(unsubmitted_bytes_, kTransferBytes)) submit();
   }
 }
@@ -263,7 +266,24 @@ void NativeBackend::submit() {
 
 void NativeBackend::wait() {
   submit();
-  connection_.wait_until([&] { return progress_->submits_running == 0; }, true);
+  if (!connection_.wait_until([&] { return progress_->submits_running == 0; }, true)) {
+    throw Interrupted();
+  }
+}
+
+void NativeBackend::await_mapping() {
+  if (!connection_.wait_until([&] { return progress_->map_status != WGPUMapAsyncStatus{}; }, true)) {
+    throw Interrupted();
+  }
+  if (progress_->map_status != WGPUMapAsyncStatus_Success) {
+    fail(ErrorKind::device_lost, "the GPU device gave no result back. Open a new Device");
+  }
+}
+
+void NativeBackend::unmap_staging() {
+  await_mapping();
+  api().BufferUnmap(staging_.get());
+  staging_busy_ = false;
 }
 
 void NativeBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
@@ -286,6 +306,7 @@ void NativeBackend::read_all(std::span<const Readback> reads) {
     Backend::read_all(reads);
     return;
   }
+  if (staging_busy_) unmap_staging();
   if (staging_bytes_ < bytes) {
     staging_ = make_buffer(ceil_pow2(bytes), WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
     staging_bytes_ = ceil_pow2(bytes);
@@ -307,17 +328,15 @@ void NativeBackend::read_all(std::span<const Readback> reads) {
        .callback = [](WGPUMapAsyncStatus status, WGPUStringView, void* progress,
                       void*) { static_cast<Progress*>(progress)->map_status = status; },
        .userdata1 = progress_.get()});
-  connection_.wait_until([&] { return progress_->map_status != WGPUMapAsyncStatus{}; }, true);
-  if (progress_->map_status != WGPUMapAsyncStatus_Success) {
-    fail(ErrorKind::device_lost, "the GPU device gave no result back. Open a new Device");
-  }
+  staging_busy_ = true;
+  await_mapping();
   const auto* mapped =
       static_cast<const std::byte*>(api().BufferGetConstMappedRange(staging_.get(), 0, length));
   for (const Readback& each : reads) {
     std::memcpy(each.out.data(), mapped, each.out.size());
     mapped += staged(each);
   }
-  api().BufferUnmap(staging_.get());
+  unmap_staging();
 }
 
 void NativeBackend::start_timer() {

@@ -61,6 +61,8 @@ class NativeBackend final : public Backend {
   WGPUCommandEncoder encoder();
   void begin_pass(const WGPUPassTimestampWrites* timestamps);
   void end_pass();
+  void await_mapping();
+  void unmap_staging();
 
   Capabilities capabilities_;
   std::unique_ptr<Progress> progress_ = std::make_unique<Progress>();
@@ -69,6 +71,8 @@ class NativeBackend final : public Backend {
   std::multiset<Handle> adopted_buffers_;
   Owned<WGPUBuffer> staging_;
   Int staging_bytes_ = 0;
+  /// From the request to map it until it is unmapped, which an interrupt leaves to the next read.
+  bool staging_busy_ = false;
   Owned<WGPUQuerySet> timestamps_;
   Owned<WGPUBuffer> timestamp_values_;
   Owned<WGPUCommandEncoder> encoder_;
