@@ -120,11 +120,11 @@ void bind_device(nb::module_& module) {
              return self.hold(interruptible(
                  [&] { return self->upload_bytes(bytes_of(array), parse_dtype(dtype), shape); }));
            })
-      .def("call",
-           [](Self self, std::string_view op, const nb::list& inputs, const Attributes& attributes) {
-             const std::vector<Tensor> tensors = tensors_in(inputs);
-             return hold_all(self, interruptible([&] { return self->call(op, tensors, attributes); }));
-           });
+      .def("call", [](Self self, std::string_view op, const nb::list& inputs,
+                      const Attributes& attributes) {
+        const std::vector<Tensor> tensors = tensors_in(inputs);
+        return hold_all(self, interruptible([&] { return self->call(op, tensors, attributes); }));
+      });
 }
 
 void bind_graph(nb::module_& module) {
@@ -195,16 +195,17 @@ void bind_model(nb::module_& module) {
                   [](const Held<Device>& device, const std::filesystem::path& file) {
                     return device.hold(without_gil([&] { return Model(*device, file); }));
                   })
-      .def_static("from_bytes",
-                  [](const Held<Device>& device, const Bytes<const std::uint8_t>& bytes,
-                     const std::map<std::string, Bytes<const std::uint8_t>>& files) {
-                    DataFiles data;
-                    for (const auto& [name, contents] : files) data[name] = bytes_of(contents);
-                    return device.hold(
-                        without_gil([&] { return Model(*device, bytes_of(bytes), data); }));
-                  })
+      .def_static(
+          "from_bytes",
+          [](const Held<Device>& device, const Bytes<const std::uint8_t>& bytes,
+             const std::map<std::string, Bytes<const std::uint8_t>>& files) {
+            DataFiles data;
+            for (const auto& [name, contents] : files) data[name] = bytes_of(contents);
+            return device.hold(without_gil([&] { return Model(*device, bytes_of(bytes), data); }));
+          })
       .def_prop_ro("inputs", [](Self self) { return self->inputs(); })
-      .def_prop_ro("all_inputs", [](Self self) { return ModelAccess::session(*self).network().inputs; })
+      .def_prop_ro("all_inputs",
+                   [](Self self) { return ModelAccess::session(*self).network().inputs; })
       .def_prop_ro("outputs", [](Self self) { return self->outputs(); })
       .def("run",
            [](Self self, const nb::dict& inputs, std::vector<std::string> chosen,
@@ -212,7 +213,8 @@ void bind_model(nb::module_& module) {
              const NamedTensors tensors = tensors_in(inputs);
              const Model::Options options{std::move(chosen), tensors_in(out), hear_signals};
              nb::dict outputs;
-             for (auto& [name, tensor] : interruptible([&] { return self->run(tensors, options); })) {
+             for (auto& [name, tensor] :
+                  interruptible([&] { return self->run(tensors, options); })) {
                outputs[nb::cast(name)] = self.hold(std::move(tensor));
              }
              return outputs;

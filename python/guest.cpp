@@ -66,8 +66,8 @@ void after_fork_in_child() {
 }  // namespace
 
 void watch_process() {
-  main_thread =
-      nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  main_thread = nb::cast<unsigned long>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   Py_AtExit(wait_for_other_threads);
   const nb::module_ os = nb::module_::import_("os");
   if (nb::hasattr(os, "register_at_fork")) {

@@ -16,7 +16,8 @@ namespace {
 
 /// Transfers go in pieces, which bounds the staging memory on both sides.
 constexpr std::size_t kTransferBytes = 32 * kMiB;
-/// Until a submit, the library keeps about 1.5 KB for any write. So a small one counts as this much.
+/// Until a submit, the library keeps about 1.5 KB for any write. So a small one counts as this
+/// much.
 constexpr std::size_t kLeastWriteBytes = kTransferBytes / 1024;
 /// A host that ran ahead of the device without end would queue commands without end.
 constexpr Int kMostSubmitsRunning = 16;
@@ -272,7 +273,8 @@ void NativeBackend::wait() {
 }
 
 void NativeBackend::await_mapping() {
-  if (!connection_.wait_until([&] { return progress_->map_status != WGPUMapAsyncStatus{}; }, true)) {
+  if (!connection_.wait_until([&] { return progress_->map_status != WGPUMapAsyncStatus{}; },
+                              true)) {
     throw Interrupted();
   }
   if (progress_->map_status != WGPUMapAsyncStatus_Success) {
