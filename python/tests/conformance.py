@@ -21,7 +21,6 @@ EXPANDED = {
     "GeGLU",
     "GroupedMatMul",
     "LinearAttention",
-    "MeanVarianceNormalization",
     "NegativeLogLikelihoodLoss",
     "SoftmaxCrossEntropyLoss",
     "SwiGLU",
@@ -83,6 +82,8 @@ def obstacle(test):
         return f"an operator set before {FIRST_OPSET}"
     if opset == 8 and any(node.op_type == "Scan" for node in nodes):
         return "the Scan of operator set 8"
+    if re.fullmatch("test_averagepool_3d.*count_include_pad_is_1_ceil_mode_is_True", test.name):
+        return "an average that counts taps past the padding, as ONNX Runtime's does not"
     types = {
         value.name: type_name(value.type)
         for graph in graphs_in(onnx.shape_inference.infer_shapes(test.model).graph)

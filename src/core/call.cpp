@@ -99,14 +99,16 @@ void set_attribute(Call& call, const std::string& name, const Attribute& value) 
 Attribute attribute_in(const AttributeSpec& spec, const Operand& operand) {
   const std::string_view name = spec.name;
   const TensorType& type = *operand.type;
+  const bool reals = spec.kind == AttributeKind::reals;
   const bool single = spec.kind == AttributeKind::tensor || spec.kind == AttributeKind::integer;
   if (single && (type.size() != 1 || type.rank() > 1)) {
     refuse("input {} has shape {}; expected a single number", name, type.shape);
   }
   const bool integral = type.dtype == DType::int64 || type.dtype == DType::int32;
-  if (spec.kind != AttributeKind::tensor && (!integral || type.rank() > 1)) {
-    refuse("input {} is {} {}; expected {}int64 or int32", name, type.dtype, type.shape,
-           single ? "" : "a list of ");
+  const bool fits = reals ? is_float(type.dtype) || type.size() == 0 : integral;
+  if (spec.kind != AttributeKind::tensor && (!fits || type.rank() > 1)) {
+    refuse("input {} is {} {}; expected {}{}", name, type.dtype, type.shape,
+           single ? "" : "a list of ", reals ? "floats" : "int64 or int32");
   }
   if (operand.values == nullptr) {
     refuse(
@@ -116,6 +118,11 @@ Attribute attribute_in(const AttributeSpec& spec, const Operand& operand) {
   }
   if (spec.kind == AttributeKind::tensor) return to_attribute(*operand.values);
   if (single) return operand.values->integer(0);
+  if (reals) {
+    std::vector<double> values;
+    for (Int i = 0; i < type.size(); ++i) values.push_back(operand.values->real(i));
+    return values;
+  }
   std::vector<Int> values(static_cast<std::size_t>(type.size()));
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = operand.values->integer(static_cast<Int>(i));

@@ -8,7 +8,9 @@
 namespace wgk {
 
 bool stays_on_host(const TensorType& type) {
-  return type.rank() <= 1 && type.size() <= (is_signed_integer(type.dtype) ? kMaxHostValues : 1);
+  // Resize's roi has two floats for each axis.
+  const Int most = is_float(type.dtype) ? 2 * kMaxRank : 1;
+  return type.rank() <= 1 && type.size() <= (is_signed_integer(type.dtype) ? kMaxHostValues : most);
 }
 
 const AttributeSpec* Op::attribute(std::string_view called) const {

@@ -1,4 +1,4 @@
-// Gated activations, a normalisation, a grouped product, and sampling grids.
+// Gated activations, a grouped product, and sampling grids.
 
 #include "onnx/expansions.h"
 
@@ -8,16 +8,6 @@ namespace {
 std::vector<ValueId> gated(Expander& e, std::string_view activation) {
   const ValueId gate = e.call(activation, {e.input(0)}, e.settings().attributes);
   return {e.call("Mul", {gate, e.input(1)})};
-}
-
-std::vector<ValueId> mean_variance_normalization(Expander& e) {
-  const Attributes axes{{"axes", e.settings().integers("axes")}};
-  const ValueId x = e.widened(e.input(0));
-  const ValueId centred = e.call("Sub", {x, e.call("ReduceMean", {x}, axes)});
-  const ValueId variance = e.call("ReduceMean", {e.call("Mul", {centred, centred})}, axes);
-  const ValueId epsilon = e.scalar(DType::float32, e.settings().real("epsilon"));
-  const ValueId deviation = e.call("Add", {e.call("Sqrt", {variance}), epsilon});
-  return {e.narrowed(e.call("Div", {centred, deviation}), e.input(0))};
 }
 
 /// Multiplies by every group and then chooses, since a copy of the weights for each token would
@@ -74,10 +64,6 @@ std::vector<Expansion> layer_expansions() {
        {{"A"}, {"B"}},
        {{"approximate", string}},
        [](Expander& e) { return gated(e, "Gelu"); }},
-      {"MeanVarianceNormalization",
-       {{"X"}},
-       {{"axes", integers, Shape{0, 2, 3}}, {"epsilon", real, 1e-9}},
-       mean_variance_normalization},
       {"GroupedMatMul",
        {{"input"}, {"weights"}, {"group_indices"}, {"bias", InputKind::optional}},
        {{"transB", integer, Int{0}}},

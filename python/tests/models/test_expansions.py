@@ -45,8 +45,10 @@ def test_a_loss_takes_any_batch_and_reports_a_bad_label():
 
 def test_an_expansion_never_narrows_float64():
     g = Builder()
-    y = g.MeanVarianceNormalization(g.input("x", [2, 3], np.float64), axes=[1])
-    with pytest.raises(wgk.Error, match=r"MeanVarianceNormalization.*float64"):
+    y = g.SoftmaxCrossEntropyLoss(
+        g.input("x", [2, 3], np.float64), g.input("labels", [2], np.int64)
+    )
+    with pytest.raises(wgk.Error, match=r"SoftmaxCrossEntropyLoss.*float64"):
         load(g, np.float64, y=y)
 
 

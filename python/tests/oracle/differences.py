@@ -70,6 +70,40 @@ def a_negative_id_counts_from_the_end(sample):
             x[x < 0] = 0
 
 
+@difference("MaxPool", "AveragePool", "LpPool", "ChannelsLastPool")
+def same_padding_covers_the_dilated_window_and_is_never_negative(sample):
+    """As ONNX specifies. ONNX Runtime leaves the dilation out, and refuses a negative padding."""
+    attributes = sample.attributes
+    if not attributes.get("auto_pad", "").startswith("SAME"):
+        return
+    kernel = np.array(attributes["kernel_shape"])
+    sizes = np.array(sample.inputs[0].shape[1 if "op" in attributes else 2 :][: len(kernel)])
+    extent = (kernel - 1) * attributes.get("dilations", 1) + 1
+    total = extent - 1 - (sizes - 1) % attributes.get("strides", 1)
+    if "dilations" in attributes or min(total) < 0:
+        total = np.maximum(total, 0)
+        before = (total + (attributes.pop("auto_pad") == "SAME_LOWER")) // 2
+        attributes["pads"] = [*before.tolist(), *(total - before).tolist()]
+
+
+@difference("Resize")
+def coordinates_are_float32(sample):
+    """As in ONNX Runtime, which interpolates only some axes. ONNX's reference has float64 ones."""
+    x = sample.inputs[0]
+    if sample.attributes["mode"] != "nearest" and x.dtype.kind == "f":
+        sample.bounds[0][0] += 2**-21 * max(x.shape)
+    if x.ndim == 1:
+        sample.inputs[0] = x[np.newaxis]
+        sample.attributes["axes"] = [1]
+
+
+@difference("GroupNormalization")
+def the_variance_is_taken_about_the_mean(sample):
+    """ONNX's function subtracts the mean's square, which cancels in a small group."""
+    x = sample.inputs[0]
+    sample.inputs[0] = np.concatenate([x, -x / 2], axis=-1)
+
+
 @difference("BiasGelu", "FastGelu")
 def the_bias_may_broadcast(sample):
     """ONNX Runtime takes only a vector as long as the last axis."""

@@ -8,6 +8,7 @@ import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
+from vision import SPELLED_OUT
 
 # The newest that ONNX Runtime takes, unless the operator is newer.
 OPSET = 24
@@ -23,7 +24,8 @@ def onnx_dtype(name):
 
 class Graph:
     def __init__(self, sample):
-        self.opset = sample.attributes.get("opset", OPSET)
+        old_form = sample.op.name.partition("-")[2]
+        self.opset = sample.attributes.get("opset", int(old_form or OPSET))
         if "left_window_size" in sample.attributes:
             self.opset = 25
         self.nodes = []
@@ -63,7 +65,9 @@ def add_plain(graph, sample):
     if not domain and onnx.defs.has(op.node_type):
         while not onnx.defs.has(op.node_type, graph.opset):
             graph.opset += 1
-        while onnx.defs.get_schema(op.node_type, graph.opset).deprecated:
+        while (
+            "opset" not in attributes and onnx.defs.get_schema(op.node_type, graph.opset).deprecated
+        ):
             graph.opset -= 1
         known |= set(onnx.defs.get_schema(op.node_type, graph.opset).attributes)
     inputs = graph.inputs + [""] * (len(op.inputs) - len(graph.inputs))
@@ -72,6 +76,8 @@ def add_plain(graph, sample):
         if spec.kind.name == "attribute" and spec.name in attributes:
             value = attributes.pop(spec.name)
             value = [value] if op.name == "TopK" else value
+            if any(each.name == spec.name and each.kind.name == "reals" for each in op.attributes):
+                value = np.array(value, np.float32)
             inputs[place] = graph.feed(np.array(value, sizes) if type(value) is list else value)
     while inputs and not inputs[-1]:
         inputs.pop()
@@ -192,7 +198,9 @@ FUSED = {
 
 def graph_of(sample):
     graph = Graph(sample)
-    if sample.op.domain == "wgk":
+    if sample.op.name in SPELLED_OUT:
+        SPELLED_OUT[sample.op.name](graph, *graph.inputs, **sample.attributes)
+    elif sample.op.domain == "wgk":
         FUSED[sample.op.name](graph, *graph.inputs, **sample.attributes)
     else:
         add_plain(graph, sample)
