@@ -173,6 +173,48 @@ def add_chain(graph, *inputs, links, constants):
         values.append(graph.add(op, *operands, **{k: value_of(k, text) for k, text in named}))
 
 
+def add_packed_conv(graph, x, w, b="", z="", *, transposed=0, group, **attributes):
+    x_last, y_last = attributes.pop("x_channels_last"), attributes.pop("y_channels_last")
+    activation = attributes.pop("activation", "Identity")
+    constants = attributes.pop("activation_params", [])
+    weights = graph.feeds[w]
+    rank = weights.ndim - 2
+    if x_last:
+        x = graph.add("Transpose", x, perm=[0, rank + 1, *range(1, rank + 1)])
+    if transposed:
+        strides = attributes.get("strides", [1] * rank)
+        # [taps..., inputs, groups, phases..., outputs], with the taps last to first.
+        weights = np.flip(weights, tuple(range(rank)))
+        weights = weights.reshape(*weights.shape[:-1], group, *strides, -1)
+        pairs = [axis for i in range(rank) for axis in (i, rank + 2 + i)]
+        weights = weights.transpose(rank + 1, rank, -1, *pairs)
+        weights = weights.reshape(-1, weights.shape[2], *attributes["kernel_shape"])
+    else:
+        weights = weights.transpose(rank + 1, rank, *range(rank))
+    operands = [x, graph.feed(np.ascontiguousarray(weights))] + ([b] if b else [])
+    y = graph.add("ConvTranspose" if transposed else "Conv", *operands, group=group, **attributes)
+    y = graph.add("Transpose", y, perm=[0, *range(2, rank + 2), 1]) if y_last else y
+    y = graph.add("Add", y, z) if z else y
+    if activation == "Clip":
+        return graph.add("Clip", y, *(graph.feed(np.float32(bound)) for bound in constants))
+    return graph.add(activation, y, **dict(zip(["alpha"], constants)))
+
+
+def add_subpixel_weights(graph, w, *, group, strides, dilations):
+    """No node does this, so NumPy stands in."""
+    weights = graph.feeds[w]
+    for axis, (stride, dilation) in enumerate(zip(strides, dilations, strict=True)):
+        # Each axis of the kernel in turn is spread out, and becomes two: taps and phases.
+        taps = np.moveaxis(weights, 2 + 2 * axis, 0)
+        places = np.arange(len(taps)) * (dilation if stride > 1 else 1)
+        spread = np.zeros((places[-1] // stride + 1, stride, *taps.shape[1:]), taps.dtype)
+        spread[places // stride, places % stride] = taps
+        weights = np.moveaxis(spread[::-1], (0, 1), (2 + 2 * axis, 3 + 2 * axis))
+    weights = weights.reshape(group, -1, *weights.shape[1:])
+    weights = weights.transpose(*range(3, weights.ndim, 2), 1, 0, *range(4, weights.ndim, 2), 2)
+    return graph.add("Identity", graph.feed(weights.reshape(*weights.shape[: len(strides) + 1], -1)))
+
+
 def add_non_zero_count(graph, x):
     rows = graph.add("NonZero", graph.add("Reshape", x, graph.feed(np.array([-1]))))
     return graph.add("Size", rows)
@@ -190,6 +232,8 @@ FUSED = {
     "FusedMatMulNBits": add_quantized_product,
     "FusedAttention": add_attention,
     "CachedAttention": add_cached_attention,
+    "PackedConv": add_packed_conv,
+    "SubpixelWeights": add_subpixel_weights,
     "Elementwise": add_chain,
     "NonZeroCount": add_non_zero_count,
     "CompressCount": add_compress_count,

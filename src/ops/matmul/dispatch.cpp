@@ -20,7 +20,7 @@ Shape innermost_first(const Shape& values) {
 
 /// Sums the matrices in `parts`, or with none, leaves the bias.
 void add_sum(Planner& planner, const Matmul& p, const std::optional<Slot>& parts) {
-  const Int size = planner.output().size();
+  const Int size = count(p.batch) * p.m * p.n;
   const Access access = parts ? result_access(p) : Access::element;
   const Int items = access == Access::vec4 ? size / 4 : size;
   Dispatch& sum =
@@ -96,7 +96,7 @@ void add_matmul(Planner& planner, const Matmul& p, std::string shader, Int threa
     add_epilogue(dispatch, planner, p, planner.output(), tiling.stores);
     return;
   }
-  const Slot parts = planner.scratch(DType::float32, splits * planner.output().size());
+  const Slot parts = planner.scratch(DType::float32, splits * count(p.batch) * p.m * p.n);
   add_epilogue(dispatch, planner, without_epilogue(p), parts, tiling.stores);
   add_sum(planner, p, parts);
 }

@@ -4,19 +4,25 @@
 
 namespace wgk::matmul {
 
-Access result_access(const Matmul& p) { return vec4_if(p.y.column == 1 && p.n % 4 == 0); }
+Access result_access(const Matmul& p) {
+  return vec4_if(p.y.column == 1 && p.n % 4 == 0 && (!p.epilogue || p.epilogue->allows_vec4));
+}
 
-void add_epilogue(Dispatch& dispatch, const Planner& planner, const Matmul& p, const Slot& target,
+void add_epilogue(Dispatch& dispatch, Planner& planner, const Matmul& p, const Slot& target,
                   Access access) {
-  elementwise::set_activation(dispatch, p.activation);
   dispatch.writes("y", target, access)
       .set("Y_VEC4", access == Access::vec4)
-      .set("BIAS", p.bias.has_value())
+      .set("EPILOGUE", p.epilogue ? p.epilogue->shader : "")
       .uniform("m", p.m)
       .uniform("n", p.n)
       .uniform("y_row", p.y.row)
-      .uniform("y_column", p.y.column)
-      .uniform_real("alpha", p.alpha);
+      .uniform("y_column", p.y.column);
+  if (p.epilogue) {
+    p.epilogue->bind(planner, dispatch, access);
+    return;
+  }
+  elementwise::set_activation(dispatch, p.activation);
+  dispatch.set("BIAS", p.bias.has_value()).uniform_real("alpha", p.alpha);
   if (p.bias) {
     Shape sizes = p.bias_batch.sizes;
     Shape strides = sizes.empty() ? Shape() : p.bias_batch.strides[0];
@@ -39,6 +45,7 @@ Matmul without_epilogue(Matmul p) {
   p.alpha = 1;
   p.bias.reset();
   p.activation.clear();
+  p.epilogue.reset();
   return p;
 }
 

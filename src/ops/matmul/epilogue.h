@@ -11,7 +11,7 @@ namespace wgk::matmul {
 Access result_access(const Matmul& p);
 
 /// What epilogue.wgsl needs to write `target`.
-void add_epilogue(Dispatch& dispatch, const Planner& planner, const Matmul& p, const Slot& target,
+void add_epilogue(Dispatch& dispatch, Planner& planner, const Matmul& p, const Slot& target,
                   Access access);
 
 /// The matmul that gives bare sums, for the first pass of a split.

@@ -35,6 +35,16 @@ struct StridedOperand {
   std::optional<Loader> loader;
 };
 
+/// Takes the place of epilogue.wgsl in the tile kernels, for results that are not a plain matrix.
+struct Epilogue {
+  /// Defines `emit_all(sums, matrix, starts, apart)`. It gets EMITS vec4s of sums, each with the
+  /// row and column of its first, and their columns lie `apart`. Some may be outside the matrix.
+  std::string shader;
+  bool allows_vec4 = true;
+  /// Adds what it needs, given how Y is stored. Y, `m` and `n` are bound already.
+  std::function<void(Planner&, Dispatch&, Access)> bind;
+};
+
 struct Strides {
   Int row = 0;
   Int column = 0;
@@ -60,6 +70,8 @@ struct Matmul {
   /// Within one matrix of the result.
   Strides y;
   Shape result_shape;
+  /// With one, alpha, the bias and the activation are ignored, and `y` only lays out partial sums.
+  std::optional<Epilogue> epilogue;
 };
 
 /// From this operator set on, Gemm's A may be a vector or have batches.

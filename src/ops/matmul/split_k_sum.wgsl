@@ -1,6 +1,7 @@
 // The second pass of split-K. A thread adds the partial sums of one result, or of four,
 // always in the same order, and applies the epilogue. With no parts, that leaves the bias.
-{% include "matmul/epilogue.wgsl" %}
+{% set EMITS = 1 %}
+{% include EPILOGUE if EPILOGUE else "matmul/epilogue.wgsl" %}
 
 fn kernel(group: u32, local: u32) {
   let i = (group * THREADS + local){{ " * 4u" if Y_VEC4 }};
@@ -22,7 +23,9 @@ fn kernel(group: u32, local: u32) {
     {% endfor %}
   }
   {% endif %}
-  {% if Y_VEC4 %}
+  {% if EPILOGUE %}
+  emit_all(array(vec4f(sum)), matrix, array(vec2u(row, column)), u.n);
+  {% elif Y_VEC4 %}
   emit4(sum, matrix, row, column);
   {% else %}
   store_y(matrix * u.m * u.n + row * u.y_row + column * u.y_column, finished(vec4f(sum), matrix, row, vec4u(column)).x);

@@ -5,7 +5,8 @@
 {% import "matmul/tile_loader.wgsl" as loader %}
 {% import "matmul/tensor_multiplier.wgsl" as multiplier %}
 {% include "matmul/job.wgsl" %}
-{% include "matmul/epilogue.wgsl" %}
+{% set EMITS = multiplier.EMITS %}
+{% include EPILOGUE if EPILOGUE else "matmul/epilogue.wgsl" %}
 {% set ELEMENT_LOAD = "half" %}
 {% include "matmul/edges.wgsl" %}
 

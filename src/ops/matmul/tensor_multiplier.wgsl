@@ -7,6 +7,9 @@
 {% set ACROSS = PART_N // MATRIX_N %}
 {% set RESULT_SLOTS = TILE_N // 4 %}
 {% set RESULT_PITCH = RESULT_SLOTS + 1 %}
+{# The vec4s of a strip that a thread stores, and how many an operator's own epilogue gets at once. #}
+{% set STRIP_ITEMS = TILE_M // PART_M * MATRIX_M * RESULT_SLOTS // THREADS %}
+{% set EMITS = min(STRIP_ITEMS, 4 if Y_VEC4 else 2) %}
 {% set STAGE_SIZE = a.size + b.size %}
 {# Rows of the waiting slice that are multiplied while a step is stored. Large parts gain from one. #}
 {% set EARLY_ROWS = 1 if DOWN * ACROSS >= 16 else 0 %}
@@ -40,20 +43,39 @@ fn get_total(i: u32) -> Total { return bitcast<Total>(tile[i]); }
 {% endif %}
 
 // Neighbouring threads store neighbouring elements, however the rows are aligned.
+struct Item { sums: vec4f, start: vec2u }
+fn item_of(job: Job, item: u32, strip: u32) -> Item {
+  let line = item / {{ RESULT_SLOTS }}u;
+  let slot = item & {{ RESULT_SLOTS - 1 }}u;
+  let row = job.row + line / {{ MATRIX_M }}u * {{ PART_M }}u + strip * {{ MATRIX_M }}u + (line & {{ MATRIX_M - 1 }}u);
+  {% if Y_VEC4 %}
+  return Item(bitcast<vec4f>(tile[line * {{ RESULT_PITCH }}u + slot]), vec2u(row, job.column + slot * 4u));
+  {% else %}
+  let at = line * {{ RESULT_PITCH }}u + slot / 4u;
+  let sums = vec4u({% for j in range(4) %}tile[at + {{ j * RESULT_SLOTS // 4 }}u][slot & 3u], {% endfor %});
+  return Item(bitcast<vec4f>(sums), vec2u(row, job.column + slot));
+  {% endif %}
+}
+
 fn emit_strip(job: Job, local: u32, strip: u32) {
-  for (var i = 0u; i < {{ TILE_M // PART_M * MATRIX_M * RESULT_SLOTS // THREADS }}u; i++) {
-    let item = i * THREADS + local;
-    let line = item / {{ RESULT_SLOTS }}u;
-    let slot = item & {{ RESULT_SLOTS - 1 }}u;
-    let row = job.row + line / {{ MATRIX_M }}u * {{ PART_M }}u + strip * {{ MATRIX_M }}u + (line & {{ MATRIX_M - 1 }}u);
+  {% if EPILOGUE %}
+  for (var i = 0u; i < {{ STRIP_ITEMS }}u; i += {{ EMITS }}u) {
+    {% for n in range(EMITS) %}
+    let item{{ n }} = item_of(job, (i + {{ n }}u) * THREADS + local, strip);
+    {% endfor %}
+    emit_all(array({% for n in range(EMITS) %}item{{ n }}.sums, {% endfor %}), job.matrix,
+             array({% for n in range(EMITS) %}item{{ n }}.start, {% endfor %}), {{ RESULT_SLOTS }}u);
+  }
+  {% else %}
+  for (var i = 0u; i < {{ STRIP_ITEMS }}u; i++) {
+    let item = item_of(job, i * THREADS + local, strip);
     {% if Y_VEC4 %}
-    emit4(bitcast<vec4f>(tile[line * {{ RESULT_PITCH }}u + slot]), job.matrix, row, job.column + slot * 4u);
+    emit4(item.sums, job.matrix, item.start.x, item.start.y);
     {% else %}
-    let at = line * {{ RESULT_PITCH }}u + slot / 4u;
-    let sums = vec4u({% for j in range(4) %}tile[at + {{ j * RESULT_SLOTS // 4 }}u][slot & 3u], {% endfor %});
-    emit_apart(bitcast<vec4f>(sums), job.matrix, row, job.column + slot, {{ RESULT_SLOTS }}u);
+    emit_apart(item.sums, job.matrix, item.start.x, item.start.y, {{ RESULT_SLOTS }}u);
     {% endif %}
   }
+  {% endif %}
 }
 {% endmacro %}
 

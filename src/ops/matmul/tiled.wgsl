@@ -4,7 +4,8 @@
 {% import "matmul/tile_loader.wgsl" as loader %}
 {% import "matmul/tiled_multiplier.wgsl" as multiplier %}
 {% include "matmul/job.wgsl" %}
-{% include "matmul/epilogue.wgsl" %}
+{% set EMITS = multiplier.EMITS %}
+{% include EPILOGUE if EPILOGUE else "matmul/epilogue.wgsl" %}
 {% set ELEMENT_LOAD = "load" %}
 {% include "matmul/edges.wgsl" %}
 

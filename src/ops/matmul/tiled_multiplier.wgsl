@@ -4,6 +4,9 @@
 {% set DOWN = TILE_M // THREAD_M %}
 {% set A_ALONG_K = a.along_k and not a.transposed %}
 {% set B_ALONG_K = b.along_k and not b.transposed %}
+{% set VEC4S = THREAD_N // 4 %}
+{# How many vec4s of sums an operator's own epilogue gets at once. #}
+{% set EMITS = min(THREAD_M * VEC4S, 8 if Y_VEC4 else 2) %}
 
 {# `owners` threads share the operand's side, and take turns at it, by one line or by four. #}
 {% macro declare_tile(x, owners, by_fours) %}
@@ -100,6 +103,15 @@ fn get_total(i: u32) -> Total {
 {% endmacro %}
 
 {# Where Y takes single stores, neighbouring threads own neighbouring columns, to merge them. #}
+{% set APART = 1 if not b.interleaved else ACROSS if B_ALONG_K else TILE_N // 4 %}
+{% macro column(j) %}
+  {% if not b.interleaved %}
+  job.column + (tx + {{ j * ACROSS }}u) * 4u
+  {% else %}
+  job.column + tx + {{ j * ACROSS * (4 if B_ALONG_K else 1) }}u
+  {% endif %}
+{% endmacro %}
+
 {% macro emit() %}
   {% for i in range(THREAD_M) %}
   {% if A_ALONG_K %}
@@ -107,13 +119,15 @@ fn get_total(i: u32) -> Total {
   {% else %}
   let row{{ i }} = job.row + (ty + {{ i // 4 * DOWN }}u) * 4u + {{ i % 4 }}u;
   {% endif %}
-  {% for j in range(THREAD_N // 4) %}
-  {% if not b.interleaved %}
-  emit4(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, job.column + (tx + {{ j * ACROSS }}u) * 4u);
-  {% elif B_ALONG_K %}
-  emit_apart(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, job.column + tx + {{ j * ACROSS * 4 }}u, {{ ACROSS }}u);
-  {% else %}
-  emit_apart(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, job.column + tx + {{ j * ACROSS }}u, {{ TILE_N // 4 }}u);
+  {% for j in range(VEC4S) %}
+  {% set done = i * VEC4S + j + 1 %}
+  {% if EPILOGUE and done % EMITS == 0 %}
+  emit_all(array({% for n in range(done - EMITS, done) %}sum{{ n // VEC4S }}_{{ n % VEC4S }}, {% endfor %}), job.matrix,
+           array({% for n in range(done - EMITS, done) %}vec2u(row{{ n // VEC4S }}, {{ column(n % VEC4S) }}), {% endfor %}), {{ APART }}u);
+  {% elif not EPILOGUE and b.interleaved %}
+  emit_apart(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, {{ column(j) }}, {{ APART }}u);
+  {% elif not EPILOGUE %}
+  emit4(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, {{ column(j) }});
   {% endif %}
   {% endfor %}
   {% endfor %}
