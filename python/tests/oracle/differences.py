@@ -53,6 +53,14 @@ def integers_are_summed_in_64_bits_and_wrap(sample):
         sample.inputs[0] = np.asarray(np.fmod(sample.inputs[0], 100), np.int32)
 
 
+@difference("ConvTranspose")
+def same_padding_lengthens_the_end_where_a_kernel_is_shorter_than_its_stride(sample):
+    """ONNX Runtime gives a shorter output than ONNX specifies, and ONNX's reference shifts it."""
+    strides = sample.attributes.get("strides", [1])
+    if np.any(np.less(sample.inputs[1].shape[2:], strides)):
+        sample.attributes.pop("auto_pad", None)
+
+
 @difference("SkipLayerNormalization")
 def the_mean_of_a_row_with_an_infinity_is_infinite(sample):
     """As in LayerNormalization. ONNX Runtime's running mean gives NaN."""

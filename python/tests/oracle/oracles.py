@@ -197,7 +197,7 @@ def add_packed_conv(graph, x, w, b="", z="", *, transposed=0, group, **attribute
     y = graph.add("Add", y, z) if z else y
     if activation == "Clip":
         return graph.add("Clip", y, *(graph.feed(np.float32(bound)) for bound in constants))
-    return graph.add(activation, y, **dict(zip(["alpha"], constants)))
+    return graph.add(activation, y, **dict(zip(["alpha"], constants, strict=False)))
 
 
 def add_subpixel_weights(graph, w, *, group, strides, dilations):
@@ -212,7 +212,9 @@ def add_subpixel_weights(graph, w, *, group, strides, dilations):
         weights = np.moveaxis(spread[::-1], (0, 1), (2 + 2 * axis, 3 + 2 * axis))
     weights = weights.reshape(group, -1, *weights.shape[1:])
     weights = weights.transpose(*range(3, weights.ndim, 2), 1, 0, *range(4, weights.ndim, 2), 2)
-    return graph.add("Identity", graph.feed(weights.reshape(*weights.shape[: len(strides) + 1], -1)))
+    return graph.add(
+        "Identity", graph.feed(weights.reshape(*weights.shape[: len(strides) + 1], -1))
+    )
 
 
 def add_non_zero_count(graph, x):

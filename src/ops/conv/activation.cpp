@@ -51,9 +51,8 @@ Activation activation_of(const Call& call) {
     elementwise::check_activation(name);
     return {.name = name};
   }
-  if (constants.size() != expected || std::ranges::any_of(constants, [](double constant) {
-        return std::isnan(constant);
-      })) {
+  if (constants.size() != expected ||
+      std::ranges::any_of(constants, [](double constant) { return std::isnan(constant); })) {
     refuse("activation_params is [{}]; expected {} for {}", join(constants),
            expected == 1 ? "one number" : "two numbers", name);
   }
@@ -82,7 +81,8 @@ void set_activation(Dispatch& dispatch, const Activation& activation) {
   } else {
     using elementwise::substituted;
     const std::string_view wgsl = elementwise::function_named(activation.name).real.wgsl;
-    const std::string filled = substituted(substituted(wgsl, "$alpha", "u.alpha"), "$beta", "u.beta");
+    const std::string filled =
+        substituted(substituted(wgsl, "$alpha", "u.alpha"), "$beta", "u.beta");
     dispatch.set("ACTIVATION", substituted(filled, "$a", "x"))
         .uniform_real("alpha", activation.alpha)
         .uniform_real("beta", activation.beta)

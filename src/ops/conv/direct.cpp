@@ -39,7 +39,8 @@ void plan_direct(Planner& planner) {
   add_patches(dispatch, p, sliding);
   add_results(planner, dispatch, p, sliding, vec4_if(wide));
   dispatch
-      .reads("x", input_or_stand_in(planner, 0), depthwise || deep ? Access::vec4 : Access::scattered)
+      .reads("x", input_or_stand_in(planner, 0),
+             depthwise || deep ? Access::vec4 : Access::scattered)
       .reads("w", input_or_stand_in(planner, 1), wide ? Access::vec4 : Access::scattered)
       .writes("y", planner.output(), vec4_if(wide))
       .set("DEPTHWISE", depthwise)

@@ -8,7 +8,9 @@ namespace {
 
 using Attrs = std::vector<AttributeSpec>;
 
-AttributeSpec list(std::string_view name) { return {.name = name, .kind = AttributeKind::integers}; }
+AttributeSpec list(std::string_view name) {
+  return {.name = name, .kind = AttributeKind::integers};
+}
 
 AttributeSpec flag(std::string_view name) {
   return {.name = name, .kind = AttributeKind::flag, .fallback = Int{0}};

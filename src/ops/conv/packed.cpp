@@ -23,7 +23,8 @@ void plan_packed(Planner& planner) {
   ShapedSlot x = planner.shaped_input(0);
   // The sizes of a transposed kernel's phases may overflow until this call has checked them.
   const Packing packing = packing_of(call);
-  const ShapedSlot w = compose(planner, packing.op, packing.attributes, {planner.shaped_input(1)})[0];
+  const ShapedSlot w =
+      compose(planner, packing.op, packing.attributes, {planner.shaped_input(1)})[0];
   if (planner.tunable("CHANNELS_LAST", gains_from_channels_last(call, p, planner.device())) == 1) {
     x = compose(planner, "Transpose", {{"perm", to_channels_last(call.inputs[0].rank())}}, {x})[0];
     attributes["x_channels_last"] = Int{1};
