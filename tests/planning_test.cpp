@@ -29,6 +29,7 @@ std::vector<Capabilities> imagined_devices() {
                         .subgroup_size = size};
     const Int side = size < 32 ? 8 : 16;
     choose_matrix_shape(device, std::vector<MatrixShape>{{.m = side, .n = side, .k = side}});
+    choose_int8_matrix_shape(device, std::vector<MatrixShape>{{.m = side, .n = side, .k = side}});
     devices.push_back(device);
   }
   return devices;

@@ -83,6 +83,8 @@ void set_attribute(Call& call, const std::string& name, const Attribute& value) 
     refuse("unknown attribute \"{}\"; expected {}", name,
            specs.empty() ? "none" : "one of " + join(specs, &AttributeSpec::name));
   }
+  // ONNX's number for no dtype.
+  if (spec->kind == AttributeKind::dtype && !spec->required && value == Attribute(Int{0})) return;
   const std::optional<Attribute> checked = converted(spec->kind, value);
   if (!checked) {
     constexpr std::array expected{"an integer",           "0 or 1",   "a finite float32",

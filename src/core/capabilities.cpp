@@ -92,8 +92,8 @@ void choose_int8_matrix_shape(Capabilities& device, std::span<const MatrixShape>
   best.reset();
   if (!device.matrix) return;
   for (const MatrixShape& shape : shapes) {
-    // Along K, tiles are staged in runs of 16 bytes.
-    if (!fits_tiles(shape.m) || !fits_tiles(shape.n) || (shape.k != 16 && shape.k != 32)) continue;
+    const bool fits_k = fits_tiles(shape.k) || shape.k == 32;
+    if (!fits_tiles(shape.m) || !fits_tiles(shape.n) || !fits_k) continue;
     if (!best || volume(shape) > volume(*best)) best = shape;
   }
 }

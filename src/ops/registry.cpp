@@ -22,7 +22,7 @@ constexpr std::array<std::pair<std::string_view, Opsets>, 2> kModelDomains{{
 }};
 
 /// These are one word in a function's name, for all their capitals.
-constexpr std::array<std::string_view, 4> kWholeWords{"MatMul", "NBits", "NaN", "PRelu"};
+constexpr std::array<std::string_view, 5> kWholeWords{"QLinear", "MatMul", "NBits", "NaN", "PRelu"};
 
 bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
 bool is_small(char letter) { return letter >= 'a' && letter <= 'z'; }

@@ -142,9 +142,14 @@ std::string Kernel::wgsl() const {
 
 std::string matrix_trial_wgsl(const Capabilities& device) {
   const MatrixShape shape = device.matrix.value_or(MatrixShape{});
-  return render(
-      "shader/matrix_trial.wgsl",
-      {{"THREADS", device.subgroup_size}, {"M", shape.m}, {"N", shape.n}, {"K", shape.k}});
+  const MatrixShape int8 = device.int8_matrix.value_or(MatrixShape{});
+  return render("shader/matrix_trial.wgsl", {{"THREADS", device.subgroup_size},
+                                             {"M", shape.m},
+                                             {"N", shape.n},
+                                             {"K", shape.k},
+                                             {"INT8_M", int8.m},
+                                             {"INT8_N", int8.n},
+                                             {"INT8_K", int8.k}});
 }
 
 void fail_matrix_trial(Capabilities& device) {

@@ -49,6 +49,7 @@ export interface Description {
   packedDot: boolean;
   /** Those from float16 to float32. */
   matrices: MatrixShape[];
+  int8Matrices: MatrixShape[];
 }
 
 /** WebGPU does not say, so this goes by the vendor. It sets only how far work is split. */
@@ -71,6 +72,10 @@ export function describe(
   implementation: Implementation,
 ): Description {
   const configs = features.has(MATRIX_FEATURE) ? (info.subgroupMatrixConfigs ?? []) : [];
+  const shapes = (from: string, to: string): MatrixShape[] =>
+    configs
+      .filter((config) => config.componentType === from && config.resultComponentType === to)
+      .map(({ M, N, K }) => ({ M, N, K }));
   return {
     name: info.device || `${info.vendor} ${info.architecture}`.trim() || 'WebGPU adapter',
     driver: info.description || 'an undisclosed driver',
@@ -80,9 +85,8 @@ export function describe(
     limits: limitsOf(limits),
     subgroupSize: info.subgroupMinSize === info.subgroupMaxSize ? (info.subgroupMinSize ?? 0) : 0,
     packedDot: implementation.packedDot(),
-    matrices: configs
-      .filter((config) => config.componentType === 'f16' && config.resultComponentType === 'f32')
-      .map(({ M, N, K }) => ({ M, N, K })),
+    matrices: shapes('f16', 'f32'),
+    int8Matrices: shapes('i8', 'i32'),
   };
 }
 

@@ -1,6 +1,7 @@
 """Where wgk means to differ from both oracles. Each entry steers a sample clear of its difference,
 and so leaves the rest of it to be judged. docs/operators.md says what wgk does there."""
 
+import ml_dtypes
 import numpy as np
 
 DIFFERENCES = []
@@ -33,9 +34,34 @@ def a_float_out_of_an_integers_range_saturates(sample):
     """ONNX leaves it undefined."""
     x = sample.inputs[0]
     to = np.dtype(sample.attributes.get("to") or sample.inputs[1].dtype)
-    if to.kind in "iu" and x.dtype.kind not in "iub":
-        wide = x.astype(float)
-        x[~((wide > np.iinfo(to).min - 1) & (wide < np.iinfo(to).max + 1))] = 1
+    if "int" in to.name and "float" in x.dtype.name:
+        wide, limits = x.astype(float), ml_dtypes.iinfo(to)
+        x[~((wide > limits.min - 1) & (wide < limits.max + 1))] = 1
+
+
+@difference("QuantizeLinear", "DynamicQuantizeLinear")
+def infinity_saturates_and_nan_is_the_least_value(sample):
+    """ONNX leaves both open, and its reference overflows an int32 on the way."""
+    x = sample.inputs[0]
+    x[~np.isfinite(x)] = 1
+
+
+@difference("MatMulIntegerToFloat", "DynamicQuantizeMatMul", "FusedMatMulInteger")
+def an_empty_sum_of_integers_is_0(sample):
+    """ONNX Runtime leaves the result unwritten."""
+    a, b = sample.inputs[:2]
+    if a.shape[-1] == 0:
+        sample.inputs[:2] = (
+            np.ones((*a.shape[:-1], 1), a.dtype),
+            np.ones([*b.shape[:-2], 1, *b.shape[1:][-1:]], b.dtype),
+        )
+
+
+@difference("QLinearConv")
+def the_result_may_have_another_sign_than_x(sample):
+    """ONNX Runtime refuses that, and ONNX's reference has scales for channels only in 2-D."""
+    if sample.inputs[0].ndim != 4:
+        sample.inputs[7] = sample.inputs[7].astype(sample.inputs[0].dtype)
 
 
 @difference("Pow")

@@ -123,6 +123,11 @@ def add_quantized_product(graph, a, *inputs, epsilon=1e-5, activation="Identity"
     return graph.add("Add", y, residual) if residual else y
 
 
+def add_integer_product(graph, *inputs, activation="Identity"):
+    y = graph.add("MatMulIntegerToFloat", *inputs, domain="com.microsoft")
+    return add_activation(graph, y, activation)
+
+
 def add_attention(graph, q, k, v, mask=None, *, scale, softcap, guarded, filler=-np.inf, **axes):
     def number(value):
         return graph.feed(np.float32(value))
@@ -232,6 +237,7 @@ def add_compress_count(graph, x, condition, axis=None):
 FUSED = {
     "FusedProduct": add_product,
     "FusedMatMulNBits": add_quantized_product,
+    "FusedMatMulInteger": add_integer_product,
     "FusedAttention": add_attention,
     "CachedAttention": add_cached_attention,
     "PackedConv": add_packed_conv,

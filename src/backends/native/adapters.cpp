@@ -76,14 +76,15 @@ std::vector<WGPUAdapter> enumerate(const Library& api, WGPUInstance instance) {
   return adapters;
 }
 
-std::vector<MatrixShape> matrix_shapes(const dawn::MatrixConfigs& configs) {
+std::vector<MatrixShape> matrix_shapes(const dawn::MatrixConfigs& configs, std::uint32_t component,
+                                       std::uint32_t result) {
   // Word 6 is a subgroup size in the newer layout, and a small type code in the older.
   const std::size_t words = configs.count > 1 && std::span(configs.words, 7)[6] >= 8 ? 7 : 5;
   const std::span all(configs.words, configs.count * words);
   std::vector<MatrixShape> shapes;
   for (std::size_t i = 0; i < configs.count; ++i) {
     const std::span entry = all.subspan(i * words, words);
-    if (entry[0] == dawn::kComponentF16 && entry[1] == dawn::kComponentF32) {
+    if (entry[0] == component && entry[1] == result) {
       shapes.push_back({.m = entry[2], .n = entry[3], .k = entry[4]});
     }
   }
@@ -149,7 +150,12 @@ bool describe(Adapter& found) {
       .packed_dot = true,
       .no_matrix_reason = api.is_wgpu_native() ? "wgpu-native has none"
                                                : "this adapter offers no subgroup matrices"};
-  if (matrices) choose_matrix_shape(found.capabilities, matrix_shapes(configs));
+  if (matrices) {
+    choose_matrix_shape(found.capabilities,
+                        matrix_shapes(configs, dawn::kComponentF16, dawn::kComponentF32));
+    choose_int8_matrix_shape(found.capabilities,
+                             matrix_shapes(configs, dawn::kComponentI8, dawn::kComponentI32));
+  }
   if (api.is_wgpu_native() && info.backendType == WGPUBackendType_Metal) guard_against_metal(found);
   const bool computes = info.backendType != WGPUBackendType_Null;
   api.AdapterInfoFreeMembers(info);

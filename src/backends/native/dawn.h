@@ -29,6 +29,8 @@ struct Toggles {
 
 constexpr std::uint32_t kComponentF32 = 1;
 constexpr std::uint32_t kComponentF16 = 2;
+constexpr std::uint32_t kComponentI32 = 4;
+constexpr std::uint32_t kComponentI8 = 6;
 
 struct MatrixConfigs {
   WGPUChainedStruct chain{nullptr, kMatrixConfigsType};

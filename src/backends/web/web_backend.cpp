@@ -32,6 +32,15 @@ Limits limits_of(const val& limits) {
           .groups_per_dimension = limit("maxComputeWorkgroupsPerDimension")};
 }
 
+std::vector<MatrixShape> shapes_of(const val& list) {
+  std::vector<MatrixShape> shapes;
+  for (const val& shape : emscripten::vecFromJSArray<val>(list)) {
+    shapes.push_back(
+        {.m = integer_of(shape["M"]), .n = integer_of(shape["N"]), .k = integer_of(shape["K"])});
+  }
+  return shapes;
+}
+
 }  // namespace
 
 Capabilities capabilities_of(const val& description) {
@@ -49,12 +58,9 @@ Capabilities capabilities_of(const val& description) {
                       .subgroup_size = integer_of(description["subgroupSize"]),
                       .packed_dot = description["packedDot"].as<bool>(),
                       .no_matrix_reason = "this adapter offers no subgroup matrices"};
-  std::vector<MatrixShape> shapes;
-  for (const val& shape : emscripten::vecFromJSArray<val>(description["matrices"])) {
-    shapes.push_back(
-        {.m = integer_of(shape["M"]), .n = integer_of(shape["N"]), .k = integer_of(shape["K"])});
-  }
+  const std::vector<MatrixShape> shapes = shapes_of(description["matrices"]);
   if (!shapes.empty()) choose_matrix_shape(device, shapes);
+  choose_int8_matrix_shape(device, shapes_of(description["int8Matrices"]));
   return device;
 }
 

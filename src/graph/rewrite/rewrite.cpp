@@ -9,8 +9,8 @@ namespace wgk::graph {
 void rewrite(Trace& trace, Engine& engine, const Unstable& unstable, bool fuses) {
   Editor editor(trace, engine, unstable);
   // The larger patterns first: the later rules would take their parts.
-  for (const auto rule : {fuse_normalization, fuse_gelu, fuse_attention, fuse_matmul, fuse_skip,
-                          split_skip, fuse_quantized}) {
+  for (const auto rule : {fuse_normalization, fuse_gelu, fuse_attention, fuse_integer, fuse_matmul,
+                          fuse_skip, split_skip, fuse_quantized}) {
     if (fuses) editor.apply(rule);
   }
   widen_statistics(editor);

@@ -16,6 +16,8 @@ void fuse_gelu(Editor& editor, Step& last);
 void fuse_attention(Editor& editor, Step& last);
 /// Transpositions before a product, and a scale, a bias and an activation after it.
 void fuse_matmul(Editor& editor, Step& last);
+/// The scales of a product of 8-bit integers, and a bias and an activation after it.
+void fuse_integer(Editor& editor, Step& last);
 /// The sum before a LayerNormalization.
 void fuse_skip(Editor& editor, Step& last);
 /// A SkipSimplifiedLayerNormalization after a MatMulNBits becomes its two steps, for the next rule.

@@ -1,0 +1,65 @@
+"""The steps around a product of 8-bit integers join it, unless they only look as if they could."""
+
+import numpy as np
+import pytest
+from builder import Builder
+from judge import agree, noise
+from test_fusion import check, gelu_erf
+
+import wgk
+
+# Large enough that the host does not dequantize the weights itself.
+SIZE = 40
+FUSED = "FusedMatMulInteger"
+RANDOM = np.random.default_rng(0)
+# Seven bits, since ONNX Runtime's sums of pairs saturate on processors without VNNI.
+W = RANDOM.integers(-64, 64, (SIZE, SIZE), np.int8)
+SCALES = (RANDOM.random(SIZE, np.float32) + 1) / 256
+ZERO_POINTS = RANDOM.integers(-9, 9, SIZE, np.int8)
+ROW = noise(SIZE)
+
+
+def dynamic(g, x, scales=SCALES):
+    codes, scale, zero_point = g.DynamicQuantizeLinear(x, outputs=3)
+    sums = g.MatMulInteger(codes, W, zero_point, ZERO_POINTS)
+    return g.Mul(g.Cast(sums, to=1), g.Mul(scale, scales))
+
+
+def static(g, x, axis=1):
+    scale, zero_point = np.array(0.02, np.float32), np.array(120, np.uint8)
+    x = g.DequantizeLinear(g.QuantizeLinear(x, scale, zero_point), scale, zero_point)
+    return g.MatMul(x, g.DequantizeLinear(W, SCALES, ZERO_POINTS, axis=axis))
+
+
+def ops_of(gpu, build):
+    g = Builder(17)
+    model = g.model(y=build(g, g.input("x", [2, SIZE, SIZE])))
+    return check(gpu, model.SerializeToString(), {"x": noise(2, SIZE, SIZE)})
+
+
+@pytest.mark.parametrize(
+    ("product", "first"), [(dynamic, "DynamicQuantizeLinear"), (static, "QuantizeLinear")]
+)
+def test_scales_bias_and_activation_are_fused(gpu, product, first):
+    assert ops_of(gpu, lambda g, x: gelu_erf(g, g.Add(ROW, product(g, x)))) == [first, FUSED]
+
+
+APART = {
+    "scales_down_columns": (lambda g, x: dynamic(g, x, SCALES[:, None]), "MatMulInteger"),
+    "scales_along_k": (lambda g, x: static(g, x, axis=0), "MatMul"),
+    "bias_down_columns": (lambda g, x: g.Add(dynamic(g, x), ROW[:, None]), "Add"),
+    "bias_after_relu": (lambda g, x: g.Add(g.Relu(dynamic(g, x)), ROW), "Add"),
+}
+
+
+@pytest.mark.parametrize("name", APART)
+def test_lookalikes_stay_apart(gpu, name):
+    build, op = APART[name]
+    assert op in ops_of(gpu, build)
+
+
+def test_the_fused_product_serves_other_sizes():
+    g = Builder(17)
+    model = g.model(y=g.Add(dynamic(g, g.input("x", ["batch", "length", SIZE])), ROW))
+    sizes = [(1, 1), (2, 5), (3, SIZE)]
+    agree([wgk.Device("cpu")], model, *({"x": noise(*size, SIZE)} for size in sizes))

@@ -1,0 +1,56 @@
+// DynamicQuantizeLinear. A range is the bits of its two ends' magnitudes, upper end first. Those
+// compare as integers, and a NaN among them wins.
+{% from "shader/lib/workgroup_reduce.wgsl" import workgroup_reduce_in %}
+{% include "shader/lib/real.wgsl" %}
+{% include "integer/conversions.wgsl" %}
+
+var<workgroup> shared_ranges: array<vec2u, THREADS>;
+fn put_range(i: u32, range: vec2u) { shared_ranges[i] = range; }
+fn get_range(i: u32) -> vec2u { return shared_ranges[i]; }
+{{ workgroup_reduce_in("vec2u", "max", put="put_range", get="get_range") }}
+
+// Of every `step`th vec4 of x. Past the end, loads repeat what x holds.
+fn range_of(first: u32, step: u32) -> vec2u {
+  var upper = vec4i();
+  var lower = vec4u(SIGN_BIT);
+  for (var i = first; i < u.vec4s; i += 4u * step) {
+    {% for j in range(4) %}
+    let bits{{ j }} = bitcast<vec4u>(load4_x(min(i + {{ j }}u * step, u.vec4s - 1u) * 4u));
+    upper = max(upper, vec4i(bits{{ j }}));
+    lower = max(lower, bits{{ j }});
+    {% endfor %}
+  }
+  return vec2u(u32(max(max(upper.x, upper.y), max(upper.z, upper.w))),
+               max(max(lower.x, lower.y), max(lower.z, lower.w)) - SIGN_BIT);
+}
+
+fn kernel(group: u32, local: u32) {
+  let first = group * THREADS + local;
+  let step = u.groups * THREADS;
+  {% if PASS == "quantize" %}
+  var mine = vec2u();
+  for (var i = local; i < u.groups; i += THREADS) { mine = max(mine, load_ranges(i)); }
+  {% else %}
+  let mine = range_of({{ "first, step" if PASS == "range" else "local, THREADS" }});
+  {% endif %}
+  let range = workgroup_reduce(mine, local, local, THREADS, 1u);
+
+  {% if PASS == "range" %}
+  if (local == 0u) { store_ranges(group, range); }
+  {% else %}
+  // The reduction never uses slot 0.
+  if (local == 0u) { shared_ranges[0] = range; }
+  workgroupBarrier();
+  let ends = bitcast<vec2f>(shared_ranges[0]);
+  let scale = select(real_divide(ends.x + ends.y, 255.0), 1.0, all(shared_ranges[0] == vec2u()));
+  let zero_point = quantized(real_divide(ends.y, scale), 0, 0, 255);
+  if (first == 0u) {
+    store_scale(0u, scale);
+    store_zero_point(0u, u32(zero_point));
+  }
+  for (var i = first; i < u.vec4s; i += step) {
+    let x = load4_x(i * 4u);
+    store4_y(i * 4u, vec4u(vec4i({% for j in range(4) %}quantized(real_divide(x[{{ j }}], scale), zero_point, 0, 255), {% endfor %})));
+  }
+  {% endif %}
+}
