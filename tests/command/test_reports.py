@@ -68,6 +68,19 @@ def test_compare_tells_change_from_noise(wgk):
     assert f"geometric mean: {(0.5 * 1.2 * 1.2) ** (1 / 3):.3f}" in out
 
 
+def test_compare_keeps_cases_that_share_a_name(wgk):
+    for file, times in {"old.json": (10, 10), "new.json": (5, 20)}.items():
+        rows = [{"op": "Gemm", "name": "a", "status": "pass", "gpu_us": us} for us in times]
+        Path(file).write_text(json.dumps({"version": 1, "device": "card", "cases": rows}))
+    out = " ".join(wgk("compare", "old.json", "new.json").out.split())
+    assert "faster Gemm/a" in out
+    assert "slower Gemm/a #2" in out
+
+
+def test_a_report_is_no_case_file(wgk):
+    assert "it is a report" in wgk("test", write_report("Gemm.test.json", a={}), status=2).err
+
+
 def test_a_version_1_report_opens_and_a_later_one_is_refused(wgk):
     stored = STORED / "report-1.json"
     assert "1 within noise" in wgk("compare", stored, stored).out

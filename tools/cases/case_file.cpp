@@ -151,8 +151,13 @@ const Op& op_of(const Field& root, const Path& file) {
 
 }  // namespace
 
+bool is_report(const Json& json) {
+  return json.contains("version") && json.contains("device") && json.contains("cases");
+}
+
 std::vector<Case> parse_cases(Json json, const Path& file, const Op* op) {
   return within(file.string(), [&] {
+    if (is_report(json)) refuse("it is a report, which can be compared; expected a case file");
     const auto shared = std::make_shared<const Json>(std::move(json));
     const Field root(*shared);
     const std::vector<Field> items = root.at("cases").items();

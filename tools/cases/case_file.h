@@ -52,6 +52,9 @@ struct Case {
   std::vector<Metric> metrics;
 };
 
+/// Whether it is what `--json` writes, which has `cases` too.
+bool is_report(const Json& json);
+
 /// `file` names the source in messages, and gives the operator where neither `op` nor the JSON
 /// does. Throws for a file that is wrong as a whole; a wrong case only gets its `problem` set.
 std::vector<Case> parse_cases(Json json, const Path& file, const Op* op = nullptr);

@@ -35,6 +35,7 @@ Json to_json(const Result& result) {
             {"status", name_of(result.status)},
             {"ran_on", result.on_gpu ? "gpu" : "cpu"}};
   put_choice(json, result.choice);
+  if (result.bad_input) json["malformed"] = true;
   if (!result.reason.empty()) json["reason"] = result.reason;
   if (!result.note.empty()) json["note"] = result.note;
   if (const std::optional<Timing>& timing = result.timing) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "cases/report.h"
 #include "core/text.h"
@@ -33,11 +34,16 @@ Side side_of(const Json& json) {
   const auto name_of = [](const Field& row) {
     return text("{}/{}", row.at("op").string(), row.at("name").string());
   };
-  std::map<std::string, int> runs;
-  for (const Field& row : cases) ++runs[name_of(row)];
+  const auto choice_of = [](const Field& row) {
+    return row.find("variant") ? to_string(get_choice(row)) : "";
+  };
+  std::map<std::string, std::set<std::string>> choices;
+  for (const Field& row : cases) choices[name_of(row)].insert(choice_of(row));
+  std::map<std::string, int> seen;
   for (const Field& row : cases) {
     std::string name = name_of(row);
-    if (runs[name] > 1) name += text(" ({})", to_string(get_choice(row)));
+    if (choices[name].size() > 1) name += text(" ({})", choice_of(row));
+    if (const int count = ++seen[name]; count > 1) name += text(" #{}", count);
     side.rows[name] = {.failed = row.at("status").string() == "fail",
                        .microseconds = row.number_or("gpu_us", 0),
                        .spread = row.number_or("spread", 0)};

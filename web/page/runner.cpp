@@ -36,8 +36,8 @@ class PageRunner {
   std::string load(int id, const std::string& name, const std::string& contents,
                    const std::string& op) {
     Json json = parsed(name, contents);
-    if (op.empty() && json.contains("cases") && !json.contains("op") &&
-        op_name_from(name).empty()) {
+    if (op.empty() && json.contains("cases") && !json.contains("op") && !is_report(json) &&
+        find_op(op_name_from(name)) == nullptr) {
       return "null";
     }
     Json listing = Json::array();
