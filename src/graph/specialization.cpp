@@ -183,8 +183,8 @@ Variable Specialization::result(std::size_t output, std::span<const Variable> in
 }
 
 void Specialization::report(std::span<const Value> given, const Observer& observer) {
-  const std::vector<double> times =
-      observer.times ? program_->time_steps(given) : std::vector<double>(launched_.size());
+  const std::vector<double> times = observer.times ? program_->time_steps(given, observer.timer)
+                                                   : std::vector<double>(launched_.size());
   for (std::size_t i = 0; i < launched_.size(); ++i) {
     const std::size_t step = launched_[i];
     observer.notify({&trace_.steps[step].name, &sizes_.call(sizes_.rule_of(step)), times[i]});

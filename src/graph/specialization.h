@@ -23,6 +23,8 @@ struct Observer {
   std::function<void(const Observed&)> notify;
   /// Whether to time each step, which waits for it.
   bool times = false;
+  /// For a caller that cannot wait, and so keeps the times itself.
+  StepTimer timer;
 };
 
 /// What a caller may ask of one run of a block.

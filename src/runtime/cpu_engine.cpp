@@ -26,9 +26,10 @@ class CpuProgram final : public Program {
   }
 
   void set_call(std::size_t number, const Call& call) override { calls_[number] = call; }
-  void run(std::span<const Value> given) override { time_steps(given); }
+  void run(std::span<const Value> given) override { time_steps(given, {}); }
 
-  std::vector<double> time_steps(std::span<const Value> given) override {
+  std::vector<double> time_steps(std::span<const Value> given,
+                                 const StepTimer& /*timer*/) override {
     std::vector<Value> tensors(given.begin(), given.end());
     tensors.insert(tensors.end(), schedule_.constants.begin(), schedule_.constants.end());
     tensors.resize(last_use_.size());

@@ -14,6 +14,13 @@ constexpr std::size_t kNoTensor = std::numeric_limits<std::size_t>::max();
 constexpr double kProfileSample = 1000;
 constexpr double kMostRepeats = 100;
 
+double sampled(const std::function<double(int)>& time) {
+  const double once = time(1);
+  const auto repeats =
+      static_cast<int>(kProfileSample / std::max(once, kProfileSample / kMostRepeats));
+  return repeats > 1 ? time(repeats) : once;
+}
+
 /// Whether one bind group serves both. WebGPU lets pipelines with equal layouts share it.
 bool bind_alike(const Launch& a, const Launch& b) {
   const auto alike = [](const Segment& x, const Segment& y) {
@@ -225,7 +232,7 @@ void GpuProgram::run(std::span<const Value> given) {
   mark_outputs(given);
 }
 
-std::vector<double> GpuProgram::time_steps(std::span<const Value> given) {
+std::vector<double> GpuProgram::time_steps(std::span<const Value> given, const StepTimer& timer) {
   const std::scoped_lock lock(engine_->mutex_);
   std::vector<double> times;
   for (std::size_t step = 0; step < steps_.size(); ++step) {
@@ -234,10 +241,7 @@ std::vector<double> GpuProgram::time_steps(std::span<const Value> given) {
         for (int i = 0; i < repeats; ++i) enqueue(step, given);
       }) / repeats;
     };
-    const double once = time(1);
-    const auto repeats =
-        static_cast<int>(kProfileSample / std::max(once, kProfileSample / kMostRepeats));
-    times.push_back(repeats > 1 ? time(repeats) : once);
+    times.push_back(timer ? timer(time) : sampled(time));
   }
   return times;
 }

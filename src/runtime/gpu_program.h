@@ -23,7 +23,7 @@ class GpuProgram final : public Program {
 
   void set_call(std::size_t number, const Call& call) override;
   void run(std::span<const Value> given) override;
-  std::vector<double> time_steps(std::span<const Value> given) override;
+  std::vector<double> time_steps(std::span<const Value> given, const StepTimer& timer) override;
 
  private:
   /// What the steps of one call have in common.

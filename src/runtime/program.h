@@ -3,6 +3,7 @@
 // Calls that run many times over, with sizes that may change in between.
 
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -39,6 +40,9 @@ struct Workspace {
   std::uint64_t generation = 0;
 };
 
+/// Gives one step's microseconds. `time` runs the step so many times, and gives the mean.
+using StepTimer = std::function<double(const std::function<double(int repeats)>& time)>;
+
 /// A Schedule that is ready to run on one engine.
 class Program {
  public:
@@ -55,8 +59,9 @@ class Program {
 
   /// Does not wait. A given tensor has the bytes that its calls expect, under any shape.
   virtual void run(std::span<const Value> given) = 0;
-  /// After a run with the same tensors, runs again and gives each step's microseconds.
-  virtual std::vector<double> time_steps(std::span<const Value> given) = 0;
+  /// After a run with the same tensors, runs again and gives each step's microseconds. On a GPU,
+  /// `timer` replaces the usual sampling unless it is empty.
+  virtual std::vector<double> time_steps(std::span<const Value> given, const StepTimer& timer) = 0;
 };
 
 }  // namespace wgk

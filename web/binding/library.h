@@ -15,7 +15,7 @@ PlanSource platform_plans();
 /// One device of the npm package: the `Library` of web/src/native.ts. Nothing here waits.
 class Library {
  public:
-  /// JavaScript's name for a tensor, a model, a run or a generator.
+  /// JavaScript's name for a tensor, a model, a run, a graph or a generator.
   using Id = std::uint32_t;
 
   /// `matrices_compile` is what became of the shader of matrix_trial.
@@ -43,12 +43,20 @@ class Library {
   /// Gives the model's id, inputs and outputs.
   val add_model(std::string_view skimmed, const onnx::DataSource& source);
   void release_model(Id model);
-  /// `inputs` and `out` are lists of [name, Id], and `outputs` is one of names.
-  Id start_run(Id model, const val& inputs, const val& outputs, const val& out);
+  /// `inputs` and `out` are lists of [name, Id], and `outputs` is one of names. `profiler` is
+  /// a `Profiler`, or undefined.
+  Id start_run(Id model, const val& inputs, const val& outputs, const val& out,
+               const val& profiler);
   /// Goes on to the next pause, and gives the results or the tensors to read. `read` has the bytes
   /// of those that the last pause gave.
   val advance_run(Id run, const val& read);
   void end_run(Id run);
+
+  /// `function` takes a list of stand-ins for `examples`, and gives the Ids of its results.
+  Id record(const val& examples, const val& function);
+  /// The inputs must have the examples' types.
+  val replay(Id graph, const val& inputs);
+  void release_graph(Id graph);
 
   /// `context` is a number or undefined.
   Id open_generator(Id model, const val& context);
@@ -88,6 +96,7 @@ class Library {
   std::unordered_map<Id, Value> tensors_;
   std::unordered_map<Id, std::shared_ptr<onnx::Session>> models_;
   std::unordered_map<Id, Running> runs_;
+  std::unordered_map<Id, std::shared_ptr<const graph::Routine>> graphs_;
   std::unordered_map<Id, generate::Conversation> generators_;
   Id last_id_ = 0;
   Id last_run_ = 0;

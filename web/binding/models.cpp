@@ -17,6 +17,16 @@ val port_to_js(const Port& port) {
   return object;
 }
 
+graph::Observer observer_for(const val& profiler) {
+  const auto notify = [profiler](const graph::Observed& step) {
+    profiler.call<void>("name", *step.name, std::string(step.call->op->name));
+  };
+  const auto timer = [profiler](const std::function<double(int)>& time) {
+    return time(profiler.call<int>("nextStep"));
+  };
+  return {notify, true, timer};
+}
+
 }  // namespace
 
 val Library::add_model(std::string_view skimmed, const onnx::DataSource& source) {
@@ -40,9 +50,11 @@ onnx::NamedValues Library::named_values(const val& entries) const {
   return named;
 }
 
-Library::Id Library::start_run(Id model, const val& inputs, const val& outputs, const val& out) {
+Library::Id Library::start_run(Id model, const val& inputs, const val& outputs, const val& out,
+                               const val& profiler) {
   Running running{.session = models_.at(model),
                   .request = {emscripten::vecFromJSArray<std::string>(outputs), named_values(out)}};
+  if (!profiler.isUndefined()) running.request.observe = observer_for(profiler);
   running.run = running.session->start(named_values(inputs), running.request);
   runs_.emplace(++last_run_, std::move(running));
   return last_run_;
