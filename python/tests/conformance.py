@@ -16,7 +16,6 @@ CONTROL = {"If", "Loop", "Scan"}
 # A model's reader writes these as other nodes.
 PACKING = {"Pack", "Unpack"}
 EXPANDED = {
-    "AffineGrid",
     "CausalConvWithState",
     "GeGLU",
     "GroupedMatMul",

@@ -1,4 +1,4 @@
-// Gated activations, a grouped product, and sampling grids.
+// Gated activations, and a grouped product.
 
 #include "onnx/expansions.h"
 
@@ -22,38 +22,6 @@ std::vector<ValueId> grouped_matmul(Expander& e) {
   return {e.has_input(3) ? e.call("Add", {y, e.call("Gather", {e.input(3), groups})}) : y};
 }
 
-/// A row for each point: its coordinates from -1 to 1, last axis first.
-ValueId grid_points(Expander& e, ValueId extents) {
-  const auto int32 = [&](ValueId x) { return e.call("Cast", {x}, {{"to", "int32"}}); };
-  const ValueId reversed =
-      e.call("Slice", {extents},
-             {{"starts", Shape{-1}}, {"ends", Shape{-kMaxRank}}, {"steps", Shape{-1}}});
-  const ValueId strides = e.call("CumProd", {reversed}, {{"axis", Int{0}}, {"exclusive", Int{1}}});
-  const ValueId point =
-      e.call("Unsqueeze", {e.range(e.call("ReduceProd", {extents}))}, {{"axes", Shape{1}}});
-  const ValueId place =
-      e.widened(e.call("Mod", {e.call("Div", {int32(point), int32(strides)}), int32(reversed)}));
-  const ValueId one = e.scalar(DType::float32, 1);
-  const ValueId last = e.call("Sub", {e.widened(reversed), one});
-  const ValueId span =
-      e.settings().flag("align_corners") ? e.call("Max", {last, one}) : e.widened(reversed);
-  return e.call("Div", {e.call("Sub", {e.call("Add", {place, place}), last}), span});
-}
-
-std::vector<ValueId> affine_grid(Expander& e) {
-  const auto part = [&](Int start, Int end) {
-    return e.call("Slice", {e.input(1)}, {{"starts", Shape{start}}, {"ends", Shape{end}}});
-  };
-  const ValueId extents = part(2, kMaxRank);
-  const ValueId points = grid_points(e, extents);
-  const ValueId ones = e.call(
-      "Expand", {e.scalar(DType::float32, 1), e.joined({e.size(points, 0), e.integers({1})})});
-  const ValueId homogeneous = e.call("Concat", {points, ones}, {{"axis", Int{1}}});
-  const ValueId grid =
-      e.call("FusedMatMul", {homogeneous, e.widened(e.input(0))}, {{"transB", Int{1}}});
-  return {e.reshaped(e.narrowed(grid, e.input(0)), {part(0, 1), extents, e.sizes(extents)})};
-}
-
 }  // namespace
 
 std::vector<Expansion> layer_expansions() {
@@ -67,8 +35,7 @@ std::vector<Expansion> layer_expansions() {
       {"GroupedMatMul",
        {{"input"}, {"weights"}, {"group_indices"}, {"bias", InputKind::optional}},
        {{"transB", integer, Int{0}}},
-       grouped_matmul},
-      {"AffineGrid", {{"theta"}, {"size"}}, {{"align_corners", flag, Int{0}}}, affine_grid}};
+       grouped_matmul}};
 }
 
 }  // namespace wgk::onnx

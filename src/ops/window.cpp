@@ -22,7 +22,11 @@ Shape window_list(const Call& call, std::string_view name, std::size_t length, I
   return values;
 }
 
-bool pads_to_same(const Call& call) { return call.string("auto_pad").starts_with("SAME"); }
+std::string_view auto_pad(const Call& call) {
+  return call.has("auto_pad") ? call.string("auto_pad") : std::string_view();
+}
+
+bool pads_to_same(const Call& call) { return auto_pad(call).starts_with("SAME"); }
 
 /// All but the output's sizes, and the padding that depends on them.
 Window given_window(const Call& call, std::span<const Int> input, std::span<const Int> kernel) {
@@ -39,7 +43,7 @@ Window given_window(const Call& call, std::span<const Int> input, std::span<cons
   const Shape strides = window_list(call, "strides", rank, 1);
   const Shape dilations = window_list(call, "dilations", rank, 1);
   const Shape pads = window_list(call, "pads", 2 * rank, 0);
-  const std::string& mode = call.string("auto_pad");
+  const std::string_view mode = auto_pad(call);
   if (!mode.empty() && mode != "NOTSET") {
     if (mode != "VALID" && mode != "SAME_UPPER" && mode != "SAME_LOWER") {
       refuse("auto_pad is \"{}\"; expected NOTSET, SAME_UPPER, SAME_LOWER or VALID", mode);
@@ -57,7 +61,7 @@ Window given_window(const Call& call, std::span<const Int> input, std::span<cons
 
 void share_padding(const Call& call, WindowAxis& axis, Int total) {
   total = std::max<Int>(total, 0);
-  axis.before = call.string("auto_pad") == "SAME_UPPER" ? total / 2 : total - total / 2;
+  axis.before = auto_pad(call) == "SAME_UPPER" ? total / 2 : total - total / 2;
   axis.after = total - axis.before;
 }
 

@@ -131,6 +131,20 @@ def coordinates_are_float32(sample):
         sample.attributes["axes"] = [1]
 
 
+@difference("AffineGrid")
+def an_axis_of_size_1_has_the_coordinate_0(sample):
+    """As in PyTorch. With align_corners, ONNX Runtime gives it 1 and ONNX's reference -1."""
+    if 1 in sample.attributes["size"][2:]:
+        sample.attributes["align_corners"] = 0
+
+
+@difference("NonMaxSuppression", "NonMaxSuppressionCount")
+def a_nan_is_the_greatest_score(sample):
+    """As in TopK. The oracles sort with a comparison that leaves its place to chance."""
+    scores = sample.inputs[1]
+    scores[np.isnan(scores)] = 1
+
+
 @difference("GroupNormalization")
 def the_variance_is_taken_about_the_mean(sample):
     """ONNX's function subtracts the mean's square, which cancels in a small group."""

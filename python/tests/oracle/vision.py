@@ -42,7 +42,31 @@ def add_group_norm(
         graph.add("Split", both, graph.feed(np.array([shape[0]] * 2)), count=2)
 
 
+def add_bias_softmax(graph, x, bias, *, axis, is_inner_broadcast):
+    graph.opset = 11
+    graph.add("Softmax", graph.add("Add", x, bias), axis=axis)
+
+
+def add_bias_split_gelu(graph, x, bias):
+    graph.add("Split", graph.add("Add", x, bias), count=2, axis=-1, num_outputs=2)
+    values, gates = graph.nodes[-1].output
+    graph.add("Mul", values, graph.add("Gelu", gates))
+
+
+def add_suppression_count(
+    graph, *inputs, max_output_boxes_per_class, iou_threshold, center_point_box, **filters
+):
+    limits = np.int64(max_output_boxes_per_class), iou_threshold, *filters.values()
+    operands = *inputs, *map(graph.feed, limits)
+    rows = graph.add("NonMaxSuppression", *operands, center_point_box=center_point_box)
+    graph.add("Squeeze", graph.add("Shape", rows, end=1))
+
+
 SPELLED_OUT = {
+    "BiasAdd": lambda graph, x, bias, skip: graph.add("Add", graph.add("Add", x, bias), skip),
+    "BiasSoftmax": add_bias_softmax,
+    "BiasSplitGelu": add_bias_split_gelu,
+    "NonMaxSuppressionCount": add_suppression_count,
     "ChannelsLastPool": add_channels_last_pool,
     "GroupNorm": add_group_norm,
     "SkipGroupNorm": add_group_norm,

@@ -130,6 +130,9 @@ Chain chain_of(const Call& call) {
     if (to != chain.inputs[0] || to == DType::float16) chain.add("Cast", to, {0});
   } else if (name == "Clip") {
     add_clip(chain, call);
+  } else if (name == "BiasAdd") {
+    const DType dtype = call.outputs[0].dtype;
+    chain.add("Add", dtype, {chain.add("Add", dtype, {0, 1}), 2});
   } else if (name == "Pow") {
     add_power(chain);
   } else if (name == "BiasGelu" || name == "FastGelu") {

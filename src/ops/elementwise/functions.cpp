@@ -27,6 +27,7 @@ constexpr Signature kClip{{"input", "min", "max"}, "output", false, InputKind::o
 constexpr Signature kBiased{{"X", "bias"}, "Y", false, InputKind::optional};
 constexpr Signature kMin{{"data_0"}, "min", false, InputKind::variadic};
 constexpr Signature kMax{{"data_0"}, "max", false, InputKind::variadic};
+constexpr Signature kSkipped{{"X", "bias", "skip"}, "Y"};
 constexpr Signature kSum{{"data_0"}, "sum", false, InputKind::variadic};
 constexpr Signature kMean{{"data_0"}, "mean", false, InputKind::variadic};
 
@@ -216,6 +217,7 @@ constexpr Function kFunctions[]{
   // Spelled with other steps, in chain.cpp. A Cast step depends on both its dtypes.
   {"Sum", &kSum, floats, {}, {}, kRounded},
   {"Mean", &kMean, floats, {}, {}, kRounded},
+  {"BiasAdd", &kSkipped, floats, {}, {}, kRounded},
   {"BiasGelu", &kAb, floats, {}, {}, kCancels},
   {"FastGelu", &kBiased, floats, {}, {}, kCancels},
   {"Clip", &kClip, numbers},

@@ -35,7 +35,9 @@ std::vector<AttributeSpec> other_attributes(std::string_view op) {
   return op.starts_with("Cast") ? cast : std::vector<AttributeSpec>{};
 }
 
-bool is_sum(const Call& call) { return call.op->name == "Sum" || call.op->name == "Mean"; }
+bool is_sum(const Call& call) {
+  return call.op->name == "Sum" || call.op->name == "Mean" || call.op->name == "BiasAdd";
+}
 
 Tolerance rounding(const Call& call, Arrays inputs) {
   Tolerance total;
@@ -76,7 +78,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kSpelling
      {"Min", "minimum"},
      {"Max", "maximum"}}};
 
-constexpr std::array<std::string_view, 3> kOfMicrosoft{"BiasGelu", "FastGelu", "QuickGelu"};
+constexpr std::array<std::string_view, 4> kOfMicrosoft{"BiasAdd", "BiasGelu", "FastGelu",
+                                                       "QuickGelu"};
 
 Op op_of(const Function& function) {
   const Signature& signature = *function.signature;

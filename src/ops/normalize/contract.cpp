@@ -19,13 +19,36 @@ void set_trailing_axes(Normalization& n, const Shape& shape, Int axis) {
 
 Normalization describe_softmax(const Call& call) {
   const Shape& shape = call.inputs[0].shape;
-  Normalization n{.method = call.op->name == "Softmax" ? Method::softmax : Method::log_softmax};
+  Normalization n{.method = call.op->name == "LogSoftmax" ? Method::log_softmax : Method::softmax};
   const bool old = call.has(kOpset) && call.integer(kOpset) < kOpsetOfOneAxis;
   const Int by_default = old ? 1 : -1;
   const Int axis = call.has("axis") ? call.integer("axis") : by_default;
   n.rows = around_axis(shape, normalize_axis(axis, shape));
   if (old) set_trailing_axes(n, shape, axis);
   return n;
+}
+
+Normalization describe_biased_softmax(const Call& call) {
+  expect_same_dtype(call, 0, 1);
+  Normalization n{.addends = {1}, .addend_repeats = 1};
+  set_trailing_axes(n, call.inputs[0].shape, call.integer("axis"));
+  const Int size = call.inputs[0].size();
+  const Int bias = call.inputs[1].size();
+  if (size == 0) return n;
+  if (bias == 0 || bias % n.rows.size != 0 || size % bias != 0) {
+    refuse("bias has shape {}; expected rows of {} elements, as many as divide data's {}",
+           call.inputs[1].shape, n.rows.size, n.rows.outer);
+  }
+  if (call.flag("is_inner_broadcast")) n.addend_repeats = size / bias;
+  return n;
+}
+
+Normalization describe_norm(const Call& call) {
+  const Shape& shape = call.inputs[0].shape;
+  const Int p = call.integer("p");
+  if (p != 1 && p != 2) refuse("p is {}; expected 1 or 2", p);
+  return {.method = p == 1 ? Method::l1 : Method::l2,
+          .rows = around_axis(shape, normalize_axis(call.integer("axis"), shape))};
 }
 
 std::string_view name_at(const Call& call, std::size_t input) {
@@ -84,6 +107,8 @@ Normalization describe_layer(const Call& call) {
 }  // namespace
 
 Normalization describe(const Call& call) {
+  if (call.has("p")) return describe_norm(call);
+  if (call.has("is_inner_broadcast")) return describe_biased_softmax(call);
   if (!call.has("epsilon")) return describe_softmax(call);
   Normalization n = call.has("axis") ? describe_layer(call) : describe_skip(call);
   n.epsilon = call.real("epsilon");
@@ -98,7 +123,7 @@ std::vector<TensorType> infer(const Call& call) {
       refuse("input {} is {}; expected one of {}", name_at(call, i), call.inputs[i].dtype,
              join(call.op->dtypes));
     }
-    if (broadcast(call.inputs[i].shape, x.shape) == x.shape) continue;
+    if (n.addend_repeats > 0 || broadcast(call.inputs[i].shape, x.shape) == x.shape) continue;
     refuse("{} has shape {}, which does not broadcast to {}'s {}", name_at(call, i),
            call.inputs[i].shape, name_at(call, 0), x.shape);
   }

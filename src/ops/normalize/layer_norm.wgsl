@@ -1,5 +1,6 @@
 // The METHOD of the layer normalisations. They subtract the row's mean, unless they go by its root
 // mean square, and their normalizer is the inverse of its standard deviation.
+// LpNormalization's is the inverse of the NORM, and 0 for a row of zeros.
 
 // Values count from the row's first, so that a large common offset costs no precision.
 fn origin_of(row: u32) -> f32 {
@@ -18,12 +19,16 @@ fn mean_or_max_of(total: f32) -> f32 { return total / f32(u.size); }
 
 // What the registers keep for the results.
 fn held(differences: vec4f) -> vec4f { return differences; }
-fn terms_of(values: vec4f) -> vec4f { return values * values; }
+fn terms_of(values: vec4f) -> vec4f { return {{ "abs(values)" if NORM == 1 else "values * values" }}; }
 
 fn normalizer_of(total: f32) -> f32 {
+  {% if NORM %}
+  return select(keep_nan(total, 0.0), {{ "1.0 / total" if NORM == 1 else "inverseSqrt(total)" }}, is_normal(total));
+  {% else %}
   let variance = total / f32(u.size) + u.epsilon;
   let limit = select(select(0.0, infinity(), is_tiny(variance)), not_a_number(), !real_at_most(0.0, variance));
   return select(limit, inverseSqrt(variance), is_normal(variance) && sign_bit(variance) == 0u);
+  {% endif %}
 }
 
 // SCALE and SHIFT are the numbers of those inputs, or 0 without them.

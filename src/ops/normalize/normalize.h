@@ -10,7 +10,7 @@
 
 namespace wgk::normalize {
 
-enum class Method : std::uint8_t { softmax, log_softmax, layer, root_mean_square };
+enum class Method : std::uint8_t { softmax, log_softmax, layer, root_mean_square, l1, l2 };
 
 struct Normalization {
   Method method = Method::softmax;
@@ -19,6 +19,9 @@ struct Normalization {
   double epsilon = 0;
   /// Inputs that broadcast to the first: `addends` join it first; `scale` and `shift` come last.
   std::vector<std::size_t> addends;
+  /// Where not 0, the one addend is a list of rows, whatever its shape. Each serves this many
+  /// neighbouring rows of the input, and then the list starts again.
+  Int addend_repeats = 0;
   std::optional<std::size_t> scale;
   std::optional<std::size_t> shift;
   /// The outputs after the first, where the call asks for them. `sum` is the input with its
@@ -30,6 +33,7 @@ struct Normalization {
   Shape statistics_shape;
 
   [[nodiscard]] bool is_softmax() const { return method <= Method::log_softmax; }
+  [[nodiscard]] bool is_norm() const { return method >= Method::l1; }
 };
 
 /// The contract of the whole family.
@@ -43,6 +47,9 @@ Tolerance rounding(const Call& call, Arrays inputs);
 std::vector<Variant> variants();
 /// For Softmax alone.
 Variant splits_variant();
+
+/// Hardmax, which has the contract of `softmax`.
+Op hardmax_op(Op softmax);
 
 /// EmbedLayerNormalization, which looks its rows up first.
 Op embed_op();

@@ -24,6 +24,24 @@ Sample sample_softmax(const Op& op, Rng& rng) {
   return call;
 }
 
+Sample sample_biased_softmax(const Op& op, Rng& rng) {
+  Sample call = sample_input(op, rng, 2);
+  TensorType bias = call.inputs[0];
+  const auto axis = Int(normalize_axis(std::get<Int>(call.attributes["axis"]), bias.shape));
+  const auto split = bias.shape.begin() + rng.between(0, axis);
+  const bool inner = rng.one_in(2);
+  std::fill(inner ? split : bias.shape.begin(), inner ? bias.shape.begin() + axis : split, 1);
+  call.attributes["is_inner_broadcast"] = Int{inner};
+  call.inputs.push_back(bias);
+  return call;
+}
+
+Sample sample_norm(const Op& op, Rng& rng) {
+  Sample call = sample_input(op, rng, 1);
+  call.attributes["p"] = rng.between(1, 2);
+  return call;
+}
+
 DType sample_scale_dtype(const Op& op, Rng& rng, DType of_input) {
   return rng.one_in(3) ? rng.pick(op.dtypes) : of_input;
 }
@@ -101,7 +119,15 @@ std::vector<Op> ops() {
   Op simplified_skip = skip;
   simplified_skip.name = "SkipSimplifiedLayerNormalization";
   simplified_skip.inputs = {{"input"}, {"skip"}, {"gamma"}, {"bias", kOptional}};
+  Op biased = op_of(
+      "BiasSoftmax", {{"data"}, {"bias"}}, {"output"},
+      {{.name = "is_inner_broadcast", .kind = flag, .required = true}, {"axis", integer, Int{1}}},
+      sample_biased_softmax);
+  biased.domain = kMicrosoft;
   return {
+      hardmax_op(softmax), biased,
+      op_of("LpNormalization", {{"input"}}, {"output"}, {axis, {"p", integer, Int{2}}},
+            sample_norm),
       softmax, op_of("LogSoftmax", {{"input"}}, {"output"}, of_softmax, sample_softmax),
       op_of("LayerNormalization", {{"X"}, {"Scale", kOptional}, {"B", kOptional}},
             {"Y", "Mean", "InvStdDev"}, {axis, epsilon, stash_type, output_count}, sample_layer),

@@ -70,6 +70,7 @@ bool repeats_by_rows(const Call& call, std::size_t input, Int row_size) {
 }
 
 bool all_repeat_by_rows(const Call& call, Int row_size) {
+  if (call.has("is_inner_broadcast")) return true;
   for (std::size_t i = 1; i < call.inputs.size(); ++i) {
     if (!repeats_by_rows(call, i, row_size)) return false;
   }
@@ -120,7 +121,8 @@ class Pass {
         .set("SOFTMAX", n.is_softmax())
         .set("ONLINE", streams && n.method == Method::softmax)
         .set("LOG", n.method == Method::log_softmax)
-        .set("SUBTRACTS", n.method != Method::root_mean_square)
+        .set("SUBTRACTS", n.method <= Method::layer)
+        .set("NORM", n.is_norm() ? planner.call().integer("p") : 0)
         .set("VEC4S", vec4s)
         .set("STREAMS", streams)
         .set("ALIGNED", access_ == Access::vec4)
@@ -170,6 +172,8 @@ class Pass {
       wraps |= types.back().size() > n_->rows.size && types.back().size() < types[0].size();
     }
     dispatch_->set("WRAPS", repeats && wraps);
+    dispatch_->set("REPEATS", n_->addend_repeats > 1).uniform("repeats", n_->addend_repeats);
+    if (n_->addend_repeats > 0) types[1] = types[0];
     set_broadcasts(*dispatch_, broadcast_walk(types, types[0].shape), broadcasts);
   }
 

@@ -14,6 +14,12 @@ class Rows {
  public:
   Rows(const Normalization& n, Arrays inputs) : n_(&n), inputs_(inputs) {
     for (const Array* input : inputs) {
+      if (n.addend_repeats > 0) {
+        const Int rows = std::max<Int>(input->size() / std::max<Int>(n.rows.size, 1), 1);
+        walks_.push_back(
+            {{n.rows.outer, rows, n.addend_repeats, n.rows.size}, {{0, n.rows.size, 0, 1}}});
+        continue;
+      }
       const Shape& shape = input->shape();
       const Shape& whole = inputs[0]->shape();
       walks_.push_back(simplify({whole, {broadcast_strides(shape, strides_of(shape), whole)}}));
@@ -61,6 +67,12 @@ void softmax(std::vector<double>& x, bool logarithm) {
   }
 }
 
+void divide_by_norm(std::vector<double>& x, bool euclidean) {
+  double total = 0;
+  for (const double value : x) total += euclidean ? value * value : std::fabs(value);
+  for (double& value : x) value = total == 0 ? 0 : value / (euclidean ? std::sqrt(total) : total);
+}
+
 struct Statistics {
   double mean = 0;
   double inverse_deviation = 0;
@@ -84,6 +96,8 @@ void write_row(const Normalization& n, const Rows& rows, Int row, std::span<Arra
   }
   if (n.is_softmax()) {
     softmax(x, n.method == Method::log_softmax);
+  } else if (n.is_norm()) {
+    divide_by_norm(x, n.method == Method::l2);
   } else {
     const auto [mean, inverse] = standardize(x, n);
     if (n.mean) outputs[*n.mean].set_real(row, mean);
@@ -112,8 +126,11 @@ Tolerance rounding(const Call& call, Arrays inputs) {
   const double sum = 0x1p-21 + 0x1p-27 * std::sqrt(static_cast<double>(n.rows.size));
   double largest = largest_finite(*inputs[0]);
   // Rounding x - max, which counts down to -88, changes its exponential by as much.
-  if (n.is_softmax()) return {.relative = sum + 0x1p-22 * std::min(2 * largest, 88.0)};
-  if (n.method == Method::root_mean_square && n.addends.empty()) return {.relative = sum};
+  if (n.is_softmax()) {
+    const double biased = n.addends.empty() ? 0 : largest + largest_finite(*inputs[1]);
+    return {.relative = sum + 0x1p-22 * (std::min(2 * largest, 88.0) + biased)};
+  }
+  if (n.method != Method::layer && n.addends.empty()) return {.relative = sum};
 
   // Deviations are rounded at the size of their row's largest, and sums at that of their terms.
   for (const std::size_t addend : n.addends) largest += largest_finite(*inputs[addend]);

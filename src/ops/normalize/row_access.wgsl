@@ -53,6 +53,8 @@ fn read_x{{ x }}(place: Place) -> vec4f {
   {% else %}
   {% if x == 0 %}
   let row = place.row;
+  {% elif REPEATS %}
+  let row = place.row / u.repeats;
   {% elif WRAPS %}
   let row = place.row % u.x{{ x }}_rows;
   {% else %}

@@ -121,7 +121,9 @@ std::vector<Op> ops() {
           global("GlobalMaxPool", {}),
           global("GlobalAveragePool", {}),
           global("GlobalLpPool", {power}),
-          channels_last};
+          channels_last,
+          unpool_op(),
+          response_op()};
 }
 
 }  // namespace wgk::pool

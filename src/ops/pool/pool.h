@@ -39,4 +39,8 @@ Tolerance rounding(const Call& call, Arrays inputs);
 Distribution distribution(const Call& call, std::size_t input);
 Sample sample(const Op& op, Rng& rng);
 
+Op unpool_op();
+/// LRN.
+Op response_op();
+
 }  // namespace wgk::pool

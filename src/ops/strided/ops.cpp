@@ -100,6 +100,18 @@ struct Row {
   std::vector<View> (*views)(const Call&);
 };
 
+Row blocks_row(std::string_view name) {
+  return {.op = {.name = name,
+                 .inputs = {{.name = "input"}},
+                 .outputs = {"output"},
+                 .attributes = {{.name = "blocksize", .required = true},
+                                {.name = "mode", .kind = AttributeKind::string, .fallback = "DCR"}},
+                 .infer = infer_blocks,
+                 .reference = blocks_reference,
+                 .sample = sample_blocks},
+          .views = block_views};
+}
+
 const std::vector<Row>& rows() {
   const auto list_input = [](std::string_view name) {
     return InputSpec{.name = name, .kind = InputKind::attribute};
@@ -155,7 +167,9 @@ const std::vector<Row>& rows() {
               .infer = infer_tile,
               .reference = repeat_reference,
               .sample = sample_tile},
-       .views = tiled}};
+       .views = tiled},
+      blocks_row("DepthToSpace"),
+      blocks_row("SpaceToDepth")};
   return all;
 }
 

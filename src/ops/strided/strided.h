@@ -48,6 +48,12 @@ Sample sample_split(const Op& op, Rng& rng);
 Sample sample_expand(const Op& op, Rng& rng);
 Sample sample_tile(const Op& op, Rng& rng);
 
+// DepthToSpace and SpaceToDepth.
+std::vector<TensorType> infer_blocks(const Call& call);
+std::vector<View> block_views(const Call& call);
+void blocks_reference(const Call& call, Arrays inputs, std::span<Array> outputs);
+Sample sample_blocks(const Op& op, Rng& rng);
+
 void plan_views(Planner& planner);
 
 /// For Transpose.
