@@ -2,6 +2,7 @@
 
 // What an operator is. Everything here is data or a pure function: nothing touches a device.
 
+#include <concepts>
 #include <functional>
 #include <limits>
 #include <optional>
@@ -103,6 +104,9 @@ struct Distribution {
   Int size = 0;
   /// The operator leaves open how far a NaN or an infinity in this input spreads.
   bool finite = false;
+  /// Replaces `kind` for an input with a structure or a range of its own, such as running totals.
+  /// Gives an element from its index and a random number in [0, 1).
+  std::function<double(Int index, double draw)> element;
 };
 
 /// A random valid call, less its data.
@@ -147,6 +151,31 @@ enum class Origin : std::uint8_t {
   host,
 };
 
+/// False in the library for browsers, which neither tests nor times operators. It is settled when
+/// a module is linked, which then drops the code that only the tools call.
+#ifdef __EMSCRIPTEN__
+extern const bool kHasTools;
+#else
+constexpr bool kHasTools = true;
+#endif
+
+/// A pointer to a function that stays null without the tools.
+template <class Function>
+class ForTools {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor): it stands in for a plain pointer
+  template <std::convertible_to<Function*> Given = std::nullptr_t>
+  [[gnu::always_inline]] ForTools(Given given = nullptr)
+      : function_(kHasTools ? static_cast<Function*>(given) : nullptr) {}
+  operator Function*() const { return function_; }
+  // NOLINTEND(google-explicit-constructor)
+
+ private:
+  Function* function_;
+};
+
+using Reference = void(const Call&, Arrays inputs, std::span<Array> outputs);
+
 struct Op {
   /// Unique, and what users call it everywhere. Where ONNX has an operator of the same name, it
   /// starts with the domain: "com.microsoft.Attention". An old form that needs an Op of its own
@@ -176,17 +205,17 @@ struct Op {
   std::vector<TensorType> (*infer)(const Call&) = nullptr;
   /// The oracle, and the fallback where there is no adapter. It shares nothing with the kernels.
   /// After the outputs comes a copy of each updated input, for it to change.
-  void (*reference)(const Call&, Arrays inputs, std::span<Array> outputs) = nullptr;
+  Reference* reference = nullptr;
   /// How far float32 arithmetic may take a result from the reference's. Null: it moves bits.
-  Tolerance (*rounding)(const Call&, Arrays inputs) = nullptr;
+  ForTools<Tolerance(const Call&, Arrays inputs)> rounding;
   /// For an op that arithmetic may bound, rather than memory: how many operations a call takes.
   double (*flops)(const Call&) = nullptr;
   /// One element of the first output, for benchmarks too large for the whole reference.
-  double (*reference_at)(const Call&, Arrays inputs, Int index) = nullptr;
+  ForTools<double(const Call&, Arrays inputs, Int index)> reference_at;
 
-  Sample (*sample)(const Op&, Rng&) = nullptr;
+  ForTools<Sample(const Op&, Rng&)> sample;
   /// Null: any bits will do for every input.
-  Distribution (*distribution)(const Call&, std::size_t input) = nullptr;
+  ForTools<Distribution(const Call&, std::size_t input)> distribution;
 
   /// The first that `should` run wins; failing that, the first that `could`.
   std::vector<Variant> variants;

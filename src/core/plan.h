@@ -2,6 +2,7 @@
 
 // A Plan is plain data: what to allocate and what to dispatch for one call on one device.
 
+#include <concepts>
 #include <map>
 #include <string>
 #include <string_view>
@@ -89,16 +90,22 @@ struct Dispatch {
   /// Gives the shader `checked_index`, whose failures surface at the next read.
   bool checks_indices = false;
 
-  Dispatch& set(std::string name, Parameter value);
-  Dispatch& reads(std::string name, const Slot& slot, Access access = Access::element);
-  Dispatch& writes(std::string name, const Slot& slot, Access access = Access::element);
+  Dispatch& set(std::string_view name, Parameter value);
+  /// Most parameters are numbers. Without a Parameter to destroy, their callers are much smaller.
+  template <std::integral Number>
+  Dispatch& set(std::string_view name, Number value) {
+    return set_number(name, static_cast<Int>(value));
+  }
+  Dispatch& set_number(std::string_view name, Int value);
+  Dispatch& reads(std::string_view name, const Slot& slot, Access access = Access::element);
+  Dispatch& writes(std::string_view name, const Slot& slot, Access access = Access::element);
   /// Gives both `load4` and `store4`, for a tensor of whole vec4s.
-  Dispatch& updates(std::string name, const Slot& slot);
+  Dispatch& updates(std::string_view name, const Slot& slot);
   /// A u32. Negative values wrap, so that adding one in a shader subtracts.
-  Dispatch& uniform(std::string name, Int value);
+  Dispatch& uniform(std::string_view name, Int value);
   /// For one that every thread reads at once: it goes first, and brings the next into the cache.
-  Dispatch& leading_uniform(std::string name, Int value);
-  Dispatch& uniform_real(std::string name, double value);
+  Dispatch& leading_uniform(std::string_view name, Int value);
+  Dispatch& uniform_real(std::string_view name, double value);
   /// `name`0, `name`1 and so on.
   Dispatch& uniforms_for(std::string_view name, const std::vector<Int>& values);
 };

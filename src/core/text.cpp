@@ -16,6 +16,10 @@ std::string format_erased(fmt::string_view pattern, fmt::format_args arguments) 
   return fmt::vformat(pattern, arguments);
 }
 
+void fail_erased(ErrorKind kind, fmt::string_view pattern, fmt::format_args arguments) {
+  throw Error(kind, format_erased(pattern, arguments));
+}
+
 std::string printable(const Shape& shape) { return "[" + join(shape) + "]"; }
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {

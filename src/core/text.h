@@ -24,24 +24,29 @@ template <class... Args>
 using Format = fmt::format_string<decltype(printable(std::declval<const Args&>()))...>;
 
 std::string format_erased(fmt::string_view pattern, fmt::format_args arguments);
+[[noreturn]] void fail_erased(ErrorKind kind, fmt::string_view pattern, fmt::format_args arguments);
+
+/// fmt::make_format_args, which in newer versions takes no temporaries.
+template <class... Args>
+auto erased(const Args&... arguments) {
+  return fmt::make_format_args(arguments...);
+}
 
 /// fmt::format that also takes a Shape or a DType.
 template <class... Args>
 std::string text(Format<Args...> pattern, const Args&... arguments) {
-  return [&](const auto&... values) {
-    return format_erased(pattern, fmt::make_format_args(values...));
-  }(printable(arguments)...);
+  return format_erased(pattern, erased(printable(arguments)...));
 }
 
 template <class... Args>
 [[noreturn]] void fail(ErrorKind kind, Format<Args...> pattern, const Args&... arguments) {
-  throw Error(kind, text<Args...>(pattern, arguments...));
+  fail_erased(kind, pattern, erased(printable(arguments)...));
 }
 
 /// The caller's input is wrong.
 template <class... Args>
 [[noreturn]] void refuse(Format<Args...> pattern, const Args&... arguments) {
-  fail<Args...>(ErrorKind::invalid_argument, pattern, arguments...);
+  fail_erased(ErrorKind::invalid_argument, pattern, erased(printable(arguments)...));
 }
 
 /// Runs `work`, and puts "`where`: " before the message of any Error from it.

@@ -2,4 +2,6 @@
 
 #include "binding/library.h"
 
+const bool wgk::kHasTools = false;
+
 wgk::PlanSource wgk::web::platform_plans() { return {}; }
