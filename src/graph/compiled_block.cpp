@@ -36,7 +36,7 @@ Specialization& CompiledBlock::specialization_for(std::span<const Variable> inpu
   }
 
   Trace traced = trace(block_, inputs, unstable_);
-  rewrite(traced, *context_->engine, unstable_, context_->fuses);
+  rewrite(traced, *context_->engine, unstable_, context_->fuses, context_->owns_weights);
   std::list<Specialization> added;
   std::vector<ValueId> broken;
   if (!added

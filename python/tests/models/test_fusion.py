@@ -43,6 +43,12 @@ def gemm_then_gelu(g, x):
     return gelu_tanh(g, g.Reshape(g.Gemm(g.Reshape(x, [16, 8]), W, ROW, beta=0.5), [2, 8, 8]))
 
 
+def pre_norm(g, x):
+    """The sum has readers before and after the normalisation."""
+    total = g.Add(x, X * X)
+    return g.Transpose(total), g.LayerNormalization(total, ROW, OTHER_ROW), total
+
+
 def swish_of_sum(g, x):
     total = g.Add(x, ROW)
     return g.Mul(total, g.Sigmoid(total))
@@ -116,6 +122,10 @@ def ops_of(gpu, build, opset=17):
 def test_a_pattern_becomes_one_call(gpu, name):
     build, op = FUSED[name]
     assert ops_of(gpu, build) == [op]
+
+
+def test_a_normalisation_gives_the_sum_that_others_read(gpu):
+    assert ops_of(gpu, pre_norm) == ["SkipLayerNormalization", "Transpose"]
 
 
 @pytest.mark.parametrize("name", APART)

@@ -133,15 +133,17 @@ def add_attention(graph, q, k, v, mask=None, *, scale, softcap, guarded, filler=
         return graph.feed(np.float32(value))
 
     def heads(x, letter):
-        return graph.feeds[x].shape[axes[f"{letter}_axes"][1]]
+        stored = graph.feeds[x].shape[axes[f"{letter}_axes"][1]]
+        return np.arange(*axes.get(f"{letter}_heads", [stored]))
 
     def for_each_query_head(x, letter):
-        served = graph.feed(np.arange(heads(q, "q")) * heads(x, letter) // heads(q, "q"))
+        count, own = len(heads(q, "q")), heads(x, letter)
+        served = graph.feed(own[np.arange(count) * len(own) // count])
         in_order = graph.add("Transpose", x, perm=axes[f"{letter}_axes"])
         return graph.add("Gather", in_order, served, axis=1)
 
     keys = graph.add("Transpose", for_each_query_head(k, "k"), perm=[0, 1, 3, 2])
-    scores = graph.add("MatMul", graph.add("Transpose", q, perm=axes["q_axes"]), keys)
+    scores = graph.add("MatMul", for_each_query_head(q, "q"), keys)
     scores = graph.add("Mul", scores, number(scale / (softcap or 1)))
     if softcap:
         scores = graph.add("Mul", graph.add("Tanh", scores), number(softcap))

@@ -52,7 +52,7 @@ def test_minilm_matches_for_every_token(gpu, minilm, tested):
 def test_minilm_is_fused(gpu, minilm):
     nodes = wgk.Model(minilm, device=gpu).profile(tokenized(SENTENCES[:2], 128))
     ops = Counter(node.op for node in nodes)
-    assert ops >= Counter(FusedProduct=36, FusedAttention=6, SkipLayerNormalization=12)
+    assert ops >= Counter(FusedProduct=24, FusedAttention=6, SkipLayerNormalization=12)
     assert len(nodes) <= 60
 
 

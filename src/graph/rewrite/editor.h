@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "graph/trace.h"
@@ -69,6 +70,8 @@ class Editor {
   ValueId insert(const Step& next, const Op& op, Attributes attributes,
                  std::vector<ValueId> operands);
   ValueId add_constant(Array elements);
+  /// For an output of one of `split`'s parts.
+  ValueId add_output(TensorType type) { return add_value({.type = std::move(type)}, false); }
 
  private:
   [[nodiscard]] bool is_live(const Step& step) const;

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <utility>
+
 #include "graph/rewrite/rules.h"
 #include "ops/registry.h"
 
@@ -86,6 +89,18 @@ void take_casts(Editor& editor, Step& last) {
   editor.replace(last, *norm->op, norm->call.attributes, {cast->inputs[0]});
 }
 
+/// The fused call takes the place of the sum, whose other readers may come before `last`.
+void take_shared_sum(Editor& editor, Step& last, Step& sum, Node fused) {
+  const auto is_early = [&](ValueId value) { return editor.is_constant(value); };
+  if (!std::all_of(last.inputs.begin() + 1, last.inputs.end(), is_early)) return;
+  TensorType statistics{.dtype = DType::float32, .shape = sum.call.outputs[0].shape};
+  statistics.shape.back() = 1;
+  const ValueId y = editor.add_output(last.call.outputs[0]);
+  fused.outputs = {y, editor.add_output(statistics), editor.add_output(statistics), sum.outputs[0]};
+  fused.attributes.emplace(kOutputCount, std::ssize(fused.outputs));
+  if (editor.split(sum, {std::move(fused)})) editor.replace(last, op_named("Identity"), {}, {y});
+}
+
 }  // namespace
 
 void fuse_normalization(Editor& editor, Step& last) {
@@ -101,13 +116,18 @@ void fuse_normalization(Editor& editor, Step& last) {
 void fuse_skip(Editor& editor, Step& last) {
   if (!last.is("LayerNormalization") || last.outputs.size() > 1) return;
   const ValueId x = last.inputs[0];
-  const Step* sum = editor.sole_maker(x, "Add");
+  Step* sum = editor.maker(x, "Add");
   if (sum == nullptr || !is_last_axis(last.call.integer("axis"), editor.type(x))) return;
   std::vector<ValueId> operands{sum->inputs[0], sum->inputs[1]};
   if (sum->call.inputs[0] != sum->call.inputs[1]) return;
   operands.insert(operands.end(), last.operands.begin() + 1, last.operands.end());
-  editor.replace(last, op_named("SkipLayerNormalization"), {{"epsilon", last.call.real("epsilon")}},
-                 operands);
+  const Op& skip = op_named("SkipLayerNormalization");
+  const Attributes attributes{{"epsilon", last.call.real("epsilon")}};
+  if (editor.uses(x) == 1) {
+    editor.replace(last, skip, attributes, operands);
+  } else {
+    take_shared_sum(editor, last, *sum, {last.name, &skip, attributes, operands});
+  }
 }
 
 }  // namespace wgk::graph

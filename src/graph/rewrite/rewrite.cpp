@@ -6,13 +6,14 @@
 
 namespace wgk::graph {
 
-void rewrite(Trace& trace, Engine& engine, const Unstable& unstable, bool fuses) {
+void rewrite(Trace& trace, Engine& engine, const Unstable& unstable, bool fuses, bool folds) {
   Editor editor(trace, engine, unstable);
   // The larger patterns first: the later rules would take their parts.
   for (const auto rule : {fuse_normalization, fuse_gelu, fuse_attention, fuse_integer, fuse_matmul,
                           fuse_skip, split_skip, fuse_quantized}) {
     if (fuses) editor.apply(rule);
   }
+  if (fuses && folds) editor.apply(fuse_projections);
   widen_statistics(editor);
   if (fuses) editor.apply(fuse_chain, true);
   std::move(editor).finish();

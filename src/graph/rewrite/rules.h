@@ -18,7 +18,10 @@ void fuse_attention(Editor& editor, Step& last);
 void fuse_matmul(Editor& editor, Step& last);
 /// The scales of a product of 8-bit integers, and a bias and an activation after it.
 void fuse_integer(Editor& editor, Step& last);
-/// The sum before a LayerNormalization.
+/// The products that give an attention's Q, K and V from one input become one. It joins their
+/// weights, so apply it only where such steps run once.
+void fuse_projections(Editor& editor, Step& last);
+/// The sum before a LayerNormalization, which then gives that sum too if others read it.
 void fuse_skip(Editor& editor, Step& last);
 /// A SkipSimplifiedLayerNormalization after a MatMulNBits becomes its two steps, for the next rule.
 void split_skip(Editor& editor, Step& last);

@@ -1,9 +1,11 @@
 // FusedAttention, which graphs make of plain nodes. Transposing Q by `q_axes` gives [batch, head,
 // query, feature], and so on for K and V; the result is that form transposed by `y_axes`.
+// `q_heads` and the like give the first head and the end, so that one tensor can hold all three.
 // A float mask is added to the scores. Where a boolean one is false, they become `filler`, or minus
 // infinity. Weights are as Softmax gives them, but with `guarded` those that are NaN count as 0.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/magnitudes.h"
@@ -40,6 +42,24 @@ Shape input_axes(const Call& call, std::size_t input) {
   return axes_named(call, input == 0 ? "q_axes" : input == 1 ? "k_axes" : "v_axes");
 }
 
+struct HeadRange {
+  Int first = 0;
+  Int count = 0;
+};
+
+constexpr std::array kHeadRanges{"q_heads", "k_heads", "v_heads"};
+
+HeadRange head_range(const Call& call, std::size_t input) {
+  const Int stored = permuted(call.inputs[input].shape, input_axes(call, input))[1];
+  const char* name = kHeadRanges.at(input);
+  if (!call.has(name)) return {.count = stored};
+  const Shape& ends = call.integers(name);
+  if (ends.size() != 2 || ends[0] < 0 || ends[0] > ends[1] || ends[1] > stored) {
+    refuse("{} is {}; expected a first head and an end, from 0 to {}", name, ends, stored);
+  }
+  return {.first = ends[0], .count = ends[1] - ends[0]};
+}
+
 double filler_of(const Call& call) {
   return call.has("filler") ? call.real("filler") : kMinusInfinity;
 }
@@ -50,7 +70,9 @@ Sizes fused_sizes(const Call& call) {
     expect_same_dtype(call, 0, input);
     if (shape.size() != 4)
       refuse("{} has shape {}; expected four axes", input_name(call, input), shape);
-    return permuted(shape, input_axes(call, input));
+    Shape sizes = permuted(shape, input_axes(call, input));
+    sizes[1] = head_range(call, input).count;
+    return sizes;
   };
   const Shape q = sizes_of(0);
   const Shape k = sizes_of(1);
@@ -83,8 +105,10 @@ Attention lower_fused(Planner& planner) {
     return Heads{.slot = slot, .batch = strides[0], .head = strides[1], .position = strides[2]};
   };
   const auto input = [&](std::size_t i) {
-    return Source{
-        heads(planner.input(i), permuted(strides_of(call.inputs[i].shape), input_axes(call, i)))};
+    Heads stored =
+        heads(planner.input(i), permuted(strides_of(call.inputs[i].shape), input_axes(call, i)));
+    stored.offset = head_range(call, i).first * stored.head;
+    return Source{stored};
   };
   const Sizes sizes = fused_sizes(call);
   Attention a{.sizes = sizes,
@@ -106,9 +130,9 @@ Attention lower_fused(Planner& planner) {
 
 void fused_reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   const auto heads = [&](std::size_t i) -> HeadAt {
-    return [stored = heads_in(*inputs[i], call.inputs[i].shape[3]), axes = input_axes(call, i)](
-               Int batch, Int head, Int position) {
-      const Shape index = unpermuted({batch, head, position, 0}, axes);
+    return [stored = heads_in(*inputs[i], call.inputs[i].shape[3]), axes = input_axes(call, i),
+            first = head_range(call, i).first](Int batch, Int head, Int position) {
+      const Shape index = unpermuted({batch, first + head, position, 0}, axes);
       return stored(index[0], index[1], index[2]);
     };
   };
@@ -149,7 +173,13 @@ Sample sample_fused(const Op& op, Rng& rng) {
   for (const auto& [name, extent] : {std::pair("q_axes", sizes.q()),
                                      {"k_axes", sizes.k(sizes.keys)},
                                      {"v_axes", sizes.v(sizes.keys)}}) {
-    call.inputs.push_back({dtype, unpermuted(shape_of(extent), some_axes(name))});
+    Shape shape = shape_of(extent);
+    if (rng.one_in(4)) {
+      const Int first = rng.between(0, 2);
+      call.attributes[kHeadRanges.at(call.inputs.size())] = Shape{first, first + extent.heads};
+      shape[1] += 2;
+    }
+    call.inputs.push_back({dtype, unpermuted(shape, some_axes(name))});
   }
   some_axes("y_axes");
   if (rng.one_in(2))
@@ -177,7 +207,10 @@ Op fused_op() {
                       axes("q_axes"),
                       axes("k_axes"),
                       axes("v_axes"),
-                      axes("y_axes")},
+                      axes("y_axes"),
+                      {"q_heads", AttributeKind::integers},
+                      {"k_heads", AttributeKind::integers},
+                      {"v_heads", AttributeKind::integers}},
        .infer = [](const Call& call) -> std::vector<TensorType> {
          return {{call.inputs[0].dtype,
                   permuted(shape_of(fused_sizes(call).y()), axes_named(call, "y_axes"))}};
