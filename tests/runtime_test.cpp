@@ -29,6 +29,14 @@ TEST_F(Runtime, RepeatedCallsShareOnePipelineOneBufferAndOneSubmit) {
   EXPECT_EQ(gpu_.submits, 1);
 }
 
+TEST_F(Runtime, AnIdleDeviceGetsShortBatchesFirst) {
+  const Value x = floats_of(kKiB);
+  engine_->wait();
+  const Int before = gpu_.submits;
+  for (int i = 0; i < 16 + 32 + 47; ++i) joined_to_itself(*engine_, x);
+  EXPECT_EQ(gpu_.submits - before, 2);
+}
+
 TEST_F(Runtime, HeavyCallsGetSubmitsOfTheirOwnAlsoWhileTimed) {
   const Value x = engine_->allocate({.shape = {2048, 2048}});  // 17 GFLOP a product.
   const auto eight_products = [&] {

@@ -188,8 +188,7 @@ void GpuEngine::submit() {
 
 void GpuEngine::wait() {
   const std::scoped_lock lock(mutex_);
-  recorder_.submit();
-  recorder_.backend().wait();
+  recorder_.wait();
   faults_.check();
 }
 

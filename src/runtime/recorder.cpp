@@ -9,8 +9,6 @@
 namespace wgk {
 namespace {
 
-/// Enough to make a submit's cost small, and few enough that the device starts early.
-constexpr int kDispatchesPerSubmit = 128;
 constexpr std::size_t kMostBindGroups = 8192;
 
 }  // namespace
@@ -32,7 +30,9 @@ void Recorder::dispatch(Handle pipeline, Handle bind_group,
   if (pending_ > 0 && pending_work_ + work > most_work_) end_batch();
   pending_work_ += work;
   backend_->dispatch(pipeline, bind_group, grid[0], grid[1]);
-  if (++pending_ >= kDispatchesPerSubmit && !timing_) submit();
+  if (++pending_ < batch_ || timing_) return;
+  submit();
+  batch_ = std::min(batch_ + kShortestBatch, kLongestBatch);
 }
 
 void Recorder::end_batch() {
@@ -67,8 +67,17 @@ void Recorder::submit() {
   backend_->submit();
 }
 
+void Recorder::wait() {
+  submit();
+  backend_->wait();
+  batch_ = kShortestBatch;
+}
+
 void Recorder::read(std::span<const Readback> reads) {
-  if (!reads.empty()) backend_->read_all(reads);
+  if (!reads.empty()) {
+    backend_->read_all(reads);
+    batch_ = kShortestBatch;
+  }
   submit();
 }
 

@@ -33,6 +33,8 @@ class Recorder {
   void write(Handle buffer, Int offset, std::span<const std::byte> bytes);
   void destroy_buffer(Handle buffer) noexcept;
   void submit();
+  /// Submits, and returns when the device has finished.
+  void wait();
   /// Submits the dispatches so far with the copies, and waits unless there are none.
   void read(std::span<const Readback> reads);
 
@@ -40,6 +42,11 @@ class Recorder {
   double time(const std::function<void()>& work);
 
  private:
+  /// Enough to make a submit's cost small.
+  static constexpr int kLongestBatch = 128;
+  /// An idle device should start early, so batches begin with this many dispatches and grow by it.
+  static constexpr int kShortestBatch = 16;
+
   void end_batch();
   void release_bind_groups() noexcept;
 
@@ -47,6 +54,7 @@ class Recorder {
   std::unordered_map<std::string, Handle> bind_groups_;
   std::string key_;
   int pending_ = 0;
+  int batch_ = kLongestBatch;
   double most_work_;
   double pending_work_ = 0;
   bool timing_ = false;
