@@ -27,7 +27,7 @@ from results import FALLBACK, FIRST_RUN, LIBRARIES, MODEL_CASES, NODE, ORT, TORC
 
 # Of the output's norm. Each is about ten times what rounding gives.
 MOST_ERROR = {"float32": 1e-4, "float16": 2e-2}
-WARM_SECONDS, TIMED_SECONDS = 0.5, 0.25
+WARM_SECONDS, TIMED_SECONDS = 0.25, 0.2
 
 
 class Case:
@@ -61,7 +61,7 @@ def microseconds(run: Run, seconds: float) -> float:
 
 def timed(runs: dict[str, Run]) -> dict[str, float]:
     for run in runs.values():
-        microseconds(run, WARM_SECONDS / len(runs))  # Raises the GPU's clock.
+        microseconds(run, WARM_SECONDS / len(runs))
     return {way: microseconds(run, TIMED_SECONDS) for way, run in runs.items()}
 
 
@@ -131,6 +131,8 @@ def compare(folders: list[Path], who: str, package: Path, record: Callable[..., 
         folder: each.submit(set_up, folder, who, package) for folder, each in workers.items()
     }
     errors = {folder: future.exception() for folder, future in started.items()}
+    if who != FIRST_RUN:  # The GPU has idled, and takes half a second to raise its clock.
+        workers[folders[0]].submit(measure, folders[0], who, package).exception()
     for folder, worker in workers.items():
         future = started[folder] if errors[folder] else worker.submit(measure, folder, who, package)
         if future.exception():
