@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <vector>
 
 #include "core/parallel.h"
@@ -48,17 +49,24 @@ class Definition {
 
   [[nodiscard]] Int pixels() const { return p_.images * count(sizes_); }
   [[nodiscard]] Int channels() const { return p_.groups * p_.outputs; }
+  [[nodiscard]] Int group_channels() const { return p_.outputs; }
+  [[nodiscard]] Int channel_stride() const { return y_.channel; }
 
-  [[nodiscard]] Int index_of(Int pixel, Int channel) const {
+  /// Of its first channel.
+  [[nodiscard]] Int index_of(Int pixel) const {
     const Int each = count(sizes_);
-    return pixel / each * y_.image + offset_at(pixel % each, sizes_, y_.spatial) +
-           channel * y_.channel;
+    return pixel / each * y_.image + offset_at(pixel % each, sizes_, y_.spatial);
   }
 
   [[nodiscard]] double at(Int index) const {
     const Int each = count(sizes_);
     const Int pixel = p_.y_last ? index / channels() : index / y_.image * each + index % each;
-    return value(terms_of(pixel), index / y_.channel % channels(), index);
+    const Int channel = index / y_.channel % channels();
+    double total = 0;
+    sum(
+        terms_of(pixel), channel, {&total, 1}, [&](Int i) { return inputs_[0]->real(i); },
+        [&](Int i) { return inputs_[1]->real(i); });
+    return finished(total, channel, index);
   }
 
   /// Those of the pixel's taps that lie inside X.
@@ -78,20 +86,29 @@ class Definition {
     return terms;
   }
 
-  [[nodiscard]] double value(const std::vector<Term>& terms, Int channel, Int index) const {
+  /// The sums of neighbouring channels of one group. `x` and `w` give an element by its index.
+  template <class X, class W>
+  void sum(const std::vector<Term>& terms, Int channel, std::span<double> sums, X x, W w) const {
     const Int group = channel / p_.outputs;
     const Int first_x = group * p_.inputs * x_.channel;
     const Int first_w = group * w_group_ + channel % p_.outputs * w_output_;
-    double sum = 0;
+    std::ranges::fill(sums, 0);
     for (const Term& term : terms) {
       for (Int c = 0; c < p_.inputs; ++c) {
-        sum += inputs_[0]->real(first_x + term.x + c * x_.channel) *
-               inputs_[1]->real(first_w + term.w + c * w_input_);
+        const double input = x(first_x + term.x + c * x_.channel);
+        Int weight = first_w + term.w + c * w_input_;
+        for (double& total : sums) {
+          total += input * w(weight);
+          weight += w_output_;
+        }
       }
     }
-    if (p_.bias) sum += inputs_[*p_.bias]->real(channel);
-    if (p_.residual) sum += inputs_[*p_.residual]->real(index);
-    return activate(p_.activation, sum);
+  }
+
+  [[nodiscard]] double finished(double total, Int channel, Int index) const {
+    if (p_.bias) total += inputs_[*p_.bias]->real(channel);
+    if (p_.residual) total += inputs_[*p_.residual]->real(index);
+    return activate(p_.activation, total);
   }
 
  private:
@@ -134,17 +151,33 @@ class Definition {
   Shape sizes_;
 };
 
+std::vector<double> reals_of(const Array& array) {
+  std::vector<double> values(static_cast<std::size_t>(array.size()));
+  for (Int i = 0; double& value : values) value = array.real(i++);
+  return values;
+}
+
 }  // namespace
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   if (call.yields_nothing()) return;
   const Definition y(call, inputs);
+  const std::vector<double> x = reals_of(*inputs[0]);
+  const std::vector<double> w = reals_of(*inputs[1]);
+  const auto reader = [](std::span<const double> values) {
+    return [values](Int i) { return values[static_cast<std::size_t>(i)]; };
+  };
   parallel_for(y.pixels(), inputs[1]->size() + 1, [&](Int begin, Int end) {
+    std::vector<double> sums(static_cast<std::size_t>(y.group_channels()));
     for (Int pixel = begin; pixel < end; ++pixel) {
       const std::vector<Term> terms = y.terms_of(pixel);
-      for (Int channel = 0; channel < y.channels(); ++channel) {
-        const Int index = y.index_of(pixel, channel);
-        outputs[0].set_real(index, y.value(terms, channel, index));
+      Int index = y.index_of(pixel);
+      for (Int channel = 0; channel < y.channels();) {
+        y.sum(terms, channel, sums, reader(x), reader(w));
+        for (const double total : sums) {
+          outputs[0].set_real(index, y.finished(total, channel++, index));
+          index += y.channel_stride();
+        }
       }
     }
   });
