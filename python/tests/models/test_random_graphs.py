@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from builder import Builder, gelu_tanh
 from judge import oracle, unfused
+from picture_graphs import PictureMaker
 
 import wgk
 
@@ -131,8 +132,8 @@ class Maker:
             yield {name: 3 * self.weight(batch, length, WIDTH) for name in ("x", "z")}
 
 
-def check(seed, device):
-    maker = Maker(seed)
+def check(kind, seed, device):
+    maker = kind(seed)
     file = maker.model().SerializeToString()
     session, fused, plain = oracle(file), wgk.Model(file, device), unfused(file, device)
     for inputs in maker.feeds():
@@ -146,18 +147,24 @@ def check(seed, device):
     return fused, plain, inputs
 
 
-def test_by_the_references():
+MADE_BY_RULES = {
+    Maker: {"FusedProduct", "FusedAttention", "Elementwise", "Gelu", "RMSNormalization"},
+    PictureMaker: {"PackedConv", "ChannelsLastPool", "GroupNorm"},
+}
+
+
+@pytest.mark.parametrize("kind", MADE_BY_RULES)
+def test_by_the_references(kind):
     cpu = wgk.Device("cpu")
     fused, plain = set(), set()
-    for seed in range(FIRST, END):
-        *models, inputs = check(seed, cpu)
+    for seed in range(FIRST, END, 1 if kind is Maker else 2):
+        *models, inputs = check(kind, seed, cpu)
         for ops, model in zip((fused, plain), models, strict=True):
             ops.update(node.op for node in model.profile(inputs))
-    made_by_rules = {"FusedProduct", "FusedAttention", "Elementwise", "Gelu", "RMSNormalization"}
-    assert made_by_rules <= fused
-    assert not made_by_rules & plain
+    assert MADE_BY_RULES[kind] <= fused
+    assert not MADE_BY_RULES[kind] & plain
 
 
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + ON_GPU_TOO))
 def test_on_the_gpu(gpu, seed):
-    check(seed, gpu)
+    check(PictureMaker if seed % 3 == 2 else Maker, seed, gpu)

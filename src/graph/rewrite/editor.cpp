@@ -9,6 +9,13 @@
 #include "wgk/error.h"
 
 namespace wgk::graph {
+namespace {
+
+bool is_refusal(const Error& error) {
+  return error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::unsupported;
+}
+
+}  // namespace
 
 Editor::Editor(Trace& trace, Engine& engine, const Unstable& unstable)
     : trace_(&trace),
@@ -41,6 +48,8 @@ void Editor::finish() && {
     if (is_live(step)) trace_->steps.push_back(std::move(step));
   }
 }
+
+const Capabilities* Editor::device() const { return engine_->gpu(); }
 
 bool Editor::is_live(const Step& step) const {
   return std::ranges::any_of(step.outputs, [&](ValueId output) { return uses_[output] > 0; });
@@ -121,8 +130,7 @@ std::optional<Step> Editor::checked(Node node) {
     engine_->plan(step.call, {});
     return step;
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::invalid_argument && error.kind() != ErrorKind::unsupported)
-      throw;
+    if (!is_refusal(error)) throw;
     return std::nullopt;
   }
 }
@@ -145,6 +153,7 @@ bool Editor::split(Step& step, std::vector<Node> parts) {
   }
   count_uses(step.inputs, -1);
   steps_.splice(places_.at(&step), added);
+  keep_assumptions();
   return true;
 }
 
@@ -155,10 +164,14 @@ bool Editor::replace(Step& step, const Op& op, Attributes attributes,
   if (!with) return false;
   count_uses(with->inputs, 1);
   count_uses(std::exchange(step, std::move(*with)).inputs, -1);
+  keep_assumptions();
+  return true;
+}
+
+void Editor::keep_assumptions() {
   for (Assumption& assumption : std::exchange(pending_, {})) {
     trace_->assumptions.push_back(std::move(assumption));
   }
-  return true;
 }
 
 ValueId Editor::add_value(ValueInfo info, bool is_constant) {
@@ -177,6 +190,18 @@ ValueId Editor::insert(const Step& next, const Op& op, Attributes attributes,
   places_.emplace(&*step, step);
   makers_[output] = &*step;
   return output;
+}
+
+std::optional<ValueId> Editor::try_insert(const Step& next, const Op& op, Attributes attributes,
+                                          std::vector<ValueId> operands) {
+  try {
+    const ValueId output = insert(next, op, std::move(attributes), std::move(operands));
+    engine_->plan(makers_[output]->call, {});
+    return output;
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;
+    return std::nullopt;
+  }
 }
 
 ValueId Editor::add_constant(Array elements) {

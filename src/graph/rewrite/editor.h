@@ -29,6 +29,8 @@ class Editor {
   /// In the traced run.
   [[nodiscard]] const TensorType& type(ValueId value) const { return trace_->infos[value].type; }
   [[nodiscard]] bool is_constant(ValueId value) const { return trace_->constant[value]; }
+  /// Null on the CPU.
+  [[nodiscard]] const Capabilities* device() const;
   /// By live steps, and as an output of the trace.
   [[nodiscard]] Int uses(ValueId value) const { return uses_[value]; }
 
@@ -69,6 +71,9 @@ class Editor {
   /// replaced step comes to use it. Throws where its contract refuses it.
   ValueId insert(const Step& next, const Op& op, Attributes attributes,
                  std::vector<ValueId> operands);
+  /// Likewise, but empty where its contract refuses it or the device cannot run it.
+  std::optional<ValueId> try_insert(const Step& next, const Op& op, Attributes attributes,
+                                    std::vector<ValueId> operands);
   ValueId add_constant(Array elements);
   /// For an output of one of `split`'s parts.
   ValueId add_output(TensorType type) { return add_value({.type = std::move(type)}, false); }
@@ -77,6 +82,7 @@ class Editor {
   [[nodiscard]] bool is_live(const Step& step) const;
   /// Empty unless the call passes its contract, gives its outputs their types, and has a plan.
   std::optional<Step> checked(Node node);
+  void keep_assumptions();
   ValueId add_value(ValueInfo info, bool is_constant);
   /// Changes each one's uses, and those of the inputs of every step that this wakes or idles.
   void count_uses(std::vector<ValueId> values, Int change);

@@ -10,12 +10,15 @@ void rewrite(Trace& trace, Engine& engine, const Unstable& unstable, bool fuses,
   Editor editor(trace, engine, unstable);
   // The larger patterns first: the later rules would take their parts.
   for (const auto rule : {fuse_normalization, fuse_gelu, fuse_attention, fuse_integer, fuse_matmul,
-                          fuse_skip, split_skip, fuse_quantized}) {
+                          fuse_skip, split_skip, fuse_quantized, fuse_conv}) {
     if (fuses) editor.apply(rule);
   }
   if (fuses && folds) editor.apply(fuse_projections);
   widen_statistics(editor);
-  if (fuses) editor.apply(fuse_chain, true);
+  if (fuses) {
+    choose_layouts(editor);
+    editor.apply(fuse_chain, true);
+  }
   std::move(editor).finish();
 }
 

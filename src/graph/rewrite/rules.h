@@ -27,8 +27,14 @@ void fuse_skip(Editor& editor, Step& last);
 void split_skip(Editor& editor, Step& last);
 /// The RMS normalisation before a MatMulNBits; its bias, activation, gate and residual after it.
 void fuse_quantized(Editor& editor, Step& last);
+/// A convolution's weights are repacked. It takes a Pad before it, and after it a
+/// BatchNormalization, a bias, a residual and an activation.
+void fuse_conv(Editor& editor, Step& last);
 /// Elementwise steps. Apply it from the end, so that each chain is as long as it can be.
 void fuse_chain(Editor& editor, Step& last);
+
+/// Runs chains of convolutions with their channels last.
+void choose_layouts(Editor& editor);
 
 /// Keeps float32 from a float16 sum's terms to where its result is applied, as ONNX Runtime does on
 /// the CPU. Otherwise a normalisation in a spelling that no rule knows would overflow.

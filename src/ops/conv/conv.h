@@ -67,6 +67,9 @@ Packing packing_of(const Call& call);
 /// Those of the PackedConv that does the work of `call`, with channels first.
 Attributes packed_attributes(const Call& call);
 
+/// Whether it pays to transpose an X with its channels first for this call alone.
+bool gains_from_channels_last(const Call& call, const Capabilities& device);
+
 /// The `perm` of a Transpose that moves the channels to the end, or back from there.
 Shape to_channels_last(Int rank);
 Shape to_channels_first(Int rank);

@@ -8,14 +8,6 @@ namespace {
 
 constexpr Int kCopyThreads = 256;
 
-/// On tensor cores, gathering a patch half by half takes longer than multiplying it.
-bool gains_from_channels_last(const Call& call, const Conv& p, const Capabilities& device) {
-  const bool tensor_cores = device.matrix && device.kind != AdapterKind::software;
-  const Sliding sliding = sliding_of(p);
-  return tensor_cores && call.inputs[0].dtype == DType::float16 && p.inputs % 8 == 0 &&
-         sliding.k > p.inputs;
-}
-
 void plan_packed(Planner& planner) {
   const Call& call = planner.call();
   const Conv p = describe(call);
@@ -25,7 +17,7 @@ void plan_packed(Planner& planner) {
   const Packing packing = packing_of(call);
   const ShapedSlot w =
       compose(planner, packing.op, packing.attributes, {planner.shaped_input(1)})[0];
-  if (planner.tunable("CHANNELS_LAST", gains_from_channels_last(call, p, planner.device())) == 1) {
+  if (planner.tunable("CHANNELS_LAST", gains_from_channels_last(call, planner.device())) == 1) {
     x = compose(planner, "Transpose", {{"perm", to_channels_last(call.inputs[0].rank())}}, {x})[0];
     attributes["x_channels_last"] = Int{1};
   }
@@ -62,6 +54,15 @@ void plan_subpixel(Planner& planner) {
 
 }  // namespace
 
+// On tensor cores, gathering a patch half by half takes longer than multiplying it.
+bool gains_from_channels_last(const Call& call, const Capabilities& device) {
+  const Conv p = describe(call);
+  const bool tensor_cores = device.matrix && device.kind != AdapterKind::software;
+  const Sliding sliding = sliding_of(p);
+  return tensor_cores && call.inputs[0].dtype == DType::float16 && p.inputs % 8 == 0 &&
+         sliding.k > p.inputs;
+}
+
 Variant packed_variant() {
   return {.name = "packed",
           .summary = "repacks the weights, and perhaps moves X's channels last, for PackedConv",
@@ -69,7 +70,7 @@ Variant packed_variant() {
           .judge =
               [](const Call& call, const Capabilities& device) {
                 const Conv p = describe(call);
-                return p.transposed || gains_from_channels_last(call, p, device)
+                return p.transposed || gains_from_channels_last(call, device)
                            ? Verdict::should()
                            : Verdict::could("repacking costs more than it saves");
               },
