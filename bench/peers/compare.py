@@ -34,12 +34,11 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def bench(arguments: argparse.Namespace, library: str) -> Spec:
-    paths = arguments.paths or sorted(map(str, ROOT.glob("src/ops/*/cases/*.bench.json")))
+def bench(wgk: str, words: list[str], library: str = "") -> Spec:
+    """The report of `wgk bench` with these paths and options."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "report.json")
-        options = ["--device=gpu", "--all-clocks", f"--filter={arguments.filter}", f"--json={file}"]
-        command = [*shlex.split(arguments.wgk), "bench", *paths, *options]
+        command = [*shlex.split(wgk), "bench", *words, "--device=gpu", f"--json={file}"]
         if subprocess.call(command, env={**os.environ, "WGK_WEBGPU_LIBRARY": library}) != 0:
             sys.exit("wgk bench failed, so there is nothing to compare")
         report: Spec = json.loads(file.read_bytes())
@@ -71,7 +70,9 @@ def time_peers(timed: dict[str, Spec], facts: Spec) -> Iterator[tuple[str, str, 
 
 def main() -> None:
     arguments = parse_arguments()
-    reports = {who: bench(arguments, library) for who, library in LIBRARIES.items()}
+    paths = arguments.paths or sorted(map(str, ROOT.glob("src/ops/*/cases/*.bench.json")))
+    words = [*paths, "--all-clocks", f"--filter={arguments.filter}"]
+    reports = {who: bench(arguments.wgk, words, library) for who, library in LIBRARIES.items()}
     device, timed = reports[WGK]["device"], timed_cases(reports[WGK])
     facts = {"device": device["name"], "driver": device["driver"], "peaks": reports[WGK]["peaks"]}
     cases: Cases = {

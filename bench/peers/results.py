@@ -9,6 +9,7 @@ from typing import Any
 FOLDER = Path(__file__).resolve().parents[1] / "results"
 WGK, FALLBACK, TORCH, ORT = "wgk", "wgk on wgpu-native", "PyTorch CUDA", "ONNX Runtime WebGPU"
 NODE, FIRST_RUN = "wgk in Node", "wgk's first run"
+CUDNN = "cuDNN"
 # The value of WGK_WEBGPU_LIBRARY for each.
 LIBRARIES = {WGK: "", FALLBACK: "wgpu-native"}
 
