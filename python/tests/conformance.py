@@ -34,6 +34,7 @@ MISSES = {
     "test_logsoftmax_small_log_probability_.*_expanded(_ver18)?": (
         "more precision than their own nodes have (ONNX's reference misses them too)"
     ),
+    "test_dft_inverse(_opset19)?": "NumPy's rounding error, where the exact result is 0",
     "test_attention_4d_causal_fp16_expanded": "NumPy's float16 roundings inside Softmax and MatMul",
 }
 
@@ -71,11 +72,17 @@ def dtypes_of(op_type):
     return OPS[op_type].dtypes if op_type in OPS else DTYPES
 
 
+def draws_numbers(test):
+    return re.fullmatch("test_(bernoulli.*|training_dropout(?!_zero).*)", test.name)
+
+
 def obstacle(test):
     """Why wgk cannot take the test, or None where it must pass."""
     nodes = nodes_in(test.model.graph)
     if any(node.domain or node.op_type not in KNOWN for node in nodes):
         return MISSING_OP
+    if draws_numbers(test):
+        return "NumPy's own random numbers"
     opset = min(opset.version for opset in test.model.opset_import if not opset.domain)
     if opset < FIRST_OPSET:
         return f"an operator set before {FIRST_OPSET}"

@@ -38,7 +38,9 @@ def test_node(test):
 def test_known_miss_is_by_a_rounding(test):
     for inputs, (expected,) in test.data_sets:
         (found,) = wgk.backend.run_model(test.model, inputs)
-        np.testing.assert_allclose(found, expected, rtol=test.rtol, atol=np.finfo(found.dtype).eps)
+        # In a Fourier transform, each result has the roundings of the others.
+        rounding = np.finfo(found.dtype).eps * (expected.std() if "dft" in test.name else 1)
+        np.testing.assert_allclose(found, expected, rtol=test.rtol, atol=rounding)
 
 
 def test_support_table_is_current():

@@ -207,7 +207,8 @@ Call make_call(const Op& op, const Attributes& attributes, std::span<const Opera
       const bool as_float = for_reference && dtype == DType::float64;
       return std::ranges::count(op.dtypes, as_float ? DType::float32 : dtype) > 0;
     };
-    if (!call.inputs.empty() && !takes(call.inputs[0].dtype)) {
+    if (!call.inputs.empty() && op.inputs[0].kind != InputKind::optional &&
+        !takes(call.inputs[0].dtype)) {
       refuse("input {} is {}; expected one of {}", op.inputs[0].name, call.inputs[0].dtype,
              join(op.dtypes));
     }

@@ -4,6 +4,7 @@
 
 #include "core/dtype.h"
 #include "core/text.h"
+#include "ops/random/streams.h"
 
 namespace wgk::graph {
 namespace {
@@ -50,6 +51,17 @@ Instruction copy(std::vector<Register> from, std::vector<Register> to) {
 Instruction release(std::vector<Register> places) {
   return [places = std::move(places)](Frame& frame) {
     for (const Register place : places) frame.registers[place] = {};
+  };
+}
+
+Instruction draw_stream(Engine& engine, bool seeded, Register place) {
+  return [&engine, seeded, place](Frame& frame) {
+    std::uint64_t number = seeded ? 0 : random::fresh_number();
+    for (const Frame::Loop& loop : frame.loops) {
+      number = random_bits(number, static_cast<std::uint64_t>(loop.count));
+    }
+    // The host keeps no copy, so a new number plans nothing again.
+    frame.registers[place] = {.tensor = engine.upload(random::stream_input(number))};
   };
 }
 

@@ -11,6 +11,8 @@ Instruction await_elements(std::vector<Register> places);
 /// All at once, so that a loop may swap its values.
 Instruction copy(std::vector<Register> from, std::vector<Register> to);
 Instruction release(std::vector<Register> places);
+/// A random node's stream: a fresh one, or with a seed, one that tells iterations of loops apart.
+Instruction draw_stream(Engine& engine, bool seeded, Register place);
 
 Instruction jump(std::size_t to);
 Instruction jump_unless(const std::string& name, Register condition, std::size_t to);

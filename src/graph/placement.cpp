@@ -4,6 +4,7 @@
 
 #include "core/dtype.h"
 #include "core/text.h"
+#include "ops/random/streams.h"
 
 namespace wgk::graph {
 namespace {
@@ -56,6 +57,7 @@ class Demand {
     const std::vector<ValueId> reads =
         node.op->origin == Origin::host ? std::vector<ValueId>() : reads_of(node);
     const bool sizes =
+        !random::is_random(*node.op) &&
         std::ranges::all_of(reads, [&](ValueId v) -> bool { return from_sizes_[v]; });
     const bool weights =
         std::ranges::any_of(reads, [&](ValueId v) -> bool { return from_weights_[v]; });
@@ -96,6 +98,7 @@ Int host_limit(const Node& node, const Infos& infos, const std::vector<Need>& ne
                const std::vector<bool>& constant) {
   if (node.op->origin == Origin::host) return kMaxElements;
   if (std::ranges::any_of(node.op->inputs, &InputSpec::updated)) return -1;
+  if (random::is_random(*node.op)) return -1;
   Need need = Need::none;
   for (const ValueId output : node.outputs) need = std::max(need, needs[output]);
   bool steady = true;

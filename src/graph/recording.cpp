@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "graph/inference.h"
+#include "ops/random/streams.h"
 #include "runtime/program.h"
 
 namespace wgk::graph {
@@ -26,7 +27,7 @@ bool is_small_and_known(const Value& value) {
 /// A call on shapes and small constants is computed at once, so that it can give a later one's
 /// sizes. Empty for any other.
 std::vector<Array> known_results(const Call& call, std::span<const Value> inputs) {
-  if (largest_output(call) > kMaxHostValues) return {};
+  if (largest_output(call) > kMaxHostValues || random::is_random(*call.op)) return {};
   if (call.op->origin == Origin::host) return evaluate(call, {});
   if (!std::ranges::all_of(inputs, is_small_and_known)) return {};
   std::vector<const Array*> arrays;

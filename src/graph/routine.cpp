@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/control.h"
+#include "ops/random/streams.h"
 
 namespace wgk::graph {
 namespace {
@@ -174,9 +175,23 @@ class Compiler {
     if (!places.empty()) add(await_elements(std::move(places)));
   }
 
+  /// A stream is an input of its node alone, which is therefore neither folded nor merged.
+  Node with_stream(Node node) {
+    const std::size_t inputs = node.op->inputs.size();
+    if (!random::is_random(*node.op) || node.operands.size() > inputs) return node;
+    node.operands.resize(inputs, kNoValue);
+    if (node.operands.back() != kNoValue) return node;
+    node.operands.back() = constants_.size();
+    constants_.emplace_back();
+    needs_.push_back(Need::none);
+    add(draw_stream(*routine_->context->engine, node.attributes.contains("seed"),
+                    place_of(node.operands.back())));
+    return node;
+  }
+
   void emit_block(Nodes nodes, std::span<const ValueId> outputs) {
     BlockWriter writer(constants_, needs_);
-    for (const Node* node : nodes) writer.add(*node);
+    for (const Node* node : nodes) writer.add(with_stream(*node));
     for (const ValueId output : outputs) writer.block.body.outputs.push_back(writer.find(output));
     CompiledBlock& block =
         routine_->blocks.emplace_back(*routine_->context, std::move(writer.block));

@@ -52,6 +52,8 @@ class Tracer {
       same_as_[node.outputs[0]] = same_as_[node.operands[0]];
       return;
     }
+    // Its step stays only if the mask is read.
+    if (drops_nothing(node, placed.call)) same_as_[node.outputs[0]] = same_as_[node.operands[0]];
     Step& step = trace_.steps.emplace_back(step_of(node, std::move(placed.call)));
     for (std::vector<ValueId>* values : {&step.operands, &step.inputs}) {
       for (ValueId& value : *values) value = value == kNoValue ? value : same_as_[value];
@@ -80,6 +82,14 @@ class Tracer {
     const bool given = node.operands.size() > kSteps && node.operands[kSteps] != kNoValue;
     return (!given || trace_.constant[node.operands[kSteps]]) &&
            std::ranges::all_of(call.integers("steps"), [](Int step) { return step > 0; });
+  }
+
+  [[nodiscard]] bool drops_nothing(const Node& node, const Call& call) const {
+    constexpr std::size_t kTrainingMode = 2;
+    if (!node.is("Dropout")) return false;
+    const ValueId mode = node.operands[kTrainingMode];
+    return !call.has("training_mode") ||
+           ((mode == kNoValue || trace_.constant[mode]) && call.tensor("training_mode").real(0) == 0);
   }
 
   bool changes_nothing(const Node& node, const Call& call) {

@@ -4,6 +4,7 @@
 
 #include "core/op.h"
 #include "core/text.h"
+#include "ops/random/streams.h"
 #include "ops/registry.h"
 
 namespace wgk {
@@ -43,6 +44,15 @@ void check_outputs(const Engine& engine, const Call& call, std::span<const Value
 bool lacks_count(const Op& op, const Attributes& attributes, std::span<const Value> operands) {
   if (op.counter.empty() || attributes.contains(kCount)) return false;
   return operands.size() < op.inputs.size() || !operands.back();
+}
+
+/// A recorded call, whose tensors have no memory, gets its stream in each run of the graph.
+bool lacks_stream(const Op& op, const Attributes& attributes, std::span<const Value> operands) {
+  if (!random::is_random(op) || attributes.contains("seed")) return false;
+  if (operands.size() >= op.inputs.size() && operands[op.inputs.size() - 1]) return false;
+  return operands.size() <= op.inputs.size() && std::ranges::all_of(operands, [](const Value& x) {
+           return !x || x->host || x->range.buffer != 0;
+         });
 }
 
 /// Runs the operator's counter, and waits for it.
@@ -100,6 +110,12 @@ std::vector<Value> Engine::call(const Op& op, const Attributes& attributes,
     make_call(op, counted, described);
     count = count_for(*this, op, attributes, operands);
     return call(op, counted, operands, options);
+  }
+  if (lacks_stream(op, attributes, operands)) {
+    std::vector<Value> all(operands.begin(), operands.end());
+    all.resize(op.inputs.size());
+    all.back() = upload(random::stream_input(random::fresh_number()));
+    return call(op, attributes, all, options);
   }
   const Call checked = make_call(op, attributes, described);
   std::vector<Value> inputs;

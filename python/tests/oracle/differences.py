@@ -232,3 +232,44 @@ def every_form_of_an_input_goes_with_every_other(sample):
         sample.attributes.pop("past_sequence_length", None)
     elif key.shape[2 if key.ndim == 4 else 1] != query.shape[1]:
         sample.attributes["unidirectional"] = 0
+
+
+@difference("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
+def noise_comes_from_another_generator(sample):
+    """So only a spread of 0 compares. test_random.py holds the draws to their distributions."""
+    normal = "mean" in sample.attributes
+    sample.attributes |= {"scale": 0.0} if normal else {"high": sample.attributes["low"]}
+
+
+@difference("Bernoulli", "Multinomial", "Dropout")
+def choices_come_from_another_generator(sample):
+    """So only certain ones compare."""
+    x = sample.inputs[0]
+    if sample.op.name == "Bernoulli":
+        x[...] = x > 0
+    elif sample.op.name == "Multinomial":
+        x[np.arange(len(x)), x.argmax(1)] = 1000
+    elif sample.attributes["training_mode"]:
+        sample.attributes["ratio"] = np.zeros((), np.float32)
+
+
+@difference("RNN", "GRU", "LSTM")
+def every_option_goes_with_the_batch_first(sample):
+    """Only ONNX's reference has that layout, and it ignores these."""
+    if sample.attributes.get("layout"):
+        sample.inputs[4:5] = [None]
+        for name in ("clip", "input_forget", "activations"):
+            sample.attributes.pop(name, None)
+
+
+@difference("DynamicQuantizeLSTM")
+def each_sequences_state_is_quantized_alone(sample):
+    """ONNX Runtime quantizes as many together as a thread takes, and X only up to the longest."""
+    for place in (0, 5, 6):
+        if sample.inputs[place] is not None:
+            sample.inputs[place] = sample.inputs[place][:, :1]
+    sample.inputs[4] = None
+    # It also takes only one zero point for a direction, and for int8 by column only 0.
+    for zero_point in sample.inputs[9::2]:
+        if zero_point.ndim == 2:
+            zero_point[...] = zero_point.dtype == np.uint8

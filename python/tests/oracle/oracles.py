@@ -28,6 +28,8 @@ class Graph:
         self.opset = sample.attributes.get("opset", int(old_form or OPSET))
         if "left_window_size" in sample.attributes:
             self.opset = 25
+        if sample.op.name == "Multinomial":
+            self.opset = 21
         self.nodes = []
         self.feeds = {}
         # wgk rounds float16 arithmetic once, at the end, and the oracles after every step.
@@ -89,6 +91,8 @@ def add_plain(graph, sample):
 
 def attribute_of(spec, value):
     kind = spec.kind.name
+    if spec.name == "activations":
+        return helper.make_attribute(spec.name, value.split(","))
     convert = {"dtype": onnx_dtype, "tensor": numpy_helper.from_array}.get(kind, lambda x: x)
     held = {"integers": onnx.AttributeProto.INTS, "reals": onnx.AttributeProto.FLOATS}.get(kind)
     return helper.make_attribute(spec.name, convert(value), attr_type=held)
@@ -262,6 +266,8 @@ def graph_of(sample):
 
 
 def by_onnxruntime(graph):
+    if re.search("LSTM|GRU|RNN", graph.nodes[0].op_type) and graph.feeds["x0"].size == 0:
+        raise NotImplementedError("it would end the process on an empty X")
     model = graph.model().SerializeToString()
     session = onnxruntime.InferenceSession(model, OPTIONS, providers=["CPUExecutionProvider"])
     return session.run(None, graph.feeds)
