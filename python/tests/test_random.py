@@ -60,7 +60,11 @@ def test_nodes_are_neither_folded_nor_merged():
     )
     first, second = run(model), run(model)
     assert len({tuple(each) for each in (*first[:2], *second[:2])}) == 4
-    assert first[2].tolist() == second[2].tolist() == wgk.random_uniform(shape=[4], seed=1).numpy().tolist()
+    assert (
+        first[2].tolist()
+        == second[2].tolist()
+        == wgk.random_uniform(shape=[4], seed=1).numpy().tolist()
+    )
 
 
 def test_a_size_may_be_random():

@@ -88,8 +88,8 @@ class Tracer {
     constexpr std::size_t kTrainingMode = 2;
     if (!node.is("Dropout")) return false;
     const ValueId mode = node.operands[kTrainingMode];
-    return !call.has("training_mode") ||
-           ((mode == kNoValue || trace_.constant[mode]) && call.tensor("training_mode").real(0) == 0);
+    return !call.has("training_mode") || ((mode == kNoValue || trace_.constant[mode]) &&
+                                          call.tensor("training_mode").real(0) == 0);
   }
 
   bool changes_nothing(const Node& node, const Call& call) {

@@ -64,7 +64,9 @@ Labels filtered(const Labels& labels, const Labels& others, bool among) {
 }  // namespace
 
 Labels common(const Labels& labels, const Labels& others) { return filtered(labels, others, true); }
-Labels without(const Labels& labels, const Labels& others) { return filtered(labels, others, false); }
+Labels without(const Labels& labels, const Labels& others) {
+  return filtered(labels, others, false);
+}
 
 Shape Equation::shape_of(const Labels& labels) const {
   Shape shape;

@@ -17,25 +17,26 @@ double flops(const Call& call) {
 }  // namespace
 
 std::vector<Op> ops() {
-  return {{.name = "Einsum",
-           .family = "einsum",
-           .inputs = {{"Inputs", InputKind::variadic}},
-           .outputs = {"Output"},
-           .attributes = {{.name = "equation", .kind = AttributeKind::string, .required = true}},
-           .dtypes = {DType::float32, DType::float16},
-           .infer = infer,
-           .reference = reference,
-           .rounding = rounding,
-           .flops = flops,
-           .sample = sample,
-           .distribution =
-               [](const Call&, std::size_t) {
-                 return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
-               },
-           .variants = {{.name = "pairwise",
-                         .summary = "a matmul for each pair of operands",
-                         .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                         .plan = plan}}}};
+  return {
+      {.name = "Einsum",
+       .family = "einsum",
+       .inputs = {{"Inputs", InputKind::variadic}},
+       .outputs = {"Output"},
+       .attributes = {{.name = "equation", .kind = AttributeKind::string, .required = true}},
+       .dtypes = {DType::float32, DType::float16},
+       .infer = infer,
+       .reference = reference,
+       .rounding = rounding,
+       .flops = flops,
+       .sample = sample,
+       .distribution =
+           [](const Call&, std::size_t) {
+             return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
+           },
+       .variants = {{.name = "pairwise",
+                     .summary = "a matmul for each pair of operands",
+                     .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+                     .plan = plan}}}};
 }
 
 }  // namespace wgk::einsum

@@ -19,7 +19,8 @@ struct Pending {
 
 class Composer {
  public:
-  explicit Composer(Planner& planner) : planner_(&planner), equation_(equation_of(planner.call())) {}
+  explicit Composer(Planner& planner)
+      : planner_(&planner), equation_(equation_of(planner.call())) {}
 
   void run() {
     const Call& call = planner_->call();
@@ -58,7 +59,8 @@ class Composer {
   }
 
   Slot slot_of(const Pending& x) {
-    return x.op.empty() ? x.inputs[0]->slot : compose(*planner_, x.op, x.attributes, x.inputs)[0].slot;
+    return x.op.empty() ? x.inputs[0]->slot
+                        : compose(*planner_, x.op, x.attributes, x.inputs)[0].slot;
   }
 
   Pending cast(const Pending& x, const std::string& dtype) {

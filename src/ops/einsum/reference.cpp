@@ -16,7 +16,8 @@ Shape strides_in(const Equation& equation, const Labels& operand, const Labels& 
   const Shape own = strides_of(equation.shape_of(operand));
   Shape strides(walked.size());
   for (std::size_t axis = 0; axis < operand.size(); ++axis) {
-    if (const std::size_t at = walked.find(operand[axis]); at != Labels::npos) strides[at] += own[axis];
+    if (const std::size_t at = walked.find(operand[axis]); at != Labels::npos)
+      strides[at] += own[axis];
   }
   return strides;
 }

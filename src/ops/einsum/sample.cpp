@@ -27,7 +27,8 @@ Sample sample(const Op& op, Rng& rng) {
   for (std::size_t i = 0; i < kLetters.size(); ++i) sizes.push_back(rng.size(i < 2 ? 20 : 5));
   // The commonest equation, which then has many shapes.
   if (rng.one_in(10)) {
-    return {{{"equation", "ij,jk->ik"}}, {{dtype, {sizes[0], sizes[1]}}, {dtype, {sizes[1], sizes[2]}}}};
+    return {{{"equation", "ij,jk->ik"}},
+            {{dtype, {sizes[0], sizes[1]}}, {dtype, {sizes[1], sizes[2]}}}};
   }
   const Shape batch = rng.shape(rng.one_in(3) ? rng.between(1, 2) : 0, 6);
   const std::string_view dots = batch.empty() ? "" : "...";

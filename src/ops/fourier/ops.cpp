@@ -51,8 +51,8 @@ Transform describe_stft(const Call& call, const Shape& shape) {
                  .signal = shape[1],
                  .components = shape.size() == 3 ? shape[2] : 1};
   const Int usual = window != nullptr ? window->size() : stft.signal;
-  stft.taken = stft.length =
-      checked_length("frame_length", call.has("frame_length") ? call.integer("frame_length") : usual);
+  stft.taken = stft.length = checked_length(
+      "frame_length", call.has("frame_length") ? call.integer("frame_length") : usual);
   expect_type(call, "window", {call.inputs[0].dtype, {stft.length}});
   if (stft.step < 1) refuse("frame_step is {}; expected 1 or more", stft.step);
   if (stft.length > stft.signal) {
@@ -98,7 +98,8 @@ Transform describe(const Call& call) {
   if (shape.size() < 2) refuse("{} is {}; expected 2 axes or more", name, shape);
   Transform found = call.op->name == "DFT" ? describe_dft(call, shape) : describe_stft(call, shape);
   if (found.components != 1 && found.components != 2) {
-    refuse("{} is {}; expected a last size of 1 for real values or 2 for complex ones", name, shape);
+    refuse("{} is {}; expected a last size of 1 for real values or 2 for complex ones", name,
+           shape);
   }
   if (call.flag("onesided") && (found.components == 2) != found.inverse) {
     refuse("{} is {}; with onesided, expected {} values", name, shape,
@@ -117,7 +118,10 @@ std::vector<Op> ops() {
       sample_dft));
   all.push_back(transform_op(
       "STFT",
-      {{"signal"}, {"frame_step", kKnown}, {"window", InputKind::optional}, {"frame_length", kKnown}},
+      {{"signal"},
+       {"frame_step", kKnown},
+       {"window", InputKind::optional},
+       {"frame_length", kKnown}},
       {{.name = "frame_step", .required = true}, {"frame_length"}, {"onesided", flag, Int{1}}},
       sample_stft));
   return all;

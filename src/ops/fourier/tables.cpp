@@ -1,4 +1,5 @@
-// The windows and MelWeightMatrix. They read no tensor, so the host writes them, as it does a Constant.
+// The windows and MelWeightMatrix. They read no tensor, so the host writes them, as it does a
+// Constant.
 
 #include <algorithm>
 #include <cmath>
@@ -60,7 +61,8 @@ std::vector<TensorType> infer_mel(const Call& call) {
   const Int bins = call.integer("dft_length") / 2 + 1;
   const double lower = hertz(call, "lower_edge_hertz");
   const double upper = hertz(call, "upper_edge_hertz");
-  const bool fit = 0 <= lower && lower <= upper && bin_at(call, upper) < static_cast<double>(bins + 1);
+  const bool fit =
+      0 <= lower && lower <= upper && bin_at(call, upper) < static_cast<double>(bins + 1);
   if (!fit) {
     refuse("the edges are {} and {} Hz; expected them in order, from 0 to half of sample_rate",
            lower, upper);
@@ -74,7 +76,8 @@ void write_mel(const Call& call, Arrays /*inputs*/, std::span<Array> outputs) {
   const double low = std::log1p(hertz(call, "lower_edge_hertz") / 700);
   const double high = std::log1p(hertz(call, "upper_edge_hertz") / 700);
   const auto corner = [&](Int i) {
-    const double mel = low + (high - low) * static_cast<double>(i) / static_cast<double>(filters + 2);
+    const double mel =
+        low + (high - low) * static_cast<double>(i) / static_cast<double>(filters + 2);
     return static_cast<Int>(bin_at(call, 700 * std::expm1(mel)));
   };
   for (Int filter = 0; filter < filters; ++filter) {

@@ -11,10 +11,11 @@ constexpr Int kThreads = 256;
 /// A thread for each four elements of `y`, with what threefry.wgsl needs.
 Dispatch& add_draws(Planner& planner, std::string shader, const Slot& y) {
   const std::optional<Slot> stream = slot_named(planner, "stream");
-  Dispatch& dispatch = planner.dispatch(std::move(shader), kThreads, ceil_div(y.size(), 4 * kThreads))
-                           .writes("y", y, Access::vec4)
-                           .set("STREAM", stream.has_value())
-                           .uniform("seed", seed_bits(planner.call()));
+  Dispatch& dispatch =
+      planner.dispatch(std::move(shader), kThreads, ceil_div(y.size(), 4 * kThreads))
+          .writes("y", y, Access::vec4)
+          .set("STREAM", stream.has_value())
+          .uniform("seed", seed_bits(planner.call()));
   return stream ? dispatch.reads("stream", *stream) : dispatch;
 }
 

@@ -10,7 +10,8 @@
 namespace wgk::random {
 namespace {
 
-/// Threefry-2x32 with 20 rounds, of Salmon and others' "Parallel random numbers: as easy as 1, 2, 3".
+/// Threefry-2x32 with 20 rounds, of Salmon and others' "Parallel random numbers: as easy as 1, 2,
+/// 3".
 class Generator {
  public:
   Generator(const Call& call, Arrays inputs) {

@@ -99,7 +99,8 @@ void set_states(Dispatch& dispatch, const Layer& layer) {
 Slot add_start(Planner& planner, const Layer& layer) {
   return add_filling(planner, "recurrent/start.wgsl", layer, 2 * count(layer.state_shape()),
                      {"sequence_lens", "initial_h", "initial_c"}, [&](Dispatch& start) {
-                       start.checks_indices = type_named(planner.call(), "sequence_lens") != nullptr;
+                       start.checks_indices =
+                           type_named(planner.call(), "sequence_lens") != nullptr;
                        set_states(start, layer);
                      });
 }
@@ -108,7 +109,8 @@ void set_activations(Dispatch& dispatch, const Layer& layer) {
   const Int each = function_count(layer.cell);
   dispatch.set("FUNCTIONS", each).uniform_real("clip", layer.clip);
   for (Int i = 0; i < each; ++i) {
-    for (const auto& [side, direction] : {std::pair("first", Int{0}), {"last", layer.directions - 1}}) {
+    for (const auto& [side, direction] :
+         {std::pair("first", Int{0}), {"last", layer.directions - 1}}) {
       const Function& function = layer.activations[direction * each + i];
       dispatch.set(text("{}.{}", "FGH"[i], side), std::string(function.wgsl))
           .uniform_real(text("alpha_{}{}", side, i), function.alpha)
