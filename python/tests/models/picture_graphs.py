@@ -76,6 +76,7 @@ class PictureMaker:
             y = self.pick(
                 self.batch_norm,
                 self.activated,
+                lambda y: add(self.leak(self.g.Mul(y, self.broadcast(other))), self.per_channel()),
                 lambda y: self.either_way(add, y, other),
                 lambda y: self.either_way(add, y, self.broadcast(other)),
             )(self.leak(y))
@@ -143,8 +144,17 @@ class PictureMaker:
             g.Softmax(a, axis=self.pick(1, -1)),
         )
 
+    def reshaped(self, a, b):
+        g = self.g
+        rows = g.Reshape(
+            a, self.pick([0, 0, -1], [0, 0, 1, -1], [0, 2, -1], [-1, self.channels, 1])
+        )
+        tokens = g.Transpose(g.Reshape(a, [0, 0, -1]), perm=[0, 2, 1])
+        tokens = g.Transpose(g.Softmax(tokens, axis=self.pick(1, 2)), perm=[0, 2, 1])
+        return self.conv(g.Reshape(self.pick(g.Tanh(rows), tokens), g.Shape(b)))
+
     def model(self):
-        parts = [self.convolved] * 3
+        parts = [self.convolved] * 3 + [self.reshaped]
         parts += [self.padded, self.down_and_up, self.excited, self.normalized, self.mixed]
         for _ in range(5):
             self.made.append(self.pick(*parts)(self.pick(*self.made[-2:]), self.pick(*self.made)))

@@ -46,12 +46,24 @@ def conv_next(g, x):
     return conv(g, g.Add(g.Transpose(g.MatMul(y, noise(4, 4)), perm=[0, 3, 1, 2]), x))
 
 
+def frozen_norm(g, x):
+    return g.Relu(g.Add(g.Mul(conv(g, x), ROW[:, None, None]), ROW[None, ::-1, None, None]))
+
+
+def tokens_between(g, x):
+    tokens = g.Transpose(g.Reshape(conv(g, x), [0, 4, -1]), perm=[0, 2, 1])
+    tokens = g.LayerNormalization(tokens, ROW)
+    return conv(g, g.Reshape(g.Transpose(tokens, perm=[0, 2, 1]), g.Shape(x)))
+
+
 CONV, POOL = "PackedConv", "ChannelsLastPool"
 GRAPHS = {
     "all_four": (lambda g, x: g.Relu(g.Add(x, batch_norm(g, conv(g, x)))), [CONV]),
     "bias": (lambda g, x: silu(g, g.Add(conv(g, x), ROW[:, None, None])), [CONV]),
     "pad": (lambda g, x: conv(g, g.Pad(x, [0, 0, 0, 1, 0, 0, 2, 0])), [CONV]),
     "transposed": (transposed, [CONV]),
+    "frozen_norm": (frozen_norm, [CONV]),
+    "tokens_between": (tokens_between, [CONV, "LayerNormalization", CONV]),
     "pad_with_ones": (lambda g, x: conv(g, g.Pad(x, [0, 0, 1, 1] * 2, 1.0)), ["Pad", CONV]),
     "bias_along_rows": (lambda g, x: g.Add(conv(g, x), ROW), [CONV, "Add"]),
     "sum_after_relu": (lambda g, x: g.Add(g.Relu(conv(g, x)), x), [CONV, "Add"]),

@@ -44,6 +44,12 @@ const Step* open_conv(Editor& editor, ValueId value, Int uses = 1) {
   return open ? step : nullptr;
 }
 
+/// Likewise, if it also has no residual.
+const Step* bare_conv(Editor& editor, ValueId value) {
+  const Step* step = open_conv(editor, value);
+  return step != nullptr && !step->call.input_named("Z") ? step : nullptr;
+}
+
 /// TensorFlow's exports pad in a node of their own.
 void take_padding(Editor& editor, ConvDraft& draft, const conv::Conv& p) {
   const Step* step = editor.maker(draft.operands[0], "Pad");
@@ -89,13 +95,10 @@ Array channels_of_columns(const conv::Conv& p, Int columns) {
   return channels;
 }
 
-void take_batch_norm(Editor& editor, Step& last) {
-  const Step* step = open_conv(editor, last.inputs[0]);
-  if (step == nullptr || step->call.input_named("Z")) return;
-  const conv::Conv p = conv::describe(step->call);
-  const DType dtype = step->call.outputs[0].dtype;
-  Affine affine = affine_of(editor, last);
-  ConvDraft draft(*step);
+bool put_affine(Editor& editor, Step& last, const Step& step, Affine affine) {
+  const conv::Conv p = conv::describe(step.call);
+  const DType dtype = step.call.outputs[0].dtype;
+  ConvDraft draft(step);
   ValueId& bias = draft.operands[ConvDraft::kBias];
   ValueId& w = draft.operands[ConvDraft::kWeights];
   bias = apply_affine(editor, last, affine,
@@ -107,7 +110,12 @@ void take_batch_norm(Editor& editor, Step& last) {
   }
   w = cast_to(editor, last, DType::float32, w);
   w = cast_to(editor, last, dtype, editor.insert(last, op_named("Mul"), {}, {w, affine.factor}));
-  draft.put(editor, last);
+  return draft.put(editor, last);
+}
+
+void take_batch_norm(Editor& editor, Step& last) {
+  const Step* step = bare_conv(editor, last.inputs[0]);
+  if (step != nullptr) put_affine(editor, last, *step, affine_of(editor, last));
 }
 
 /// Whether broadcasting gives each channel of `y` one element of `x`, in this run and later ones.
@@ -119,14 +127,44 @@ bool is_per_channel(Editor& editor, ValueId x, const Shape& y) {
   return editor.assume(x, [=](const Infos& infos) { return infos[x].type.shape == expected; });
 }
 
+ValueId flattened(Editor& editor, const Step& next, ValueId x) {
+  return editor.insert(next, op_named("Reshape"), {{"shape", Shape{-1}}}, {x});
+}
+
+/// Whether at most so many steps in a row lead to the value from weights alone.
+bool comes_from_weights(const Editor& editor, ValueId value, Int steps = 8) {
+  if (value == kNoValue || editor.is_constant(value)) return true;
+  const Step* step = editor.maker(value);
+  return step != nullptr && steps > 0 && std::ranges::all_of(step->operands, [&](ValueId operand) {
+           return comes_from_weights(editor, operand, steps - 1);
+         });
+}
+
+/// Detectors freeze their BatchNormalization, which is then exported as a Mul and an Add.
+bool take_frozen_norm(Editor& editor, Step& last, ValueId scaled, ValueId offset) {
+  const auto suits = [&](ValueId sums, ValueId x) {
+    return comes_from_weights(editor, x) && is_per_channel(editor, x, editor.type(sums).shape);
+  };
+  const auto wide = [&](ValueId x) {
+    return cast_to(editor, last, DType::float32, flattened(editor, last, x));
+  };
+  for (const auto& [sums, factor] : either_way(editor.sole_maker(scaled, "Mul"))) {
+    const Step* step = bare_conv(editor, sums);
+    if (step == nullptr || !suits(sums, factor) || !suits(sums, offset)) continue;
+    return put_affine(editor, last, *step,
+                      {editor.add_constant(Array()), wide(factor), wide(offset)});
+  }
+  return false;
+}
+
 void take_sum(Editor& editor, Step& last) {
   for (const auto& [sums, term] : either_way(&last)) {
-    const Step* step = open_conv(editor, sums);
-    if (step == nullptr || step->call.input_named("Z")) continue;
+    if (take_frozen_norm(editor, last, sums, term)) return;
+    const Step* step = bare_conv(editor, sums);
+    if (step == nullptr) continue;
     ConvDraft draft(*step);
     if (!draft.has(ConvDraft::kBias) && is_per_channel(editor, term, editor.type(sums).shape)) {
-      draft.operands[ConvDraft::kBias] =
-          editor.insert(last, op_named("Reshape"), {{"shape", Shape{-1}}}, {term});
+      draft.operands[ConvDraft::kBias] = flattened(editor, last, term);
     } else {
       draft.operands[ConvDraft::kResidual] = term;
     }

@@ -55,11 +55,18 @@ bool is_group_norm(const Step& step) {
          (step.is("GroupNorm") && !step.call.flag("channels_last"));
 }
 
+/// Whether `y` is `x` with other spatial axes.
+bool keeps_channels(const TensorType& x, const TensorType& y) {
+  return x.dtype == y.dtype && x.rank() > 2 && y.rank() > 2 && x.shape[0] == y.shape[0] &&
+         x.shape[1] == y.shape[1];
+}
+
 /// Whether the step, which is no convolution, can run in either layout.
 bool takes_either_layout(const Step& step) {
   const Int rank = step.call.outputs[0].rank();
   if (rank < 3 || step.inputs.empty()) return false;
   if (is_broadcasting(step) || step.is("Concat") || step.is("Split")) return true;
+  if (step.is_view()) return keeps_channels(step.call.inputs[0], step.call.outputs[0]);
   if (step.outputs.size() > 1 || step.call.inputs[0].rank() != rank) return false;
   return is_pool(step) || is_resize(step) || step.is("Pad") || step.is("ReduceMean") ||
          step.is("ReduceMax") || (step.is("Slice") && step.call.has("axes")) || is_affine(step) ||
@@ -109,7 +116,7 @@ class Layouts {
     } else if (step.is("PackedConv")) {
       move_conv(step, opinion->second > 0);
     } else if (should_move(step, opinion->second > 0)) {
-      step.is("Split") ? move_split(step) : move_other(step);
+      step.is("Split") ? move_split(step) : step.is_view() ? move_view(step) : move_other(step);
     }
   }
 
@@ -265,6 +272,26 @@ class Layouts {
     finish(step, is_affine(step)
                      ? apply_affine(*editor_, step, affine_of(*editor_, step), twin.operands[0])
                      : editor_->try_insert(step, *twin.op, twin.attributes, twin.operands));
+  }
+
+  /// Between a picture and a row of tokens. The batch and the first spatial size may vary.
+  void move_view(Step& step) {
+    const ValueId x = step.inputs[0];
+    const ValueId y = step.outputs[0];
+    const auto fixed_sizes = [](const Shape& shape) {
+      Shape sizes{0, -1};
+      sizes.insert(sizes.end(), shape.begin() + 3, shape.end());
+      sizes.push_back(shape[1]);
+      return sizes;
+    };
+    const Shape sizes = fixed_sizes(editor_->type(y).shape);
+    const auto stays = [=](const Infos& infos) {
+      return keeps_channels(infos[x].type, infos[y].type) &&
+             fixed_sizes(infos[y].type.shape) == sizes;
+    };
+    if (!editor_->assume(y, stays)) return;
+    const ValueId twin = with_channels_last(step, x, editor_->type(x).rank());
+    finish(step, editor_->try_insert(step, op_named("Reshape"), {{"shape", sizes}}, {twin}));
   }
 
   /// Each part becomes a Slice.
