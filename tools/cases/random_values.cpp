@@ -94,6 +94,9 @@ double normal(std::uint64_t seed, Int index) {
 }
 
 Array random_values(const TensorType& type, const Distribution& distribution, std::uint64_t seed) {
+  if (distribution.element) {
+    return filled(type, [&](Int i) { return distribution.element(i, uniform(seed, i)); });
+  }
   const auto whole_numbers = [&](Int low, Int end) {
     return filled(type, [&](Int i) {
       return static_cast<double>(low) +

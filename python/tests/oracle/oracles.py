@@ -3,6 +3,7 @@
 import re
 import warnings
 
+import experts
 import numpy as np
 import onnx
 import onnxruntime
@@ -32,6 +33,7 @@ class Graph:
             self.opset = 21
         self.nodes = []
         self.feeds = {}
+        self.outputs = []  # Where they are not the last node's.
         # wgk rounds float16 arithmetic once, at the end, and the oracles after every step.
         self.widens = any(sample.bounds)
         self.inputs = ["" if x is None else self.feed(x) for x in sample.inputs]
@@ -53,7 +55,8 @@ class Graph:
             helper.make_tensor_value_info(name, onnx_dtype(x.dtype), x.shape)
             for name, x in self.feeds.items()
         ]
-        outputs = [helper.make_empty_tensor_value_info(name) for name in self.nodes[-1].output]
+        names = self.outputs or self.nodes[-1].output
+        outputs = [helper.make_empty_tensor_value_info(name) for name in names]
         opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("com.microsoft", 1)]
         graph = helper.make_graph(self.nodes, "sample", ports, outputs)
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
@@ -258,6 +261,8 @@ def graph_of(sample):
     graph = Graph(sample)
     if sample.op.name in SPELLED_OUT:
         SPELLED_OUT[sample.op.name](graph, *graph.inputs, **sample.attributes)
+    elif experts.stands_in_for(sample):
+        experts.add_stand_in(graph, sample)
     elif sample.op.domain == "wgk":
         FUSED[sample.op.name](graph, *graph.inputs, **sample.attributes)
     else:

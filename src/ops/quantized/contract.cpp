@@ -12,29 +12,29 @@ std::string_view name_at(const Call& call, std::size_t input) {
 }
 
 /// Older models keep these inputs flat.
-void expect_shape(const Call& call, std::size_t input, const Shape& shape) {
+void expect_shape(const Call& call, const QuantizedMatmul& p, std::size_t input,
+                  const Shape& shape) {
   const Shape& given = call.inputs[input].shape;
   if (given == shape || given == Shape{count(shape)}) return;
   refuse("{} has shape {}; with N={}, K={}, bits={} and block_size={} it must be {}",
-         name_at(call, input), given, call.integer("N"), call.integer("K"), call.integer("bits"),
-         call.integer("block_size"), shape);
+         name_at(call, input), given, p.n, p.k, p.bits, p.block_size, shape);
 }
 
 void check_weights(const Call& call, const QuantizedMatmul& p, const Weights& w) {
   const DType codes = call.inputs[w.codes].dtype;
   if (codes != DType::uint8)
     refuse("input {} is {}; expected uint8", name_at(call, w.codes), codes);
-  expect_shape(call, w.codes, {p.n, p.blocks, p.block_bytes()});
+  expect_shape(call, p, w.codes, {p.n, p.blocks, p.block_bytes()});
   expect_same_dtype(call, 0, w.scales);
-  expect_shape(call, w.scales, {p.n, p.blocks});
+  expect_shape(call, p, w.scales, {p.n, p.blocks});
   if (w.zero_points) {
     const std::size_t like = p.packed_zero_points ? w.codes : 0;
     expect_same_dtype(call, like, *w.zero_points);
-    expect_shape(call, *w.zero_points, {p.n, p.zero_points_in_row()});
+    expect_shape(call, p, *w.zero_points, {p.n, p.zero_points_in_row()});
   }
   if (w.bias) {
     expect_same_dtype(call, 0, *w.bias);
-    expect_shape(call, *w.bias, {p.n});
+    expect_shape(call, p, *w.bias, {p.n});
   }
 }
 
@@ -72,39 +72,24 @@ void check_blocks(Int bits, Int block_size) {
   }
 }
 
-QuantizedMatmul describe(const Call& call) {
-  QuantizedMatmul p{.n = call.integer("N"),
+QuantizedMatmul sizes_of(const Call& call, Int n) {
+  QuantizedMatmul p{.n = n,
                     .k = call.integer("K"),
                     .bits = call.integer("bits"),
-                    .block_size = call.integer("block_size"),
-                    .weights = weights_of(call),
-                    .norm_scale = call.input_named("norm_scale"),
-                    .epsilon = call.has("epsilon") ? call.real("epsilon") : 0,
-                    .activation = call.has("activation") ? call.string("activation") : "",
-                    .residual = call.input_named("residual")};
+                    .block_size = call.integer("block_size")};
   check_blocks(p.bits, p.block_size);
   if (p.k < 1 || p.k > kMaxElements || p.n < 0 || p.n > kMaxElements) {
     refuse("K is {} and N is {}; expected K from 1 and N from 0, up to {}", p.k, p.n, kMaxElements);
   }
   p.m = call.inputs[0].size() / p.k;
   p.blocks = ceil_div(p.k, p.block_size);
-  const std::optional<std::size_t> zero_points = p.weights[0].zero_points;
-  p.packed_zero_points = zero_points && call.inputs[*zero_points].dtype == DType::uint8;
   return p;
 }
 
-std::vector<TensorType> infer(const Call& call) {
-  const QuantizedMatmul p = describe(call);
+TensorType checked_result(const Call& call, const QuantizedMatmul& p) {
   TensorType y = call.inputs[0];
   if (y.shape.empty() || y.shape.back() != p.k) {
     refuse("A has shape {}; its last size must be K, which is {}", y.shape, p.k);
-  }
-  if (call.input_named("g_idx")) {
-    fail(ErrorKind::unsupported, "g_idx is not supported; quantize without reordering activations");
-  }
-  if (call.has("weight_prepacked") && call.flag("weight_prepacked")) {
-    fail(ErrorKind::unsupported, "weight_prepacked is {}, a layout for CUDA; expected 0",
-         call.integer("weight_prepacked"));
   }
   for (const Weights& w : p.weights) check_weights(call, p, w);
   y.shape.back() = p.n;
@@ -112,13 +97,37 @@ std::vector<TensorType> infer(const Call& call) {
   elementwise::check_activation(p.activation);
   if (p.norm_scale) {
     expect_same_dtype(call, 0, *p.norm_scale);
-    expect_shape(call, *p.norm_scale, {p.k});
+    expect_shape(call, p, *p.norm_scale, {p.k});
   }
   if (p.residual && call.inputs[*p.residual] != y) {
     refuse("residual is {} {}; expected the result's {} {}", call.inputs[*p.residual].dtype,
            call.inputs[*p.residual].shape, y.dtype, y.shape);
   }
-  return {y};
+  return y;
+}
+
+QuantizedMatmul describe(const Call& call) {
+  QuantizedMatmul p = sizes_of(call, call.integer("N"));
+  p.weights = weights_of(call);
+  p.norm_scale = call.input_named("norm_scale");
+  p.epsilon = call.has("epsilon") ? call.real("epsilon") : 0;
+  p.activation = call.has("activation") ? call.string("activation") : "";
+  p.residual = call.input_named("residual");
+  const std::optional<std::size_t> zero_points = p.weights[0].zero_points;
+  p.packed_zero_points = zero_points && call.inputs[*zero_points].dtype == DType::uint8;
+  return p;
+}
+
+std::vector<TensorType> infer(const Call& call) {
+  const QuantizedMatmul p = describe(call);
+  if (call.input_named("g_idx")) {
+    fail(ErrorKind::unsupported, "g_idx is not supported; quantize without reordering activations");
+  }
+  if (call.has("weight_prepacked") && call.flag("weight_prepacked")) {
+    fail(ErrorKind::unsupported, "weight_prepacked is {}, a layout for CUDA; expected 0",
+         call.integer("weight_prepacked"));
+  }
+  return {checked_result(call, p)};
 }
 
 }  // namespace wgk::quantized

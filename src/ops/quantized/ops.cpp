@@ -25,10 +25,7 @@ Sample sample(const Op& op, Rng& rng) {
   Sample call{
       .attributes = {{"K", p.k}, {"N", p.n}, {"bits", p.bits}, {"block_size", p.block_size}},
       .inputs = {{dtype, a}}};
-  const auto add = [&](bool given, const TensorType& type) {
-    if (given) call.inputs.push_back(type);
-    if (!given) call.left_out.push_back(std::ssize(call.inputs) + std::ssize(call.left_out));
-  };
+  const auto add = [&](bool given, const TensorType& type) { add_optional(call, given, type); };
   const auto add_weights = [&](bool given) {
     add(given, {DType::uint8, {p.n, p.blocks, p.block_bytes()}});
     add(given, {dtype, {p.n, p.blocks}});
@@ -53,11 +50,6 @@ double flops(const Call& call) {
   return 2 * static_cast<double>(p.m * p.n * p.k * std::ssize(p.weights));
 }
 
-Distribution distribution(const Call& call, std::size_t input) {
-  return is_float(call.inputs[input].dtype) ? Distribution{Distribution::Kind::numbers}
-                                            : Distribution{};
-}
-
 Op family_op(std::string_view name, std::string_view domain) {
   return {.name = name,
           .domain = domain,
@@ -75,11 +67,21 @@ Op family_op(std::string_view name, std::string_view domain) {
           .flops = flops,
           .reference_at = reference_at,
           .sample = sample,
-          .distribution = distribution,
+          .distribution = numbers_and_codes,
           .variants = {few_rows_variant()}};
 }
 
 }  // namespace
+
+Distribution numbers_and_codes(const Call& call, std::size_t input) {
+  return is_float(call.inputs[input].dtype) ? Distribution{Distribution::Kind::numbers}
+                                            : Distribution{};
+}
+
+void add_optional(Sample& sample, bool given, const TensorType& type) {
+  if (given) sample.inputs.push_back(type);
+  if (!given) sample.left_out.push_back(std::ssize(sample.inputs) + std::ssize(sample.left_out));
+}
 
 std::vector<Op> ops() {
   Op plain = family_op("MatMulNBits", kMicrosoft);
@@ -99,7 +101,9 @@ std::vector<Op> ops() {
   fused.attributes.push_back({"epsilon", AttributeKind::real, double{1e-5F}});
   fused.attributes.push_back({"activation", AttributeKind::string});
   fused.variants.push_back(composed_variant());
-  return {plain, fused, gather_op()};
+  std::vector<Op> all = projection_ops();
+  all.insert(all.end(), {plain, fused, gather_op(), bnb4_op()});
+  return all;
 }
 
 }  // namespace wgk::quantized

@@ -7,9 +7,6 @@
 namespace wgk::quantized {
 namespace {
 
-/// The exponent field of a float32 whose lowest bit is worth 1.
-constexpr Int kUnitExponent = 150;
-
 void plan_composed(Planner& planner) {
   constexpr Int kFinishThreads = 256;
   const QuantizedMatmul p = describe(planner.call());

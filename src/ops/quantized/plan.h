@@ -7,6 +7,9 @@
 
 namespace wgk::quantized {
 
+/// The exponent field of a float32 whose lowest bit is worth 1.
+constexpr Int kUnitExponent = 150;
+
 /// What codes.wgsl needs. It binds each matrix of weights but for its bias.
 void add_codes(Dispatch& dispatch, const Planner& planner, const QuantizedMatmul& p, Access access);
 

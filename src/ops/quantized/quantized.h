@@ -50,15 +50,26 @@ struct QuantizedMatmul {
 };
 
 void check_blocks(Int bits, Int block_size);
+/// The call's sizes for weights of `n` rows, without the weights.
+QuantizedMatmul sizes_of(const Call& call, Int n);
+/// Checks the inputs that `p` names.
+TensorType checked_result(const Call& call, const QuantizedMatmul& p);
 /// The contract of both.
 QuantizedMatmul describe(const Call& call);
 std::vector<TensorType> infer(const Call& call);
 
 /// Code `index` of those that start at byte `first`, low bits first.
 double code_at(const Array& bytes, Int first, Int index, Int bits);
+/// That row of `a`, whose rows are as long as `weights`, times them.
+double row_times(const Array& a, Int row, const std::vector<double>& weights);
+void multiply(const QuantizedMatmul& p, Arrays inputs, Array& y);
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 double reference_at(const Call& call, Arrays inputs, Int index);
 Tolerance rounding(const Call& call, Arrays inputs);
+Tolerance fused_rounding(const QuantizedMatmul& p, Arrays inputs);
+/// Adds an optional input, or notes that it is left out.
+void add_optional(Sample& sample, bool given, const TensorType& type);
+Distribution numbers_and_codes(const Call& call, std::size_t input);
 
 Variant few_rows_variant();
 /// For MatMulNBits alone.
@@ -68,5 +79,8 @@ Variant composed_variant();
 
 /// GatherBlockQuantized, which reads rows of the same weights.
 Op gather_op();
+Op bnb4_op();
+/// MatMulNBitsMlp and MatMulNBitsQkv.
+std::vector<Op> projection_ops();
 
 }  // namespace wgk::quantized

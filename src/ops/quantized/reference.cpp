@@ -4,6 +4,7 @@
 #include "core/magnitudes.h"
 #include "core/parallel.h"
 #include "ops/elementwise/fusion.h"
+#include "ops/quantized/decoding.h"
 #include "ops/quantized/quantized.h"
 
 namespace wgk::quantized {
@@ -65,6 +66,12 @@ double typical_input(const QuantizedMatmul& p, Arrays inputs) {
   return root_mean_square(*inputs[p.norm_scale.value_or(0)]);
 }
 
+/// The usual size of a value of A times a weight.
+double typical_term(const QuantizedMatmul& p, const Weights& w, Arrays inputs) {
+  return typical_input(p, inputs) * root_mean_square(*inputs[w.scales]) *
+         static_cast<double>(Int{1} << (p.bits - 1));
+}
+
 }  // namespace
 
 double code_at(const Array& bytes, Int first, Int index, Int bits) {
@@ -72,8 +79,14 @@ double code_at(const Array& bytes, Int first, Int index, Int bits) {
   return static_cast<double>((byte >> (index * bits % 8)) % (Int{1} << bits));
 }
 
-void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
-  const QuantizedMatmul p = describe(call);
+double row_times(const Array& a, Int row, const std::vector<double>& weights) {
+  double sum = 0;
+  for (Int at = row * std::ssize(weights); const double weight : weights)
+    sum += a.real(at++) * weight;
+  return sum;
+}
+
+void multiply(const QuantizedMatmul& p, Arrays inputs, Array& y) {
   std::vector<Row> rows;
   for (Int row = 0; row < p.m; ++row) rows.push_back(input_row(p, inputs, row));
   parallel_for(p.n, (p.m + 10) * p.k, [&](Int begin, Int end) {
@@ -81,11 +94,15 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
       const std::vector<Row> w = weight_rows(p, inputs, column);
       Int index = column;
       for (const Row& x : rows) {
-        outputs[0].set_real(index, result_at(p, inputs, x, w, index));
+        y.set_real(index, result_at(p, inputs, x, w, index));
         index += p.n;
       }
     }
   });
+}
+
+void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
+  multiply(describe(call), inputs, outputs[0]);
 }
 
 double reference_at(const Call& call, Arrays inputs, Int index) {
@@ -94,31 +111,30 @@ double reference_at(const Call& call, Arrays inputs, Int index) {
                    weight_rows(p, inputs, index % p.n), index);
 }
 
-// As for any matmul, K roundings that mostly cancel. For many rows, each weight is also rounded
-// to A's dtype first, and so is each result between two steps.
 Tolerance rounding(const Call& call, Arrays inputs) {
   const QuantizedMatmul p = describe(call);
-  const auto k = static_cast<double>(p.k);
-  const bool halves = inputs[0]->dtype() == DType::float16;
-  const double per_term = 0x1p-20 * (k + 64) + (halves ? 0x1p-9 * std::sqrt(k + 64) : 0);
-  const auto term = [&](const Weights& w) {
-    return typical_input(p, inputs) * root_mean_square(*inputs[w.scales]) *
-           static_cast<double>(Int{1} << (p.bits - 1));
-  };
-  const Tolerance plain{.absolute = term(p.weights[0]) * per_term,
-                        .relative = 0x1p-21 * std::sqrt(k)};
-  if (call.op->domain != kWgk) return plain;
+  if (call.op->domain == kWgk) return fused_rounding(p, inputs);
+  return sum_rounding(p.k, typical_term(p, p.weights[0], inputs), inputs[0]->dtype());
+}
 
-  const double step = halves ? 0x1p-10 : 0x1p-21;
+// Each result between two steps is rounded to A's dtype too.
+Tolerance fused_rounding(const QuantizedMatmul& p, Arrays inputs) {
+  const DType dtype = inputs[0]->dtype();
+  const double step = dtype == DType::float16 ? 0x1p-10 : 0x1p-21;
   const auto bias = [&](const Weights& w) { return w.bias ? largest_finite(*inputs[*w.bias]) : 0; };
-  const auto size = [&](const Weights& w) { return term(w) * std::sqrt(k + 64) + bias(w); };
-  Tolerance bound = elementwise::after_activation(
-      p.activation, {plain.absolute + step * bias(p.weights[0]), plain.relative});
+  const auto size = [&](const Weights& w) {
+    return typical_term(p, w, inputs) * std::sqrt(static_cast<double>(p.k + 64)) + bias(w);
+  };
+  const auto error = [&](const Weights& w) {
+    Tolerance sum = sum_rounding(p.k, typical_term(p, w, inputs), dtype);
+    sum.absolute += step * bias(w);
+    return sum;
+  };
+  Tolerance bound = elementwise::after_activation(p.activation, error(p.weights[0]));
   if (p.gated()) {
-    const Weights& up = p.weights[1];
-    bound.absolute =
-        bound.absolute * size(up) + (term(up) * per_term + step * bias(up)) * size(p.weights[0]);
-    bound.relative += plain.relative + 2 * step;
+    const Tolerance up = error(p.weights[1]);
+    bound.absolute = bound.absolute * size(p.weights[1]) + up.absolute * size(p.weights[0]);
+    bound.relative += up.relative + 2 * step;
   }
   return bound;
 }
