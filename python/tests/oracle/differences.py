@@ -206,7 +206,34 @@ def the_past_counts_without_a_present_too(sample):
         sample.bounds *= 3
 
 
+@difference("SparseAttention")
+def any_batch_may_be_padded_and_a_query_may_see_no_block(sample):
+    """The oracle is GroupQueryAttention, which has the limits above."""
+    inputs = sample.inputs
+    queries = inputs[0].shape[1]
+    for place in (0, 1, 2, 3, 4, 8) if queries > 1 else ():
+        inputs[place] = None if inputs[place] is None else inputs[place][:1]
+    sample.attributes["num_outputs"] = 1
+    del sample.bounds[1:]
+    offsets, entries = inputs[5:7]
+    offsets += np.arange(offsets.shape[1], dtype=np.int32)
+    inputs[6] = np.pad(entries, [(0, 0), (0, offsets.shape[1])], "wrap")
+    np.put_along_axis(inputs[6], offsets[:, :-1], 0, axis=1)
+
+
+@difference("PagedAttention")
+def tokens_may_go_to_any_slot(sample):
+    """The oracle has no pages. The operator's cases check the slots and the cache."""
+    sample.inputs[10:11] = [None] * len(sample.inputs[10:11])
+    sample.attributes["num_outputs"] = 1
+    del sample.bounds[1:]
+    if not sample.attributes["is_causal"]:
+        sample.attributes["local_window_size"] = -1
+
+
 @difference("Attention", "GroupQueryAttention", "CachedAttention", "MultiHeadAttention")
+@difference("PackedAttention", "PackedMultiHeadAttention", "PagedAttention", "SparseAttention")
+@difference("DecoderMaskedMultiHeadAttention")
 def a_hidden_keys_score_may_be_anything(sample):
     """The oracles add minus infinity to it, which leaves a NaN as it is."""
     for x in sample.inputs:

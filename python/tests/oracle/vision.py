@@ -1,6 +1,7 @@
-"""Operators on images that neither oracle runs on a CPU, as the nodes that they stand for."""
+"""Operators that neither oracle runs on a CPU, as the nodes that they stand for."""
 
 import numpy as np
+from sequences import ON_SEQUENCES
 
 
 def channels_first(graph, x, rank):
@@ -63,6 +64,7 @@ def add_suppression_count(
 
 
 SPELLED_OUT = {
+    **ON_SEQUENCES,
     "BiasAdd": lambda graph, x, bias, skip: graph.add("Add", graph.add("Add", x, bias), skip),
     "BiasSoftmax": add_bias_softmax,
     "BiasSplitGelu": add_bias_split_gelu,

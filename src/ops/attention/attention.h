@@ -34,6 +34,8 @@ struct Sizes {
   Int keys = capacity;
   Int features = 0;
   Int value_features = features;
+  /// Where not 0, there is one batch, whose queries are those of so many sequences, end to end.
+  Int sequences = 0;
 
   [[nodiscard]] Extent q() const { return {batches, heads, queries, features}; }
   [[nodiscard]] Extent y() const { return {batches, heads, queries, value_features}; }
@@ -74,6 +76,8 @@ struct Lengths {
     last,
     /// int64.
     count,
+    /// What sequences.wgsl writes for packed sequences.
+    packed,
   };
   Kind kind = Kind::last;
   Slot slot;
@@ -87,6 +91,29 @@ struct Cache {
   bool in_place = false;
   Heads past_k;
   Heads past_v;
+};
+
+/// Where a sequence's keys and values lie, if not one after another.
+struct Indirection {
+  enum class Kind : std::uint8_t {
+    /// K and V are pages of `size` positions, and the table lists each sequence's.
+    pages,
+    /// Batches come in groups of `size`, and the table says which of them has each earlier key.
+    beams,
+  };
+  Kind kind = Kind::pages;
+  /// int32, with a row of `columns` for each sequence.
+  Slot table;
+  Int columns = 0;
+  Int size = 0;
+};
+
+/// Hides whole blocks of `size` queries and `size` keys. block_mask.wgsl writes it.
+struct BlockMask {
+  Slot slot;
+  Int size = 0;
+  Int rows = 0;
+  Int columns = 0;
 };
 
 /// The scores as an output, after one of the steps that they go through.
@@ -106,6 +133,7 @@ struct Attention {
   Heads y;
   std::optional<rotary::Rotation> rotation;
   std::optional<Cache> cache;
+  std::optional<Indirection> indirection;
   std::optional<Lengths> lengths;
   /// Without `lengths`: the position of the first query, and of the first new key.
   Int start = 0;
@@ -117,6 +145,8 @@ struct Attention {
   /// Where positive, a score s becomes softcap * tanh(s / softcap) before the masks.
   double softcap = 0;
   std::vector<Mask> masks;
+  /// Needs lengths of the kind `last`.
+  std::optional<BlockMask> blocks;
   /// One more score for each head, of a key whose value is zero. `smooth` alone makes it 0.
   std::optional<Slot> sink;
   bool smooth = false;

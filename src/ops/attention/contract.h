@@ -13,7 +13,12 @@ Op onnx_op();
 Op group_query_op();
 Op cached_op();
 Op multi_head_op();
+Op decoder_masked_op();
 Op projecting_op();
+Op packed_op();
+Op packed_multi_head_op();
+Op paged_op();
+Op sparse_op();
 Op tensor_scatter_op();
 
 /// Gives `op` what all of the family have.
@@ -21,6 +26,8 @@ Op completed(Op op, Lowering lowering);
 
 /// `columns` / `heads`, which must come out whole.
 Int head_size(std::string_view tensor, Int columns, Int heads);
+/// The attributes num_heads and kv_num_heads.
+std::pair<Int, Int> head_counts(const Call& call);
 /// Refuses heads of a size, or in numbers, that attention cannot have.
 Sizes checked(const Sizes& sizes);
 /// The attribute `scale`. Where it is missing, or 0 in Microsoft's domain, 1 / sqrt(features).

@@ -53,7 +53,7 @@ fn kernel(group: u32, local: u32) {
   var largest = FLOOR;
   var total = 0.0;
 
-  for (var first = job.keys.first; first < job.keys.end; first += u.splits * TILE_KEYS) {
+  for (var first = job.keys.first; first < job.keys.end; first = next_tile(job, first)) {
     let key = first + key_group * 4u;
     {% for X in ["k", "v"] %}
     {% for j in range(4) %}

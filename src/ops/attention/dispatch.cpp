@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 
 #include "ops/named_inputs.h"
 
@@ -38,6 +39,23 @@ void bind_mask(Dispatch& dispatch, const Mask& mask) {
   if (!is_bias) dispatch.uniform("filler", bits_of(mask.filler));
 }
 
+void bind_tables(Dispatch& dispatch, const Attention& a) {
+  dispatch.set("INDIRECTION", "").set("BLOCKS", a.blocks.has_value());
+  if (a.indirection) {
+    const bool beams = a.indirection->kind == Indirection::Kind::beams;
+    dispatch.checks_indices |= beams;
+    dispatch.reads("table", a.indirection->table)
+        .set("INDIRECTION", beams ? "beams" : "pages")
+        .uniform("table_columns", a.indirection->columns)
+        .uniform(beams ? "beams" : "page_size", a.indirection->size);
+  }
+  if (!a.blocks) return;
+  dispatch.reads("blocks", a.blocks->slot)
+      .uniform("block_shift", std::countr_zero(static_cast<std::uint64_t>(a.blocks->size)))
+      .uniform("block_rows", a.blocks->rows)
+      .uniform("block_columns", a.blocks->columns);
+}
+
 /// For masks.wgsl.
 void bind_masks(Dispatch& dispatch, const Attention& a) {
   const Sizes& sizes = a.sizes;
@@ -58,10 +76,13 @@ void bind_masks(Dispatch& dispatch, const Attention& a) {
   for (const Mask& mask : a.masks) {
     if (mask.slot.bytes > 0) bind_mask(dispatch, mask);
   }
+  bind_tables(dispatch, a);
   if (!a.lengths) return;
-  dispatch.checks_indices = true;
-  dispatch.reads("lengths", a.lengths->slot)
-      .set("LENGTHS", a.lengths->kind == Lengths::Kind::last ? "last" : "count");
+  const bool packed = a.lengths->kind == Lengths::Kind::packed;
+  constexpr std::array kKinds{"last", "count", "packed"};
+  dispatch.checks_indices |= !packed;
+  dispatch.reads("lengths", a.lengths->slot, vec4_if(packed))
+      .set("LENGTHS", kKinds.at(static_cast<std::size_t>(a.lengths->kind)));
 }
 
 /// For partial.wgsl. Only a dispatch that `finishes` the softmax takes the sink.
@@ -141,10 +162,13 @@ std::optional<Mask> mask_named(const Planner& planner, std::string_view name) {
               .strides = strides};
 }
 
-Int rows_of(const Sizes& sizes) { return sizes.heads / sizes.kv_heads * sizes.queries; }
+Int rows_of(const Sizes& sizes) {
+  return sizes.heads / sizes.kv_heads * ceil_div(sizes.queries, std::max<Int>(sizes.sequences, 1));
+}
 
 Int unsplit_groups(const Sizes& sizes, Int tile_rows) {
-  return sizes.batches * sizes.kv_heads * ceil_div(rows_of(sizes), tile_rows);
+  return std::max(sizes.batches, sizes.sequences) * sizes.kv_heads *
+         ceil_div(rows_of(sizes), tile_rows);
 }
 
 bool is_aligned(const Sizes& sizes, Int step) {
@@ -216,8 +240,14 @@ void add_kernel(Planner& planner, const Attention& a, const std::string& shader,
   const Slot partials =
       split ? planner.scratch(DType::float32, lines_of(sizes) * splits * partial_size(sizes))
             : Slot{};
+  // The most rows that a sequence can leave empty in its last block.
+  const Int group = sizes.heads / sizes.kv_heads;
+  const Int slack = tile.rows - std::gcd(tile.rows, group);
+  const Int blocks =
+      (group * sizes.queries + std::max<Int>(sizes.sequences, 1) * slack) / tile.rows;
+  require(blocks * tile.rows <= 2 * kMaxElements, "there are too many sequences");
   Dispatch& dispatch =
-      planner.dispatch(shader, tile.threads, unsplit_groups(sizes, tile.rows) * splits);
+      planner.dispatch(shader, tile.threads, sizes.batches * sizes.kv_heads * blocks * splits);
   dispatch.workgroup_bytes = tile.workgroup_bytes;
   dispatch.set("ROWS", tile.rows)
       .set("TILE_KEYS", tile.keys)
@@ -225,8 +255,8 @@ void add_kernel(Planner& planner, const Attention& a, const std::string& shader,
       .uniform("splits", splits)
       .uniform("matrices", sizes.batches * sizes.kv_heads)
       .uniform("kv_heads", sizes.kv_heads)
-      .uniform("blocks", ceil_div(rows_of(sizes), tile.rows))
-      .uniform("rows", rows_of(sizes));
+      .uniform("blocks", blocks);
+  if (sizes.sequences > 0) dispatch.uniform("sequences", sizes.sequences).uniform("slack", slack);
   complete(dispatch);
   bind_masks(dispatch, a);
   bind_result(dispatch, a, !split);

@@ -14,7 +14,7 @@ struct Tile {
   Int workgroup_bytes = 0;
 };
 
-/// The queries of all the heads that share one head of K and V.
+/// The queries of all the heads that share one head of K and V. Of packed sequences, the mean.
 Int rows_of(const Sizes& sizes);
 /// The workgroups that a call takes before its keys are split.
 Int unsplit_groups(const Sizes& sizes, Int tile_rows);

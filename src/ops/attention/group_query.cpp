@@ -2,33 +2,33 @@
 // place. There the cache's capacity, or a smaller total_sequence_length, only bounds the lengths,
 // so that one plan serves every token of a conversation.
 
+#include "ops/attention/group_query.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "core/magnitudes.h"
-#include "ops/attention/contract.h"
-#include "ops/attention/reference.h"
 
 namespace wgk::attention {
 namespace {
 
-constexpr std::string_view kTotal = "total_sequence_length";
-
 bool in_place(const Call& call) { return call.op->domain == kWgk; }
 bool is_packed(const Call& call) { return !call.input_named("key"); }
+
+/// SparseAttention has the lengths themselves, where the others have one less.
+bool has_whole_lengths(const Call& call) { return !call.input_named("seqlens_k"); }
+std::string_view lengths_name(const Call& call) {
+  return has_whole_lengths(call) ? "key_total_sequence_lengths" : "seqlens_k";
+}
 
 double norm_epsilon(const Call& call, std::string_view own) {
   return call.real(call.has(own) ? own : "qk_norm_epsilon");
 }
 
 void check_options(const Call& call) {
-  for (const std::string_view name : {"k_quant_type", "v_quant_type"}) {
-    if (call.string(name) != "NONE") refuse_feature(text("a quantized cache ({})", name));
-  }
-  for (const std::string_view name : {"k_scale", "v_scale", "query_seqlens"}) {
-    if (call.input_named(name)) refuse_feature(text("the input {}", name));
-  }
+  refuse_quantized_cache(call);
+  if (call.input_named("query_seqlens")) refuse_feature("the input query_seqlens");
   if (call.flag("sliding_window_cache")) refuse_feature("sliding_window_cache");
   const Int window = call.integer("local_window_size");
   if (window != -1 && (window <= 0 || !call.flag("causal"))) {
@@ -57,7 +57,7 @@ Int check_rotation(const Call& call, const Sizes& sizes) {
 }
 
 void find_lengths(const Call& call, Sizes& sizes) {
-  const Int positions = check_rotation(call, sizes);
+  const Int positions = check_preparation(call, sizes);
   if (given_together(call, "past_key", "past_value")) {
     const Shape& past = type_named(call, "past_key")->shape;
     sizes.past = past.size() == 4 ? past[2] : 0;
@@ -77,15 +77,35 @@ void find_lengths(const Call& call, Sizes& sizes) {
   }
 }
 
+ScoresOutput::After shown_step(const Call& call) {
+  return call.integer("qk_output") == 1 ? ScoresOutput::After::masks : ScoresOutput::After::softmax;
+}
+
+}  // namespace
+
+void refuse_quantized_cache(const Call& call) {
+  for (const std::string_view name : {"k_quant_type", "v_quant_type"}) {
+    if (call.string(name) != "NONE") refuse_feature(text("a quantized cache ({})", name));
+  }
+  for (const std::string_view name : {"k_scale", "v_scale"}) {
+    if (call.input_named(name)) refuse_feature(text("the input {}", name));
+  }
+}
+
+Int check_preparation(const Call& call, const Sizes& sizes) {
+  const DType dtype = call.inputs[0].dtype;
+  expect_type(call, "head_sink", {dtype, {sizes.heads}});
+  given_together(call, "q_norm_weight", "k_norm_weight");
+  expect_type(call, "q_norm_weight", {dtype, {sizes.features}});
+  expect_type(call, "k_norm_weight", {dtype, {sizes.features}});
+  return check_rotation(call, sizes);
+}
+
 Sizes group_query_sizes(const Call& call) {
   check_options(call);
   const auto& [dtype, query] = call.inputs[0];
   if (query.size() != 3) refuse("query has shape {}; expected three axes", query);
-  const Int heads = call.integer("num_heads");
-  const Int kv_heads = call.integer("kv_num_heads");
-  if (std::min(heads, kv_heads) <= 0 || std::max(heads, kv_heads) > kMaxElements) {
-    refuse("num_heads is {} and kv_num_heads is {}; expected positive int32s", heads, kv_heads);
-  }
+  const auto [heads, kv_heads] = head_counts(call);
   const bool packed = !given_together(call, "key", "value");
   const Shape& key = packed ? query : type_named(call, "key")->shape;
   Sizes sizes =
@@ -103,14 +123,10 @@ Sizes group_query_sizes(const Call& call) {
     expect_type(call, name, {dtype, shape_of(sizes.k(sizes.past))});
   }
   // Exporters give it as a column, too.
-  const TensorType& lengths = *type_named(call, "seqlens_k");
+  const TensorType& lengths = *type_named(call, lengths_name(call));
   expect_type(
-      call, "seqlens_k",
+      call, lengths_name(call),
       {DType::int32, lengths.size() == sizes.batches ? lengths.shape : Shape{sizes.batches}});
-  expect_type(call, "head_sink", {dtype, {heads}});
-  given_together(call, "q_norm_weight", "k_norm_weight");
-  expect_type(call, "q_norm_weight", {dtype, {sizes.features}});
-  expect_type(call, "k_norm_weight", {dtype, {sizes.features}});
   Shape biased = sizes.scores();
   if (const TensorType* bias = type_named(call, "attention_bias");
       bias != nullptr && bias->rank() > 0) {
@@ -132,20 +148,14 @@ std::vector<TensorType> infer_group_query(const Call& call) {
   return wanted_outputs(call, outputs);
 }
 
-ScoresOutput::After shown_step(const Call& call) {
-  return call.integer("qk_output") == 1 ? ScoresOutput::After::masks : ScoresOutput::After::softmax;
-}
-
-Attention lower_group_query(Planner& planner) {
-  const Call& call = planner.call();
-  const Sizes sizes = group_query_sizes(call);
+Attention lower_heads(const Planner& planner, const Call& call, const Sizes& sizes) {
   const bool rotates = call.flag("do_rotary");
   const auto slot = [&](std::string_view name) {
     return slot_named(planner, name).value_or(Slot{});
   };
   const auto heads = [&](std::string_view name, const Extent& extent, Int heads_before) {
     if (!is_packed(call)) return heads_of(slot(name).shaped(joined_shape(extent)), extent);
-    return rotary::positions_first(slot("query"), extent, call.inputs[0].shape[2],
+    return rotary::positions_first(slot("query"), extent, call.inputs[0].shape.back(),
                                    heads_before * sizes.features);
   };
   Attention a{.sizes = sizes,
@@ -158,12 +168,10 @@ Attention lower_group_query(Planner& planner) {
                     .epsilon = norm_epsilon(call, "k_norm_epsilon"),
                     .rotated = rotates},
               .v = {.heads = heads("value", sizes.v(sizes.new_keys), sizes.heads + sizes.kv_heads)},
-              .y = heads_of(planner.output().shaped(call.outputs[0].shape), sizes.y()),
-              .lengths = Lengths{.kind = Lengths::Kind::last, .slot = slot("seqlens_k")},
+              .y = heads_of(planner.output().shaped(joined_shape(sizes.y())), sizes.y()),
               .scale = scale_of(call, sizes),
               .softcap = call.real("softcap"),
-              .sink = slot_named(planner, "head_sink"),
-              .smooth = call.integer("smooth_softmax") == 1};
+              .sink = slot_named(planner, "head_sink")};
   if (rotates) {
     const Shape& table = type_named(call, "cos_cache")->shape;
     a.rotation = {.cos = slot("cos_cache"),
@@ -173,6 +181,18 @@ Attention lower_group_query(Planner& planner) {
                   .ids = slot_named(planner, "position_ids"),
                   .rows = table[0]};
   }
+  if (const Int window = call.integer("local_window_size"); window > 0) a.behind = window - 1;
+  return a;
+}
+
+Attention lower_group_query(Planner& planner, const Call& call) {
+  const Sizes sizes = group_query_sizes(call);
+  const auto slot = [&](std::string_view name) {
+    return slot_named(planner, name).value_or(Slot{});
+  };
+  Attention a = lower_heads(planner, call, sizes);
+  a.lengths = {.kind = Lengths::Kind::last, .slot = slot("seqlens_k")};
+  a.smooth = call.integer("smooth_softmax") == 1;
   if (in_place(call)) {
     a.cache = {.k = rotary::heads_first(slot("past_key"), sizes.k(sizes.capacity)),
                .v = rotary::heads_first(slot("past_value"), sizes.v(sizes.capacity)),
@@ -181,12 +201,36 @@ Attention lower_group_query(Planner& planner) {
     a.cache = present_cache(planner, a);
   }
   if (call.flag("causal")) a.ahead = 0;
-  if (const Int window = call.integer("local_window_size"); window > 0) a.behind = window - 1;
   if (const std::optional<Mask> bias = mask_named(planner, "attention_bias")) a.masks = {*bias};
   if (call.outputs.size() > 3)
     a.scores = {.step = shown_step(call), .slot = planner.output(3), .hidden = 0};
   return a;
 }
+
+HeadAt given_heads(const Call& call, Arrays inputs, const Sizes& sizes, std::string_view name) {
+  if (!is_packed(call)) return heads_in(*array_named(call, inputs, name), sizes.features);
+  const Int before = name == "query" ? 0 : sizes.heads + (name == "key" ? 0 : sizes.kv_heads);
+  return heads_in(*inputs[0], sizes.features, before * sizes.features);
+}
+
+void prepare_head(const Call& call, Arrays inputs, const std::string& letter, Int position,
+                  Head& head) {
+  if (const Array* weights = array_named(call, inputs, letter + "_norm_weight")) {
+    const double squares = std::inner_product(head.begin(), head.end(), head.begin(), 0.0);
+    const double size = std::sqrt(squares / static_cast<double>(head.size()) +
+                                  norm_epsilon(call, letter + "_norm_epsilon"));
+    Int feature = 0;
+    for (double& value : head) value *= weights->real(feature++) / size;
+  }
+  if (!call.flag("do_rotary")) return;
+  const Array& cos = *array_named(call, inputs, "cos_cache");
+  const Int pairs = cos.shape()[1];
+  rotary::rotate(head, cos, *array_named(call, inputs, "sin_cache"),
+                 rotary::checked_position(call, position, cos.shape()[0]) * pairs, pairs,
+                 call.flag("rotary_interleaved"));
+}
+
+namespace {
 
 /// The reference's view of one call.
 class GroupQuery {
@@ -194,13 +238,13 @@ class GroupQuery {
   GroupQuery(const Call& call, Arrays inputs)
       : call_(&call), inputs_(inputs), sizes_(group_query_sizes(call)) {
     for (Int batch = 0; batch < sizes_.batches; ++batch) {
-      lengths_.push_back(
-          1 + rotary::checked_position(call, input("seqlens_k")->integer(batch), sizes_.keys));
+      const Int last = input(lengths_name(call))->integer(batch) - Int{has_whole_lengths(call)};
+      lengths_.push_back(1 + rotary::checked_position(call, last, sizes_.keys));
     }
   }
 
   /// The past, and the new heads of `name` at each sequence's end.
-  [[nodiscard]] Array present(const std::string& name, Int heads_before) const {
+  [[nodiscard]] Array present(const std::string& name) const {
     Array cache({call_->inputs[0].dtype, shape_of(sizes_.k(sizes_.capacity))});
     if (const Array* past = input("past_" + name)) {
       store_heads(cache, heads_in(*past, sizes_.features), sizes_.k(sizes_.past));
@@ -209,7 +253,7 @@ class GroupQuery {
       for (Int head = 0; head < sizes_.kv_heads; ++head) {
         for (Int row = 0; row < sizes_.new_keys; ++row) {
           const Int at = start(batch, sizes_.new_keys) + row;
-          Head values = given(name, heads_before)(batch, head, row);
+          Head values = given_heads(*call_, inputs_, sizes_, name)(batch, head, row);
           if (name == "key") prepare(values, "k", batch, row, at);
           store_head(cache, batch, head, at, values);
         }
@@ -225,7 +269,7 @@ class GroupQuery {
               .scale = scale_of(*call_, sizes_),
               .softcap = call_->real("softcap")};
     f.q = [this](Int batch, Int head, Int row) {
-      Head q = given("query", 0)(batch, head, row);
+      Head q = given_heads(*call_, inputs_, sizes_, "query")(batch, head, row);
       prepare(q, "q", batch, row, start(batch, sizes_.queries) + row);
       return q;
     };
@@ -246,8 +290,6 @@ class GroupQuery {
     return f;
   }
 
-  [[nodiscard]] const Sizes& sizes() const { return sizes_; }
-
  private:
   [[nodiscard]] const Array* input(std::string_view name) const {
     return array_named(*call_, inputs_, name);
@@ -258,28 +300,10 @@ class GroupQuery {
     return std::max<Int>(length(batch) - rows, 0);
   }
 
-  [[nodiscard]] HeadAt given(std::string_view name, Int heads_before) const {
-    return is_packed(*call_)
-               ? heads_in(*inputs_[0], sizes_.features, heads_before * sizes_.features)
-               : heads_in(*input(name), sizes_.features);
-  }
-
   void prepare(Head& head, const std::string& letter, Int batch, Int row, Int position) const {
-    if (const Array* weights = input(letter + "_norm_weight")) {
-      const double squares = std::inner_product(head.begin(), head.end(), head.begin(), 0.0);
-      const double size = std::sqrt(squares / static_cast<double>(head.size()) +
-                                    norm_epsilon(*call_, letter + "_norm_epsilon"));
-      Int feature = 0;
-      for (double& value : head) value *= weights->real(feature++) / size;
-    }
-    if (!call_->flag("do_rotary")) return;
-    const Array& cos = *input("cos_cache");
-    if (const Array* ids = input("position_ids")) {
-      position = rotary::checked_position(*call_, ids->integer(batch * sizes_.queries + row),
-                                          cos.shape()[0]);
-    }
-    rotary::rotate(head, cos, *input("sin_cache"), position * cos.shape()[1], cos.shape()[1],
-                   call_->flag("rotary_interleaved"));
+    const Array* ids = call_->flag("do_rotary") ? input("position_ids") : nullptr;
+    prepare_head(*call_, inputs_, letter,
+                 ids != nullptr ? ids->integer(batch * sizes_.queries + row) : position, head);
   }
 
   const Call* call_;
@@ -288,11 +312,13 @@ class GroupQuery {
   std::vector<Int> lengths_;
 };
 
-void group_query_reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
+}  // namespace
+
+void group_query_reference(const Call& call, Arrays inputs, std::span<Array> outputs,
+                           const std::function<void(Formula&)>& amend) {
   const GroupQuery layer(call, inputs);
-  const Sizes& sizes = layer.sizes();
-  const Array keys = layer.present("key", sizes.heads);
-  const Array values = layer.present("value", sizes.heads + sizes.kv_heads);
+  const Array keys = layer.present("key");
+  const Array values = layer.present("value");
   if (outputs.size() > 1) outputs[1] = keys;
   if (outputs.size() > 2) outputs[2] = values;
   Formula formula = layer.formula(keys, values);
@@ -301,10 +327,11 @@ void group_query_reference(const Call& call, Arrays inputs, std::span<Array> out
     formula.step = shown_step(call);
     formula.hidden = 0;
   }
+  if (amend) amend(formula);
   attend(formula, outputs[0]);
 }
 
-Tolerance group_query_rounding(const Call& call, Arrays inputs) {
+Tolerance group_query_rounding(const Call& call, Arrays inputs, const Sizes& sizes) {
   const auto of = [&](double (*measure)(const Array&), std::string_view name, double otherwise) {
     const Array* array = array_named(call, inputs, name);
     return array != nullptr ? measure(*array) : otherwise;
@@ -315,15 +342,18 @@ Tolerance group_query_rounding(const Call& call, Arrays inputs) {
                               : 1;
   const double query = root_mean_square(*inputs[0]);
   const double key = of(root_mean_square, "k_norm_weight", of(root_mean_square, "key", query));
-  const Sizes sizes = group_query_sizes(call);
-  return rounding(call, sizes, scale_of(call, sizes),
-                  {.q = turn * of(root_mean_square, "q_norm_weight", query),
-                   .k = std::max(turn * key, of(root_mean_square, "past_key", 0)),
-                   .v = std::max(of(largest_finite, "value", largest_finite(*inputs[0])),
-                                 of(largest_finite, "past_value", 0)),
-                   .bias = largest_bias(array_named(call, inputs, "attention_bias")),
-                   .prepared = rotates || call.input_named("q_norm_weight")});
+  return rounding(
+      call, sizes, scale_of(call, sizes),
+      {.q = turn * of(root_mean_square, "q_norm_weight", query),
+       .k = std::max(
+           {turn * key, of(root_mean_square, "past_key", 0), of(root_mean_square, "key_cache", 0)}),
+       .v = std::max({of(largest_finite, "value", largest_finite(*inputs[0])),
+                      of(largest_finite, "past_value", 0), of(largest_finite, "value_cache", 0)}),
+       .bias = largest_bias(array_named(call, inputs, "attention_bias")),
+       .prepared = rotates || call.input_named("q_norm_weight")});
 }
+
+namespace {
 
 Sample sample_group_query(const Op& op, Rng& rng) {
   const DType dtype = rng.pick(op.dtypes);
@@ -368,6 +398,8 @@ Sample sample_group_query(const Op& op, Rng& rng) {
   return call;
 }
 
+}  // namespace
+
 Distribution group_query_distribution(const Call& call, std::size_t input) {
   using enum Distribution::Kind;
   const std::string_view name = input_name(call, input);
@@ -379,10 +411,9 @@ Distribution group_query_distribution(const Call& call, std::size_t input) {
   // show.
   const bool normalized = call.input_named("q_norm_weight").has_value();
   return {.kind = numbers,
-          .finite = name.ends_with("value") || (input == 0 && is_packed(call)) || normalized};
+          .finite = name.ends_with("value") || name == "value_cache" ||
+                    (input == 0 && is_packed(call)) || normalized};
 }
-
-}  // namespace
 
 Op group_query_op() {
   using enum AttributeKind;
@@ -427,12 +458,20 @@ Op group_query_op() {
                                    {"kv_cache_bit_width", integer},
                                    {kOutputCount, integer, Int{1}}},
                     .infer = infer_group_query,
-                    .reference = group_query_reference,
-                    .rounding = group_query_rounding,
+                    .reference =
+                        [](const Call& call, Arrays inputs, std::span<Array> outputs) {
+                          group_query_reference(call, inputs, outputs, {});
+                        },
+                    .rounding =
+                        [](const Call& call, Arrays inputs) {
+                          return group_query_rounding(call, inputs, group_query_sizes(call));
+                        },
                     .flops = [](const Call& call) { return flops_of(group_query_sizes(call)); },
                     .sample = sample_group_query,
                     .distribution = group_query_distribution},
-                   {.sizes = group_query_sizes, .lower = lower_group_query});
+                   {.sizes = group_query_sizes, .lower = [](Planner& planner) {
+                      return lower_group_query(planner, planner.call());
+                    }});
 }
 
 Op cached_op() {

@@ -1,23 +1,51 @@
 // Which keys a query sees, and the score that each gets.
 
 // A sequence's keys, and the position among them of its first query, which may be negative.
-struct Sequence { length: u32, start: i32 }
+// In the tensors, its queries lie in `batch`, from `first` on.
+struct Sequence { length: u32, start: i32, batch: u32, first: u32, rows: u32 }
 // From `first` up to, but not including, `end`.
 struct Keys { first: u32, end: u32 }
 // A query of one head.
 struct Row { head: u32, query: u32 }
 
 fn sequence_of(batch: u32) -> Sequence {
-  {% if LENGTHS == "last" %}
+  let rows = u.queries * u.group_size;
+  {% if LENGTHS == "packed" %}
+  let entry = load4_lengths(batch * 4u);
+  return Sequence(entry.z + entry.y, i32(entry.z), 0u, entry.x, entry.y * u.group_size);
+  {% elif LENGTHS == "last" %}
   let length = checked_position(sign_extended(load_lengths(batch)), u.longest) + 1u;
-  return Sequence(min(length, u.keys), max(i32(length) - i32(u.queries), 0));
+  return Sequence(min(length, u.keys), max(i32(length) - i32(u.queries), 0), batch, 0u, rows);
   {% elif LENGTHS == "count" %}
   let length = checked_position(load_lengths(batch), u.longest + 1u);
-  return Sequence(min(length, u.keys), i32(length) - i32(u.queries));
+  return Sequence(min(length, u.keys), i32(length) - i32(u.queries), batch, 0u, rows);
   {% else %}
-  return Sequence(u.keys, i32(u.start));
+  return Sequence(u.keys, i32(u.start), batch, 0u, rows);
   {% endif %}
 }
+
+// The batch and the position at which K and V hold one of the keys of sequence `index`.
+fn key_place(sequence: Sequence, index: u32, key: u32) -> vec2u {
+  {% if INDIRECTION == "pages" %}
+  let page = u32(load_table(index * u.table_columns + key / u.page_size));
+  return vec2u(0u, page * u.page_size + key % u.page_size);
+  {% elif INDIRECTION == "beams" %}
+  let own = index % u.beams;
+  let beam = select(i32(own), load_table(index * u.table_columns + key), key < u.start);
+  return vec2u(index - own + checked_position(sign_extended(beam), u.beams), key);
+  {% else %}
+  return vec2u(sequence.batch, sequence.first + key);
+  {% endif %}
+}
+{% if BLOCKS %}
+
+// The start of the first block that the row sees, from the one with `key` on.
+fn next_block(batch: u32, row: Row, key: u32) -> u32 {
+  let start = u32(max(load_lengths(batch) + 1 - i32(u.queries), 0));
+  let down = ((start + row.query) >> u.block_shift) - (start >> u.block_shift);
+  return load_blocks(((batch * u.heads + row.head) * u.block_rows + down) * u.block_columns + (key >> u.block_shift));
+}
+{% endif %}
 
 fn visible_keys(sequence: Sequence, query: u32) -> Keys {
   let position = sequence.start + i32(query);
@@ -64,6 +92,9 @@ fn scores_of(batch: u32, row: Row, key: u32, dots: vec4f) -> vec4f {
   let keys = i32(key) + vec4i(0, 1, 2, 3);
   let first = select(0, load_mask(u.mask_offset + batch), u.mask_offset != 0u);
   scores += select(filler, vec4f(), (keys >= vec4i(first)) & (keys < vec4i(load_mask(batch))));
+  {% endif %}
+  {% if BLOCKS %}
+  scores = select(vec4f(HIDDEN), scores, next_block(batch, row, key) <= key);
   {% endif %}
   return scores;
 }

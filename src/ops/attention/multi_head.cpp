@@ -1,4 +1,4 @@
-// Microsoft's MultiHeadAttention.
+// Microsoft's MultiHeadAttention, and DecoderMaskedMultiHeadAttention, its form for one query.
 
 #include <algorithm>
 
@@ -8,7 +8,12 @@
 namespace wgk::attention {
 namespace {
 
-constexpr std::string_view kPadding = "key_padding_mask";
+constexpr std::string_view kBeams = "cache_indirection";
+
+bool is_decoder(const Call& call) { return call.has("output_qk"); }
+std::string_view padding_name(const Call& call) {
+  return is_decoder(call) ? "mask_index" : "key_padding_mask";
+}
 
 /// Keys and values with four axes come from an earlier step, and have their bias already.
 bool is_projected(const Call& call) {
@@ -20,6 +25,17 @@ Sizes multi_head_inputs(const Call& call) {
   const Int heads = call.integer("num_heads");
   const TensorType* key = type_named(call, "key");
   const TensorType* value = type_named(call, "value");
+  if (is_decoder(call) && (query.size() != 3 || query[1] != 1)) {
+    refuse("query has shape {}; expected [batch, 1, columns]", query);
+  }
+  if (is_decoder(call) && !given_together(call, "key", "value")) {
+    return {.batches = query[0],
+            .heads = heads,
+            .kv_heads = heads,
+            .queries = 1,
+            .new_keys = 1,
+            .features = head_size("query", query[2], 3 * std::clamp<Int>(heads, 0, kMaxElements))};
+  }
   if (query.size() != (key == nullptr ? 5 : 3) || (key == nullptr && value != nullptr)) {
     refuse("query has shape {}; expected three axes with a key, and five with no key or value",
            query);
@@ -51,13 +67,32 @@ Sizes multi_head_inputs(const Call& call) {
   return sizes;
 }
 
+void check_beams(const Call& call, const Sizes& sizes) {
+  const TensorType* table = type_named(call, kBeams);
+  const Int given = call.has("beam_width") ? scalar_attribute(call, "beam_width") : 0;
+  if (table == nullptr) {
+    if (given > 1 && sizes.past > 0) refuse("beam_width is {}, so {} is required", given, kBeams);
+    return;
+  }
+  const Shape& shape = table->shape;
+  if (table->dtype != DType::int32 || shape.size() != 3 || shape[0] * shape[1] != sizes.batches ||
+      shape[2] < earlier_keys(sizes) || (given > 0 && given != shape[1])) {
+    refuse("{} is {} {}; expected int32 [batch, beam_width, {} or more], with {} beams in all",
+           kBeams, table->dtype, shape, earlier_keys(sizes), sizes.batches);
+  }
+}
+
 Sizes multi_head_sizes(const Call& call) {
-  if (call.input_named("cache_indirection")) refuse_feature("beam search by cache_indirection");
   Sizes sizes = multi_head_inputs(call);
   if (given_together(call, "past_key", "past_value") && type_named(call, "past_key")->rank() == 4) {
     sizes.past = type_named(call, "past_key")->shape[2];
   }
-  sizes = with_padding(call, kPadding, sizes);
+  sizes = with_padding(call, padding_name(call), sizes);
+  if (is_decoder(call) && call.flag("past_present_share_buffer") && sizes.past > 0 &&
+      !call.has("past_sequence_length")) {
+    refuse("past_present_share_buffer is 1, so past_sequence_length is required");
+  }
+  check_beams(call, sizes);
   const DType dtype = call.inputs[0].dtype;
   expect_type(call, "past_key", {dtype, shape_of(sizes.k(sizes.past))});
   expect_type(call, "past_value", {dtype, shape_of(sizes.v(sizes.past))});
@@ -97,6 +132,8 @@ Attention lower_multi_head(Planner& planner) {
       const Shape strides = strides_of(tensor.shape);
       made.heads = {tensor.slot, (part - static_cast<Int>(holder)) * strides[3], strides[0],
                     strides[2], strides[1]};
+    } else if (holder == 0) {
+      made.heads.offset = made.bias_offset;
     }
     if (has_bias(call, part)) made.bias = slot_named(planner, "bias");
     return made;
@@ -107,13 +144,28 @@ Attention lower_multi_head(Planner& planner) {
               .v = source(2, sizes.v(sizes.new_keys)),
               .y = heads_of(planner.output().shaped(call.outputs[0].shape), sizes.y())};
   a.cache = present_cache(planner, a);
-  lower_padding(planner, kPadding, a);
+  if (const auto table = call.input_named(kBeams); table && earlier_keys(sizes) > 0) {
+    const auto [slot, shape] = planner.shaped_input(*table);
+    a.indirection = {
+        .kind = Indirection::Kind::beams, .table = slot, .columns = shape[2], .size = shape[1]};
+  }
+  lower_padding(planner, padding_name(call), a);
   if (call.outputs.size() > 3) {
     a.scores = {.step = ScoresOutput::After::masks,
                 .slot = planner.output(3),
                 .hidden = std::numeric_limits<float>::lowest()};
   }
   return a;
+}
+
+HeadAt through_beams(const Call& call, const Array& table, Int earlier, const HeadAt& heads) {
+  return [&call, &table, earlier, heads](Int batch, Int head, Int position) {
+    if (position >= earlier) return heads(batch, head, position);
+    const Int width = table.shape()[1];
+    const Int beam = table.integer(batch * table.shape()[2] + position);
+    return heads(batch / width * width + rotary::checked_position(call, beam, width), head,
+                 position);
+  };
 }
 
 void multi_head_reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
@@ -124,7 +176,8 @@ void multi_head_reference(const Call& call, Arrays inputs, std::span<Array> outp
     return [=, array = inputs[holder_of(call, part)]](Int batch, Int head, Int position) {
       const bool packed = array->type().rank() == 5;
       Head values = packed ? Head(static_cast<std::size_t>(features))
-                           : heads_in(*array, features)(batch, head, position);
+                           : heads_in(*array, features, within * sizes.heads * features)(
+                                 batch, head, position);
       Int i = 0;
       for (double& value : values) {
         if (packed) value = element(*array, {batch, position, head, within, i});
@@ -144,7 +197,7 @@ void multi_head_reference(const Call& call, Arrays inputs, std::span<Array> outp
                   .scores = outputs.size() > 3 ? &outputs[3] : nullptr,
                   .step = ScoresOutput::After::masks,
                   .hidden = std::numeric_limits<float>::lowest()};
-  formula_padding(call, inputs, kPadding, formula);
+  formula_padding(call, inputs, padding_name(call), formula);
   const auto store_present = [&](std::size_t output, std::string_view past, const HeadAt& heads,
                                  const Extent& extent) {
     if (output >= outputs.size()) return;
@@ -153,6 +206,10 @@ void multi_head_reference(const Call& call, Arrays inputs, std::span<Array> outp
   };
   store_present(1, "past_key", formula.k, sizes.k(sizes.keys));
   store_present(2, "past_value", formula.v, sizes.v(sizes.keys));
+  if (const Array* table = array_named(call, inputs, kBeams)) {
+    formula.k = through_beams(call, *table, earlier_keys(sizes), formula.k);
+    formula.v = through_beams(call, *table, earlier_keys(sizes), formula.v);
+  }
   attend(formula, outputs[0]);
 }
 
@@ -164,7 +221,7 @@ Tolerance multi_head_rounding(const Call& call, Arrays inputs) {
                         .k = root_mean_square(*inputs[holder_of(call, 1)]) + shift,
                         .v = largest_finite(*inputs[holder_of(call, 2)]) +
                              (bias != nullptr ? largest_finite(*bias) : 0),
-                        .bias = padding_bias(call, inputs, kPadding),
+                        .bias = padding_bias(call, inputs, padding_name(call)),
                         .prepared = bias != nullptr};
   magnitudes.include(array_named(call, inputs, "past_key"),
                      array_named(call, inputs, "past_value"));
@@ -200,9 +257,51 @@ Sample sample_multi_head(const Op& op, Rng& rng) {
   return call;
 }
 
+Sample sample_decoder(const Op& op, Rng& rng) {
+  const DType dtype = rng.pick(op.dtypes);
+  Sizes sizes = sample_sizes(rng);
+  const bool cross = rng.one_in(3);
+  const Int beams = cross ? 1 : rng.between(1, 3);
+  const Int earlier = sizes.new_keys;
+  sizes.batches *= beams;
+  sizes.kv_heads = sizes.heads = rng.between(1, 3);
+  sizes.queries = 1;
+  sizes.keys = earlier + 1;
+  const Int capacity = sizes.keys + rng.between(0, 9);
+  const bool shows = rng.one_in(4);
+  Sample call{.attributes = {{"num_heads", sizes.heads},
+                             {"mask_filter_value", -3.0},
+                             {"output_qk", Int{shows}},
+                             {"past_present_share_buffer", Int{!cross}},
+                             {std::string(kOutputCount), Int{shows   ? 4
+                                                             : cross ? 1
+                                                                     : 3}}}};
+  if (!cross) call.attributes["past_sequence_length"] = Shape{earlier};
+  if (beams > 1) call.attributes["beam_width"] = Shape{beams};
+
+  const Int columns = sizes.heads * sizes.features;
+  const bool packed = !cross && rng.one_in(5);
+  const TensorType added{dtype, cross ? shape_of(sizes.k(sizes.keys)) : joined_shape(sizes.q())};
+  const TensorType cache{dtype, shape_of(sizes.k(capacity))};
+  add_input(call, true, {dtype, {sizes.batches, 1, (packed ? 3 : 1) * columns}});
+  add_input(call, !packed, added);
+  add_input(call, !packed, added);
+  add_input(call, rng.one_in(2), {DType::int32, {sizes.batches, sizes.keys}});
+  add_input(call, !cross && rng.one_in(3), {dtype, {1, sizes.heads, 1, sizes.keys}});
+  add_input(call, !cross, cache);
+  add_input(call, !cross, cache);
+  add_input(call, false, {});
+  add_input(call, false, {});
+  add_input(call, beams > 1, {DType::int32, {sizes.batches / beams, beams, capacity}});
+  add_input(call, rng.one_in(3), {dtype, {3 * columns}});
+  return call;
+}
+
 Distribution multi_head_distribution(const Call& call, std::size_t input) {
   const std::string_view name = input_name(call, input);
-  if (name == kPadding) return padding_distribution(call.inputs[input], multi_head_sizes(call));
+  if (name == padding_name(call))
+    return padding_distribution(call.inputs[input], multi_head_sizes(call));
+  if (name == kBeams) return {Distribution::Kind::positions, call.inputs[input].shape[1]};
   return {.kind = Distribution::Kind::numbers,
           .finite = input == holder_of(call, 2) || name == "past_value" || name == "bias"};
 }
@@ -217,12 +316,12 @@ Op multi_head_op() {
                                {"key", kOptional},
                                {"value", kOptional},
                                {"bias", kOptional},
-                               {kPadding, kOptional},
+                               {"key_padding_mask", kOptional},
                                {"attention_bias", kOptional},
                                {"past_key", kOptional},
                                {"past_value", kOptional},
                                {"past_sequence_length", InputKind::attribute},
-                               {"cache_indirection", kOptional}},
+                               {kBeams, kOptional}},
                     .outputs = {"output", "present_key", "present_value", "qk"},
                     .attributes = padded_attributes(),
                     .infer = infer_multi_head,
@@ -232,6 +331,31 @@ Op multi_head_op() {
                     .sample = sample_multi_head,
                     .distribution = multi_head_distribution},
                    {.sizes = multi_head_sizes, .lower = lower_multi_head});
+}
+
+Op decoder_masked_op() {
+  using enum AttributeKind;
+  constexpr InputKind kOptional = InputKind::optional;
+  Op op = multi_head_op();
+  op.name = "DecoderMaskedMultiHeadAttention";
+  op.inputs = {{"query"},
+               {"key", kOptional},
+               {"value", kOptional},
+               {"mask_index", kOptional},
+               {"attention_bias", kOptional},
+               {"past_key", kOptional},
+               {"past_value", kOptional},
+               {"past_sequence_length", InputKind::attribute},
+               {"beam_width", InputKind::attribute},
+               {kBeams, kOptional},
+               {"bias", kOptional}};
+  std::erase_if(op.attributes,
+                [](const AttributeSpec& each) { return each.name == "unidirectional"; });
+  op.attributes.insert(op.attributes.end(), {{"past_present_share_buffer", flag, Int{0}},
+                                             {"output_qk", flag, Int{0}},
+                                             {"beam_width", integers}});
+  op.sample = sample_decoder;
+  return op;
 }
 
 }  // namespace wgk::attention

@@ -19,6 +19,15 @@ Int head_size(std::string_view tensor, Int columns, Int heads) {
   return columns / heads;
 }
 
+std::pair<Int, Int> head_counts(const Call& call) {
+  const Int heads = call.integer("num_heads");
+  const Int kv_heads = call.integer("kv_num_heads");
+  if (std::min(heads, kv_heads) <= 0 || std::max(heads, kv_heads) > kMaxElements) {
+    refuse("num_heads is {} and kv_num_heads is {}; expected positive int32s", heads, kv_heads);
+  }
+  return {heads, kv_heads};
+}
+
 Sizes checked(const Sizes& sizes) {
   if (sizes.kv_heads <= 0 || sizes.heads % sizes.kv_heads != 0) {
     refuse(
@@ -130,8 +139,10 @@ void add_input(Sample& sample, bool given, const TensorType& type) {
 }
 
 std::vector<Op> ops() {
-  return {fused_op(),      onnx_op(),       group_query_op(),   cached_op(),
-          multi_head_op(), projecting_op(), tensor_scatter_op()};
+  return {fused_op(),      onnx_op(),       group_query_op(),
+          cached_op(),     multi_head_op(), decoder_masked_op(),
+          projecting_op(), packed_op(),     packed_multi_head_op(),
+          paged_op(),      sparse_op(),     tensor_scatter_op()};
 }
 
 }  // namespace wgk::attention

@@ -12,6 +12,11 @@ constexpr std::string_view kPastLength = "past_sequence_length";
 /// kernels for unpadded batches need.
 bool has_starts(const Shape& mask, const Sizes& sizes) { return mask == Shape{2 * sizes.batches}; }
 
+/// The keys that a mask or a bias covers: in a cache of fixed capacity, perhaps unused ones too.
+Int covered_keys(const TensorType& type, const Sizes& sizes) {
+  return std::clamp(type.rank() > 1 ? type.shape.back() : 0, sizes.keys, sizes.capacity);
+}
+
 void check_padding(std::string_view name, const TensorType& mask, const Sizes& sizes) {
   const Int batches = sizes.batches;
   const Int side = std::max(
@@ -19,7 +24,7 @@ void check_padding(std::string_view name, const TensorType& mask, const Sizes& s
   const std::vector<Shape> shapes{{batches},
                                   {2 * batches},
                                   {3 * batches + 2},
-                                  {batches, sizes.keys},
+                                  {batches, covered_keys(mask, sizes)},
                                   {batches, sizes.queries, sizes.keys},
                                   {batches, 1, side, side}};
   // ONNX Runtime takes a column too, for rows of equal values.
@@ -33,7 +38,7 @@ void check_padding(std::string_view name, const TensorType& mask, const Sizes& s
 
 /// ONNX Runtime lets a single query see every key.
 bool is_causal(const Call& call, const Sizes& sizes) {
-  return call.flag("unidirectional") && sizes.queries > 1;
+  return sizes.queries > 1 && call.flag("unidirectional");
 }
 
 }  // namespace
@@ -59,7 +64,10 @@ Sizes with_padding(const Call& call, std::string_view mask, Sizes sizes) {
     }
   }
   if (const TensorType* type = type_named(call, mask)) check_padding(mask, *type, sizes);
-  expect_mask(call, "attention_bias", sizes.scores(), {call.inputs[0].dtype});
+  Shape biased = sizes.scores();
+  if (const TensorType* bias = type_named(call, "attention_bias"))
+    biased[3] = covered_keys(*bias, sizes);
+  expect_mask(call, "attention_bias", biased, {call.inputs[0].dtype});
   return checked(sizes);
 }
 

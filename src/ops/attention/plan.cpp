@@ -49,7 +49,7 @@ bool appends_within(const Attention& a, const Limits& limits) {
   Int bindings = 4 + 2 * segment_count(a.cache->k.slot.bytes, limits);
   bindings += a.k.heads.slot.index == a.q.heads.slot.index ? 0 : 2;
   bindings += a.rotation ? 2 * segment_count(a.rotation->cos.bytes, limits) : 0;
-  bindings += (a.q.norm ? 2 : 0) + (a.sink ? 1 : 0) + std::ssize(a.masks);
+  bindings += (a.q.norm ? 2 : 0) + (a.sink ? 1 : 0) + (a.blocks ? 1 : 0) + std::ssize(a.masks);
   return bindings <= limits.storage_bindings;
 }
 

@@ -1,6 +1,8 @@
 // Microsoft's Attention, which first projects its input to packed queries, keys and values. Its
 // cache is one tensor, with the keys and then the values.
 
+#include "ops/attention/projecting.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -25,17 +27,7 @@ Sizes projecting_sizes(const Call& call) {
   if (input.size() != 3 || weights.size() != 2) {
     refuse("input is {} and weights is {}; expected three axes and two", input, weights);
   }
-  const Shape widths =
-      call.has("qkv_hidden_sizes") ? call.integers("qkv_hidden_sizes") : Shape(3, weights[1] / 3);
-  if (widths.size() != 3 || widths[0] != widths[1] || widths[0] < 0 || widths[0] > weights[1] / 2 ||
-      widths[2] != weights[1] - 2 * widths[0]) {
-    refuse(
-        "Q, K and V would have {} columns; expected as many for K as for Q, and the weights' {} in "
-        "all",
-        widths, weights[1]);
-  }
-  expect_type(call, "weights", {dtype, {input[2], weights[1]}});
-  expect_type(call, "bias", {dtype, {weights[1]}});
+  const Shape widths = projection_widths(call);
   if (call.flag("past_present_share_buffer") != call.has("past_sequence_length")) {
     refuse(
         "past_present_share_buffer is {}; expected past_sequence_length where it is 1, and only "
@@ -71,22 +63,7 @@ std::vector<TensorType> infer_projecting(const Call& call) {
 Attention lower_projecting(Planner& planner) {
   const Call& call = planner.call();
   const Sizes sizes = projecting_sizes(call);
-  const Shape& weights = call.inputs[1].shape;
-  std::vector<std::optional<ShapedSlot>> operands{
-      planner.input(0).shaped({sizes.batches * sizes.queries, weights[0]}),
-      planner.shaped_input(1)};
-  if (const std::optional<std::size_t> bias = call.input_named("bias"))
-    operands.emplace_back(planner.shaped_input(*bias));
-  const Slot packed = compose(planner, "Gemm", {}, operands)[0].slot;
-  const auto part = [&](Int index, const Extent& extent) {
-    return Source{
-        rotary::positions_first(packed, extent, weights[1], index * sizes.heads * sizes.features)};
-  };
-  Attention a{.sizes = sizes,
-              .q = part(0, sizes.q()),
-              .k = part(1, sizes.k(sizes.new_keys)),
-              .v = part(2, sizes.v(sizes.new_keys)),
-              .y = heads_of(planner.output().shaped(call.outputs[0].shape), sizes.y())};
+  Attention a = lower_projection(planner, sizes);
   lower_padding(planner, kMaskIndex, a);
   if (sizes.past == 0 && call.outputs.size() == 1) return a;
 
@@ -98,30 +75,12 @@ Attention lower_projecting(Planner& planner) {
   const Slot past = slot_named(planner, "past").value_or(Slot{});
   const Slot present = call.outputs.size() > 1
                            ? planner.output(1)
-                           : planner.scratch(packed.dtype, 2 * sizes.k(sizes.capacity).size());
+                           : planner.scratch(a.y.slot.dtype, 2 * sizes.k(sizes.capacity).size());
   a.cache = {.k = half(present, 0, sizes.capacity),
              .v = half(present, 1, sizes.capacity),
              .past_k = half(past, 0, sizes.past),
              .past_v = half(past, 1, sizes.past)};
   return a;
-}
-
-Array projected(const Call& call, Arrays inputs) {
-  const Shape& shape = call.inputs[0].shape;
-  const Int columns = call.inputs[1].shape[1];
-  const Array* bias = array_named(call, inputs, "bias");
-  Array packed({DType::float64, {shape[0], shape[1], columns}});
-  parallel_for(packed.size(), shape[2] + 1, [&](Int begin, Int end) {
-    for (Int i = begin; i < end; ++i) {
-      double sum = bias != nullptr ? bias->real(i % columns) : 0;
-      for (Int k = 0; k < shape[2]; ++k) {
-        sum += inputs[0]->real(i / columns * shape[2] + k) *
-               inputs[1]->real(k * columns + i % columns);
-      }
-      packed.set_real(i, sum);
-    }
-  });
-  return packed;
 }
 
 void projecting_reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
@@ -206,6 +165,63 @@ double projecting_flops(const Call& call) {
 }
 
 }  // namespace
+
+Shape projection_widths(const Call& call) {
+  const auto& [dtype, input] = call.inputs[0];
+  const Shape& weights = call.inputs[1].shape;
+  const Shape widths =
+      call.has("qkv_hidden_sizes") ? call.integers("qkv_hidden_sizes") : Shape(3, weights[1] / 3);
+  if (widths.size() != 3 || widths[0] != widths[1] || widths[0] < 0 || widths[0] > weights[1] / 2 ||
+      widths[2] != weights[1] - 2 * widths[0]) {
+    refuse(
+        "Q, K and V would have {} columns; expected as many for K as for Q, and the weights' {} in "
+        "all",
+        widths, weights[1]);
+  }
+  expect_type(call, "weights", {dtype, {input.back(), weights[1]}});
+  expect_type(call, "bias", {dtype, {weights[1]}});
+  return widths;
+}
+
+Attention lower_projection(Planner& planner, const Sizes& sizes) {
+  const Call& call = planner.call();
+  const Shape& weights = call.inputs[1].shape;
+  std::vector<std::optional<ShapedSlot>> operands{
+      planner.input(0).shaped({sizes.batches * sizes.queries, weights[0]}),
+      planner.shaped_input(1)};
+  if (const std::optional<std::size_t> bias = call.input_named("bias"))
+    operands.emplace_back(planner.shaped_input(*bias));
+  const Slot packed = compose(planner, "Gemm", {}, operands)[0].slot;
+  const auto part = [&](Int index, const Extent& extent) {
+    return Source{
+        rotary::positions_first(packed, extent, weights[1], index * sizes.heads * sizes.features)};
+  };
+  return {.sizes = sizes,
+          .q = part(0, sizes.q()),
+          .k = part(1, sizes.k(sizes.new_keys)),
+          .v = part(2, sizes.v(sizes.new_keys)),
+          .y = heads_of(planner.output().shaped(joined_shape(sizes.y())), sizes.y())};
+}
+
+Array projected(const Call& call, Arrays inputs) {
+  const Shape& shape = call.inputs[0].shape;
+  const Int columns = call.inputs[1].shape[1];
+  const Array* bias = array_named(call, inputs, "bias");
+  Shape result = shape;
+  result.back() = columns;
+  Array packed({DType::float64, result});
+  parallel_for(packed.size(), shape.back() + 1, [&](Int begin, Int end) {
+    for (Int i = begin; i < end; ++i) {
+      double sum = bias != nullptr ? bias->real(i % columns) : 0;
+      for (Int k = 0; k < shape.back(); ++k) {
+        sum += inputs[0]->real(i / columns * shape.back() + k) *
+               inputs[1]->real(k * columns + i % columns);
+      }
+      packed.set_real(i, sum);
+    }
+  });
+  return packed;
+}
 
 Op projecting_op() {
   constexpr InputKind kOptional = InputKind::optional;

@@ -8,7 +8,10 @@ var<workgroup> row_softmax: Partial;
 
 fn dots_of(batch: u32, row: Row, key: u32) -> vec4f {
   let q = u.q_offset + batch * u.q_batch + row.head * u.q_head + row.query * u.q_position;
-  let k = u.k_offset + batch * u.k_batch + row.head / u.group_size * u.k_head + (key + vec4u(0u, 1u, 2u, 3u)) * u.k_position;
+  var k = vec4u(u.k_offset + row.head / u.group_size * u.k_head);
+  {% for j in range(4) %}
+  k[{{ j }}] += dot(key_place(sequence_of(batch), batch, key + {{ j }}u), vec2u(u.k_batch, u.k_position));
+  {% endfor %}
   var dots = vec4f();
   for (var i = 0u; i < u.features; i++) {
     dots += load_q(q + i) * vec4f(load_k(k.x + i), load_k(k.y + i), load_k(k.z + i), load_k(k.w + i));

@@ -42,7 +42,7 @@ fn kernel(group: u32, local: u32) {
   {% endfor %}
   {% endfor %}
 
-  for (var first = job.keys.first; first < job.keys.end; first += u.splits * TILE_KEYS) {
+  for (var first = job.keys.first; first < job.keys.end; first = next_tile(job, first)) {
     {% for i in OWN_ROWS %}
     var scores{{ i }} = vec4f();
     {% endfor %}

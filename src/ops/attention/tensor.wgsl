@@ -91,14 +91,16 @@ fn kernel(group: u32, local: u32) {
   workgroupBarrier();
   {% endfor %}
 
-  for (var first = job.keys.first; first < job.keys.end; first += u.splits * TILE_KEYS) {
+  var next = 0u;
+  for (var first = job.keys.first; first < job.keys.end; first = next) {
+    next = next_tile(job, first);
     {{ store_tile(FEATURES) }}
     {{ fetch("v", "first", VALUE_FEATURES) }}
     workgroupBarrier();
     {{ multiplier.store_scores() }}
     workgroupBarrier();
     {{ store_tile(VALUE_FEATURES) }}
-    {{ fetch("k", "first + u.splits * TILE_KEYS", FEATURES) }}
+    {{ fetch("k", "next", FEATURES) }}
 
     let key = first + lane * {{ 4 * len(OWN) }}u;
     {% for j in OWN %}

@@ -6,6 +6,7 @@
 #include "core/parallel.h"
 #include "core/rng.h"
 #include "ops/elementwise/fusion.h"
+#include "ops/gated/position_bias.h"
 #include "ops/named_inputs.h"
 #include "shader/lib/remap.h"
 
@@ -70,7 +71,8 @@ std::vector<Op> ops() {
            [](const Call&, std::size_t) {
              return Distribution{.kind = Distribution::Kind::numbers, .size = 2, .finite = true};
            },
-       .variants = {remap_variant("halves", "a thread reads both halves of four outputs", plan)}}};
+       .variants = {remap_variant("halves", "a thread reads both halves of four outputs", plan)}},
+      position_bias_op()};
 }
 
 }  // namespace wgk::gated

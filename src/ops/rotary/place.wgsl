@@ -40,6 +40,12 @@ fn kernel(group: u32, local: u32) {
   if (row < u.given_rows) {
     value = prepared_x(batch, head, row, feature, position_of(batch, row, start));
   }
-  let at = u.y_offset + batch * u.y_batch + head * u.y_head + (start * u.appends + row) * u.y_position;
+  {% if PLACES %}
+  if (load_places(row) < 0) { return; }
+  let place = u32(load_places(row));
+  {% else %}
+  let place = start * u.appends + row;
+  {% endif %}
+  let at = u.y_offset + batch * u.y_batch + head * u.y_head + place * u.y_position;
   {{ "store4_y" if WIDE else "store_y" }}(at + feature, value);
 }

@@ -84,6 +84,7 @@ void place(Planner& planner, const Placement& placement, const std::optional<Rot
   set_strides(dispatch, "y", placement.to);
   dispatch.writes("y", placement.to.slot, vec4_if(wide))
       .set("LENGTHS", placement.last_positions.has_value())
+      .set("PLACES", placement.places.has_value())
       .set("IDS", turns && turns->ids)
       .uniform("items", extent.size() / width)
       .uniform("units", extent.features / width)
@@ -96,6 +97,7 @@ void place(Planner& planner, const Placement& placement, const std::optional<Rot
       .uniform("appends", placement.appends)
       .uniform("table_batch", turns ? turns->batch_rows : 0);
   if (placement.last_positions) dispatch.reads("lengths", *placement.last_positions);
+  if (placement.places) dispatch.reads("places", *placement.places);
   if (turns) bind_rotation(dispatch, *turns, wide);
   if (turns && turns->ids) {
     dispatch.checks_indices = true;

@@ -75,6 +75,8 @@ struct Placement {
   Int longest = 0;
   /// Whether `to` holds the whole sequence, rather than these positions alone.
   bool appends = false;
+  /// Where given, an int32 for each position: its place in `to`, or -1 to drop it.
+  std::optional<Slot> places;
 };
 
 /// Adds one dispatch, unless there is nothing to place.
