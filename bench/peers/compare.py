@@ -28,8 +28,10 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="case files (the project's own bench files)")
-    add("--out", type=Path, default=results.FOLDER, help="the folder for operators.json")
+    add("--out", type=Path, default=results.FOLDER, help="the folder for the file of times")
     add("--filter", default="^", metavar="REGEX", help="only cases whose name matches")
+    add("--name", default="operators", help="of the file of times, without .json")
+    add("--torch-only", action="store_true", help="leave out wgpu-native and ONNX Runtime")
     add("--wgk", default=shlex.quote(str(ROOT / "build/wgk")), metavar="COMMAND")
     return parser.parse_args()
 
@@ -49,7 +51,9 @@ def timed_cases(report: Spec) -> dict[str, Spec]:
     return {f"{case['op']}/{case['name']}": case for case in report["cases"] if "wall_us" in case}
 
 
-def time_peers(timed: dict[str, Spec], facts: Spec) -> Iterator[tuple[str, str, Spec]]:
+def time_peers(
+    timed: dict[str, Spec], facts: Spec, torch_only: bool
+) -> Iterator[tuple[str, str, Spec]]:
     """Yields a peer, a case and its times."""
     workloads = from_report(timed.values())
     if importlib.util.find_spec("torch") and importlib.import_module("torch").cuda.is_available():
@@ -58,6 +62,8 @@ def time_peers(timed: dict[str, Spec], facts: Spec) -> Iterator[tuple[str, str, 
             yield TORCH, key, {"gpu": time}
     else:
         print(f"{TORCH} is left out: it is not installed, or finds no CUDA device")
+    if torch_only:
+        return
     if importlib.util.find_spec("onnxruntime_ep_webgpu"):
         for package in ("onnxruntime", "onnxruntime-ep-webgpu"):
             facts[package] = importlib.metadata.version(package)
@@ -71,8 +77,10 @@ def time_peers(timed: dict[str, Spec], facts: Spec) -> Iterator[tuple[str, str, 
 def main() -> None:
     arguments = parse_arguments()
     paths = arguments.paths or sorted(map(str, ROOT.glob("src/ops/*/cases/*.bench.json")))
-    words = [*paths, "--all-clocks", f"--filter={arguments.filter}"]
-    reports = {who: bench(arguments.wgk, words, library) for who, library in LIBRARIES.items()}
+    words = [*paths, f"--filter={arguments.filter}"]
+    words += [] if arguments.torch_only else ["--all-clocks"]
+    ours = [WGK] if arguments.torch_only else LIBRARIES
+    reports = {who: bench(arguments.wgk, words, LIBRARIES[who]) for who in ours}
     device, timed = reports[WGK]["device"], timed_cases(reports[WGK])
     facts = {"device": device["name"], "driver": device["driver"], "peaks": reports[WGK]["peaks"]}
     cases: Cases = {
@@ -82,12 +90,12 @@ def main() -> None:
     def keep(who: str, key: str, times: Spec) -> None:
         """At once, since a peer may end the process."""
         cases[key][who] = {clock: round(time, 2) for clock, time in times.items()}
-        results.save(arguments.out / "operators.json", facts, cases)
+        results.save(arguments.out / f"{arguments.name}.json", facts, cases)
 
     for who, report in reports.items():
         for key, case in timed_cases(report).items():
             keep(who, key, {"gpu": case["gpu_us"], "wall": case["wall_us"]})
-    for who, key, times in time_peers(timed, facts):
+    for who, key, times in time_peers(timed, facts, arguments.torch_only):
         keep(who, key, times)
 
 

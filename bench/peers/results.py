@@ -1,4 +1,4 @@
-"""The files of raw times that compare.py and models.py write, and report.py reads."""
+"""The files of raw times that the benchmarks write, and report.py reads."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ FOLDER = Path(__file__).resolve().parents[1] / "results"
 WGK, FALLBACK, TORCH, ORT = "wgk", "wgk on wgpu-native", "PyTorch CUDA", "ONNX Runtime WebGPU"
 NODE, FIRST_RUN = "wgk in Node", "wgk's first run"
 CUDNN = "cuDNN"
+GENAI, LLAMA = "ONNX Runtime GenAI", "llama.cpp"
 # The value of WGK_WEBGPU_LIBRARY for each.
 LIBRARIES = {WGK: "", FALLBACK: "wgpu-native"}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import statistics
 from collections.abc import Callable
 from typing import Any
@@ -36,6 +37,17 @@ def product(attrs: Spec, a: Any, b: Any, c: Any = None) -> Call:
     return (lambda: torch.matmul(a, b)) if c is None else (lambda: torch.addmm(c, a, b))
 
 
+def attention(attrs: Spec, q: Any, k: Any, v: Any, mask: Any = None) -> list[Call]:
+    """With heads that share keys, and with the keys repeated beforehand: either may be faster."""
+    attend = functools.partial(
+        functional.scaled_dot_product_attention,
+        attn_mask=mask,
+        is_causal=bool(attrs.get("is_causal")),
+    )
+    wide_k, wide_v = (x.repeat_interleave(q.shape[1] // x.shape[1], 1) for x in (k, v))
+    return [lambda: attend(q, k, v, enable_gqa=True), lambda: attend(q, wide_k, wide_v)]
+
+
 def reduce_prod(x: Any, axes: list[int]) -> Call:
     """torch.prod takes one axis, so the others are first moved next to it, untimed."""
     if len(axes) == x.ndim:
@@ -62,8 +74,8 @@ def copies(views: list[Any]) -> Call:
     return lambda: [view.clone(memory_format=torch.contiguous_format) for view in views]
 
 
-def call_of(workload: Workload) -> Call | None:
-    """None for an operator that is not listed here."""
+def calls_of(workload: Workload) -> list[Call]:
+    """The ways to run it, of which the fastest counts. None for an operator that is not listed."""
     op, attrs = workload.op, workload.attrs
     xs = [torch.from_numpy(values(workload, i)).cuda() for i in range(len(workload.inputs))]
     x, axis = xs[0], attrs.get("axis", 0)
@@ -105,10 +117,12 @@ def call_of(workload: Workload) -> Call | None:
         "Transpose": lambda: copies([x.permute(attrs.get("perm", list(range(x.ndim))[::-1]))]),
     }
     if op in ("Gemm", "MatMul", "FusedMatMul", "TransposeMatMul"):
-        return None if attrs.get("transBatchA") or attrs.get("transBatchB") else product(attrs, *xs)
+        return [] if attrs.get("transBatchA") or attrs.get("transBatchB") else [product(attrs, *xs)]
+    if op == "Attention" and x.ndim == 4:
+        return attention(attrs, *xs)
     if op in REDUCTIONS:
-        return bound(REDUCTIONS[op], x, axes())
-    return makers[op]() if op in makers else None
+        return [bound(REDUCTIONS[op], x, axes())]
+    return [makers[op]()] if op in makers else []
 
 
 def microseconds(call: Call) -> float:
@@ -138,9 +152,8 @@ def time_all(workloads: list[Workload]) -> dict[str, float]:
     times = {}
     for workload in workloads:
         try:
-            call = call_of(workload)
-            if call is not None:
-                times[workload.key] = microseconds(call)
+            if calls := calls_of(workload):
+                times[workload.key] = min(map(microseconds, calls))
         except (RuntimeError, ValueError) as error:
             print(f"PyTorch cannot run {workload.key}: {error}")
     return times
