@@ -50,7 +50,8 @@ class Backend {
   /// Only once every dispatch that uses it is submitted.
   virtual void destroy_buffer(Handle buffer) noexcept = 0;
 
-  /// The entry point is `main`, and `bindings` are those of group 0, in order.
+  /// The entry point is `main`, and `bindings` are those of group 0, in order. It may go on
+  /// compiling, and then its first dispatch waits for it, and throws if it failed.
   virtual Handle create_pipeline(const std::string& label, const std::string& wgsl,
                                  std::span<const BufferUse> bindings) = 0;
   virtual Handle create_bind_group(Handle pipeline, std::span<const BufferRange> ranges) = 0;

@@ -107,7 +107,7 @@ std::optional<std::string> Connection::pop_scope() {
                                              result.done = true;
                                            },
                                        .userdata1 = &popped});
-  while (!popped.done) api().InstanceProcessEvents(adapter_.instance.get());
+  while (!popped.done) process_events();
   return popped.message;
 }
 
@@ -120,7 +120,7 @@ bool Connection::wait_until(const std::function<bool()>& done, bool block) {
     if (api().DevicePoll != nullptr) {
       api().DevicePoll(device(), block && !longest && interrupted == nullptr ? 1 : 0, nullptr);
     } else {
-      api().InstanceProcessEvents(adapter_.instance.get());
+      process_events();
     }
     if (done()) break;
     const auto waited = std::chrono::steady_clock::now() - start;

@@ -32,6 +32,9 @@ class Connection {
   /// device that takes error scopes, since its callbacks are the application's.
   void watch(const std::function<void()>& commands);
 
+  /// Lets the callbacks that are due run.
+  void process_events() const { api().InstanceProcessEvents(adapter_.instance.get()); }
+
   /// Lets callbacks run until `done`. With `block`, it may sleep until the device is idle.
   /// False where the thread's interrupt_check ended the wait first.
   bool wait_until(const std::function<bool()>& done, bool block);

@@ -52,6 +52,7 @@ namespace wgk::native {
   X(DeviceCreateBuffer)                   \
   X(DeviceCreateCommandEncoder)           \
   X(DeviceCreateComputePipeline)          \
+  X(DeviceCreateComputePipelineAsync)     \
   X(DeviceCreatePipelineLayout)           \
   X(DeviceCreateQuerySet)                 \
   X(DeviceCreateShaderModule)             \

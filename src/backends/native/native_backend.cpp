@@ -29,16 +29,6 @@ Object object_of(Handle handle) {
   return std::bit_cast<Object>(handle);
 }
 
-WGPUBindGroupLayoutEntry layout_entry(std::size_t binding, BufferUse use) {
-  constexpr std::array kTypes{WGPUBufferBindingType_Uniform, WGPUBufferBindingType_ReadOnlyStorage,
-                              WGPUBufferBindingType_Storage};
-  WGPUBindGroupLayoutEntry entry{};
-  entry.binding = static_cast<std::uint32_t>(binding);
-  entry.visibility = WGPUShaderStage_Compute;
-  entry.buffer.type = kTypes.at(static_cast<std::size_t>(use));
-  return entry;
-}
-
 std::string feature_trial_wgsl(const Capabilities& device) {
   return render("shader/feature_trial.wgsl",
                 {{"F16", device.f16}, {"SUBGROUPS", device.subgroups}});
@@ -65,7 +55,7 @@ NativeBackend::NativeBackend(const Adapter& adapter, Capabilities capabilities)
 
 bool NativeBackend::compiles(const std::string& wgsl) {
   try {
-    NativeBackend::create_pipeline("trial", wgsl, {});
+    Pipeline(connection_, "trial", wgsl, {}).compiled();
     return true;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::shader) throw;
@@ -138,46 +128,9 @@ void NativeBackend::destroy_buffer(Handle buffer) noexcept {
   api().BufferRelease(object_of<WGPUBuffer>(buffer));
 }
 
-WGPUShaderModule NativeBackend::make_module(const std::string& wgsl) {
-  WGPUShaderSourceWGSL source{.chain = {nullptr, WGPUSType_ShaderSourceWGSL},
-                              .code = view_of(wgsl)};
-  const WGPUShaderModuleDescriptor descriptor{.nextInChain = &source.chain};
-  if (api().DeviceCreateShaderModuleTrusted == nullptr) {
-    return api().DeviceCreateShaderModule(connection_.device(), &descriptor);
-  }
-  // Bounds checks stay. What goes is the counter that wgpu adds to every loop in case it is
-  // endless.
-  return api().DeviceCreateShaderModuleTrusted(connection_.device(), &descriptor,
-                                               WGPUShaderRuntimeChecks_BoundsChecks);
-}
-
 Handle NativeBackend::create_pipeline(const std::string& label, const std::string& wgsl,
                                       std::span<const BufferUse> bindings) {
-  WGPUDevice device = connection_.device();
-  const std::string what = "shader " + label;
-  Owned<WGPUShaderModule> module(nullptr, api().ShaderModuleRelease);
-  connection_.attempt(ErrorKind::shader, what, [&] { module.reset(make_module(wgsl)); });
-
-  std::vector<WGPUBindGroupLayoutEntry> entries;
-  for (const BufferUse use : bindings) entries.push_back(layout_entry(entries.size(), use));
-  Pipeline made{.layout = {nullptr, api().BindGroupLayoutRelease},
-                .pipeline = {nullptr, api().ComputePipelineRelease}};
-  connection_.attempt(ErrorKind::shader, what, [&] {
-    const WGPUBindGroupLayoutDescriptor group{.entryCount = entries.size(),
-                                              .entries = entries.data()};
-    WGPUBindGroupLayout group_layout = api().DeviceCreateBindGroupLayout(device, &group);
-    made.layout.reset(group_layout);
-    const WGPUPipelineLayoutDescriptor groups{.bindGroupLayoutCount = 1,
-                                              .bindGroupLayouts = &group_layout};
-    const Owned<WGPUPipelineLayout> layout(api().DeviceCreatePipelineLayout(device, &groups),
-                                           api().PipelineLayoutRelease);
-    const WGPUComputePipelineDescriptor descriptor{
-        .label = view_of(label),
-        .layout = layout.get(),
-        .compute = {.module = module.get(), .entryPoint = view_of("main")}};
-    made.pipeline.reset(api().DeviceCreateComputePipeline(device, &descriptor));
-  });
-  return std::bit_cast<Handle>(&pipelines_.emplace_back(std::move(made)));
+  return std::bit_cast<Handle>(&pipelines_.emplace_back(connection_, label, wgsl, bindings));
 }
 
 Handle NativeBackend::create_bind_group(Handle pipeline, std::span<const BufferRange> ranges) {
@@ -189,7 +142,7 @@ Handle NativeBackend::create_bind_group(Handle pipeline, std::span<const BufferR
                        .offset = static_cast<std::uint64_t>(range.offset),
                        .size = static_cast<std::uint64_t>(range.bytes)});
   }
-  const WGPUBindGroupDescriptor descriptor{.layout = object_of<Pipeline*>(pipeline)->layout.get(),
+  const WGPUBindGroupDescriptor descriptor{.layout = object_of<Pipeline*>(pipeline)->layout(),
                                            .entryCount = entries.size(),
                                            .entries = entries.data()};
   Owned<WGPUBindGroup> group(nullptr, api().BindGroupRelease);
@@ -234,8 +187,9 @@ void NativeBackend::end_pass() {
 
 void NativeBackend::dispatch(Handle pipeline, Handle bind_group, std::uint32_t x, std::uint32_t y) {
   connection_.check();
+  WGPUComputePipeline compiled = object_of<Pipeline*>(pipeline)->compiled();
   if (!pass_) begin_pass(nullptr);
-  api().ComputePassEncoderSetPipeline(pass_.get(), object_of<Pipeline*>(pipeline)->pipeline.get());
+  api().ComputePassEncoderSetPipeline(pass_.get(), compiled);
   api().ComputePassEncoderSetBindGroup(pass_.get(), 0, object_of<WGPUBindGroup>(bind_group), 0,
                                        nullptr);
   api().ComputePassEncoderDispatchWorkgroups(pass_.get(), x, y, 1);

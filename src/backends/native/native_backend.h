@@ -6,6 +6,7 @@
 #include <set>
 
 #include "backends/native/connection.h"
+#include "backends/native/pipeline.h"
 #include "runtime/backend.h"
 
 namespace wgk::native {
@@ -41,11 +42,6 @@ class NativeBackend final : public Backend {
   [[nodiscard]] const Connection& connection() const { return connection_; }
 
  private:
-  struct Pipeline {
-    Owned<WGPUBindGroupLayout> layout;
-    Owned<WGPUComputePipeline> pipeline;
-  };
-
   /// What callbacks write. It outlives the device, whose end may still fire them.
   struct Progress {
     std::atomic<Int> submits_running = 0;
@@ -57,7 +53,6 @@ class NativeBackend final : public Backend {
   Owned<WGPUBuffer> make_buffer(Int bytes, WGPUBufferUsage usage);
   /// Only an adopted buffer can lack one.
   void expect_usage(Handle buffer, WGPUBufferUsage usage, std::string_view name) const;
-  WGPUShaderModule make_module(const std::string& wgsl);
   WGPUCommandEncoder encoder();
   void begin_pass(const WGPUPassTimestampWrites* timestamps);
   void end_pass();
