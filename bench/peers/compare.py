@@ -48,7 +48,7 @@ def bench(wgk: str, words: list[str], library: str = "") -> Spec:
 
 
 def timed_cases(report: Spec) -> dict[str, Spec]:
-    return {f"{case['op']}/{case['name']}": case for case in report["cases"] if "wall_us" in case}
+    return {f"{case['op']}/{case['name']}": case for case in report["cases"] if "gpu_us" in case}
 
 
 def time_peers(
@@ -94,7 +94,7 @@ def main() -> None:
 
     for who, report in reports.items():
         for key, case in timed_cases(report).items():
-            keep(who, key, {"gpu": case["gpu_us"], "wall": case["wall_us"]})
+            keep(who, key, {name: case[f"{name}_us"] for name in ("gpu", "wall") if f"{name}_us" in case})
     for who, key, times in time_peers(timed, facts, arguments.torch_only):
         keep(who, key, times)
 

@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import results
-from results import GENAI, LLAMA, WGK, Cases
+from results import GENAI, LLAMA, NODE, WGK, Cases
 
 PROMPT, LONG_PROMPT, NEW = 512, 4000, 128
 FIRST_ID = 10
@@ -92,16 +92,17 @@ def in_genai(folder: Path) -> Figures:
 
 
 def in_llama(file: Path) -> Figures:
-    def rate(*sizes: str) -> int:
-        options = ["-ngl", "99", "-fa", "1", "-r", str(WARM_ROUNDS + TIMED_ROUNDS), "-o", "json"]
+    def rate(rounds: int, *sizes: str) -> int:
+        options = ["-ngl", "99", "-fa", "1", "-r", str(rounds), "-o", "json"]
         (run,) = json.loads(subprocess.check_output(["llama-bench", "-m", file, *options, *sizes]))
         if "Vulkan" not in run["backends"] or not run["gpu_info"]:
             sys.exit("llama-bench did not run on Vulkan")
-        return round(statistics.median(run["samples_ts"][WARM_ROUNDS:]))
+        return round(statistics.median(run["samples_ts"][-TIMED_ROUNDS:]))
 
     return {
-        "prompt": rate("-p", str(PROMPT), "-n", "0"),
-        "new": rate("-p", "0", "-n", str(NEW), "-d", str(PROMPT)),
+        # A prompt is so quick that it takes many to raise the clock.
+        "prompt": rate(50, "-p", str(PROMPT), "-n", "0"),
+        "new": rate(WARM_ROUNDS + TIMED_ROUNDS, "-p", "0", "-n", str(NEW), "-d", str(PROMPT)),
     }
 
 
@@ -121,11 +122,15 @@ def contend(path: Path, package: str | None) -> Iterator[tuple[str, Figures]]:
     file = path / "model.onnx" if path.is_dir() else path
     yield WGK, alone(in_wgk, file)
     if package:
-        yield "wgk in Node", in_node(package, file)
+        yield NODE, in_node(package, file)
     if (path / "genai_config.json").exists() and importlib.util.find_spec("onnxruntime_genai"):
         yield GENAI, alone(in_genai, path)
     if Path(f"{path}.gguf").exists() and shutil.which("llama-bench"):
         yield LLAMA, in_llama(Path(f"{path}.gguf"))
+
+
+def shared_start(a: list[int], b: list[int]) -> int:
+    return next((i for i, (x, y) in enumerate(zip(a, b, strict=True)) if x != y), len(a))
 
 
 def main() -> None:
@@ -145,7 +150,7 @@ def main() -> None:
                 ours, facts["device"] = tokens, figures.pop("device")
             elif tokens is not None:
                 # Seeded weights leave near ties, after which two greedy replies may part.
-                figures["tokens as wgk's"] = len(os.path.commonprefix([ours, tokens]))
+                figures["tokens as wgk's"] = shared_start(ours, tokens)
             print(path.name, who, figures, flush=True)
             case[who] = figures
             results.save(arguments.out / "generation.json", facts, cases)

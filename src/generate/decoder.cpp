@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "generate/fixed_caches.h"
 #include "generate/step_graph.h"
 #include "ops/registry.h"
 

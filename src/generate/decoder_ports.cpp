@@ -81,7 +81,6 @@ class Reader {
 
   /// GenAI's builder leaves the size of a head free, under one name for all layers.
   void learn_head_size(const Node& node) {
-    constexpr std::size_t kPastKey = 3;
     if (node.op == nullptr || !node.is("GroupQueryAttention") || node.operands.size() <= kPastKey)
       return;
     const std::vector<ValueId>& inputs = network_->graph.main.inputs;

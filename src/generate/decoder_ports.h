@@ -28,6 +28,11 @@ struct CachePort {
 
 constexpr std::size_t kPositionAxis = 2;
 
+// GroupQueryAttention's operands.
+constexpr std::size_t kPastKey = 3;
+constexpr std::size_t kLengths = 5;
+constexpr std::size_t kTotalLength = 6;
+
 struct DecoderPorts {
   Input tokens;
   /// A model may lack these.

@@ -13,7 +13,4 @@ namespace wgk::generate {
 graph::Graph step_graph(graph::Graph decoder, const DecoderPorts& ports,
                         std::span<const Value> fixed, bool several);
 
-/// Whether only GroupQueryAttention touches the caches, so that they can have a fixed size.
-bool caches_in_place(const graph::Graph& decoder, const DecoderPorts& ports);
-
 }  // namespace wgk::generate

@@ -34,6 +34,17 @@ def attention(g, x, axis=-1, keep_weights=False):
     return (result, weights) if keep_weights else result
 
 
+def rotation(g, x, halves="Slice", negated=1, middle=2, table=(8, 4)):
+    heads = g.Transpose(g.Reshape(x, [2, 8, 2, 4]), perm=[0, 2, 1, 3])
+    if halves == "Split":
+        parts = list(g.Split(heads, [middle, 4 - middle], axis=-1, outputs=2))
+    else:
+        parts = [g.Slice(heads, [0], [middle], [3]), g.Slice(heads, [middle], [99], [-1])]
+    parts[negated] = g.Neg(parts[negated])
+    turned = g.Concat(*parts[::-1], axis=-1)
+    return g.Add(g.Mul(heads, noise(*table)), g.Mul(noise(*table) ** 2, turned))
+
+
 def shared_product(g, x):
     product = g.MatMul(x, W)
     return g.Relu(g.Add(product, ROW)), product
@@ -75,6 +86,8 @@ FUSED = {
     ),
     "gemm_then_gelu": (gemm_then_gelu, "FusedProduct"),
     "attention": (attention, "FusedAttention"),
+    "rotation": (rotation, "FusedRotation"),
+    "rotation_by_split": (lambda g, x: rotation(g, x, "Split", table=(2, 1, 8, 4)), "FusedRotation"),
     "chain": (swish_of_sum, "Elementwise"),
 }
 
@@ -89,6 +102,9 @@ APART = {
     "scale_after_bias": (lambda g, x: g.Mul(g.Add(g.MatMul(x, W), ROW), 3.0), "Mul"),
     "bias_after_relu": (lambda g, x: g.Add(g.Relu(g.MatMul(x, W)), ROW), "Add"),
     "product_as_divisor": (lambda g, x: g.Div(2.0, g.MatMul(g.Abs(x), abs(W))), "Div"),
+    "other_half_negated": (lambda g, x: rotation(g, x, negated=0), "Concat"),
+    "unequal_halves": (lambda g, x: rotation(g, x, middle=1), "Concat"),
+    "angles_for_each_head": (lambda g, x: rotation(g, x, table=(2, 8, 4)), "Concat"),
     "shared_product": (shared_product, "MatMul"),
     "softmax_over_queries": (lambda g, x: attention(g, x, axis=2), "Softmax"),
     "weights_are_an_output": (lambda g, x: attention(g, x, keep_weights=True), "Softmax"),

@@ -70,6 +70,19 @@ def test_a_long_prompt_goes_in_chunks(exporter):
     assert list(generator.generate(prompt, max_tokens=3)) == greedy(session, prompt, 3)
 
 
+@pytest.mark.parametrize("exporter", ["genai", "optimum"])
+def test_memory_does_not_grow_with_the_conversation(exporter):
+    gpu = wgk.Device("gpu")
+    generator = wgk.Generator(wgk.Model(tiny_llama.build(exporter), gpu))
+    held = gpu.memory().live_bytes
+    cache = len(tiny_llama.CACHES) * tiny_llama.KV_HEADS * tiny_llama.FEATURES * 4
+    assert held > cache * generator.context
+    for _ in range(40):
+        next(generator.generate([1] * 4))
+    # The second layer's repeated heads take two copies of its caches, and the masks a little.
+    assert gpu.memory().live_bytes - held < 4 * cache * len(generator.tokens)
+
+
 def test_a_full_context_leaves_the_conversation_usable(pair):
     model, session = pair
     generator, reply = wgk.Generator(model, 12), []

@@ -7,16 +7,16 @@ from onnx import helper
 LAYERS, HEADS, KV_HEADS, FEATURES, VOCABULARY, POSITIONS = 2, 4, 2, 16, 96, 1200
 HIDDEN = HEADS * FEATURES
 MICROSOFT = {"domain": "com.microsoft"}
+ANGLES = np.outer(np.arange(POSITIONS), 1e4 ** -np.linspace(0, 1, FEATURES // 2))
 CACHES = [f"{layer}.{kind}" for layer in range(LAYERS) for kind in ("key", "value")]
 
 
 def grouped_attention(g, qkv, layer, mask):
-    angles = np.outer(np.arange(POSITIONS), 1e4 ** -np.linspace(0, 1, FEATURES // 2))
     return g.GroupQueryAttention(
         *(qkv, "", "", f"past_key_values.{layer}.key", f"past_key_values.{layer}.value"),
         g.Cast(g.Sub(g.ReduceSum(mask, [1], keepdims=0), [1]), to=6),
         g.Cast(g.Gather(g.Shape(mask), 1), to=6),
-        *(function(angles).astype(np.float32) for function in (np.cos, np.sin)),
+        *(function(ANGLES).astype(np.float32) for function in (np.cos, np.sin)),
         num_heads=HEADS,
         kv_num_heads=KV_HEADS,
         do_rotary=1,
@@ -25,20 +25,37 @@ def grouped_attention(g, qkv, layer, mask):
     )
 
 
+def rotated(g, x):
+    angles = np.tile(ANGLES, 2).astype(np.float32)
+    cos, sin = (g.Unsqueeze(g.Gather(f(angles), "position_ids"), [1]) for f in (np.cos, np.sin))
+    low, high = g.Split(x, axis=3, outputs=2)
+    return g.Add(g.Mul(x, cos), g.Mul(g.Concat(g.Neg(high), low, axis=3), sin))
+
+
 def plain_attention(g, qkv, layer, mask):
     sizes = [HIDDEN, KV_HEADS * FEATURES, KV_HEADS * FEATURES]
     q, *new = (
         g.Transpose(g.Reshape(part, [0, 0, -1, FEATURES]), perm=[0, 2, 1, 3])
         for part in g.Split(qkv, sizes, axis=2, outputs=3)
     )
+    q, new[0] = rotated(g, q), rotated(g, new[0])
     k, v = (
         g.Concat(f"past_key_values.{layer}.{kind}", part, axis=2)
         for kind, part in zip(("key", "value"), new, strict=True)
     )
-    keys, values = (g.Gather(part, np.arange(HEADS) * KV_HEADS // HEADS, axis=1) for part in (k, v))
-    earlier = g.LessOrEqual(
-        g.Range(0, g.Gather(g.Shape(mask), 1), 1), g.Unsqueeze("position_ids", [2])
-    )
+    # The first layer's heads are repeated as in exports, and the second's in a way that no rule knows.
+    if layer == 0:
+        stretch = [1, 1, HEADS // KV_HEADS, 1, 1]
+        keys, values = (
+            g.Reshape(g.Expand(g.Unsqueeze(part, [2]), stretch), [0, HEADS, -1, FEATURES])
+            for part in (k, v)
+        )
+    else:
+        served = np.arange(HEADS) * KV_HEADS // HEADS
+        keys, values = (g.Gather(part, served, axis=1) for part in (k, v))
+    cached = g.Gather(g.Shape(f"past_key_values.{layer}.key"), 2)
+    total = g.Add(cached, g.Gather(g.Shape(qkv), 1))
+    earlier = g.LessOrEqual(g.Range(0, total, 1), g.Unsqueeze("position_ids", [2]))
     visible = g.And(earlier, g.Cast(mask, to=9))
     scores = g.Mul(g.MatMul(q, g.Transpose(keys, perm=[0, 1, 3, 2])), FEATURES**-0.5)
     heads = g.MatMul(g.Softmax(g.Add(scores, g.Where(visible, 0.0, -1e30))), values)

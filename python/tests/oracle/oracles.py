@@ -165,6 +165,32 @@ def add_attention(graph, q, k, v, mask=None, *, scale, softcap, guarded, filler=
     return graph.add("Transpose", y, perm=axes["y_axes"])
 
 
+def add_appended(graph, cache, update, *, start):
+    past = graph.feed(graph.feeds[cache][:, :, : start[0]].copy())
+    return graph.add("Concat", past, update, axis=2)
+
+
+def add_appending_attention(graph, q, k, v, mask, keys, values, *, start, **attributes):
+    def appended(cache, x, letter):
+        heads = slice(*attributes.pop(f"{letter}_heads", [None]))
+        added = graph.feeds[x].transpose(attributes[f"{letter}_axes"])[:, heads]
+        attributes[f"{letter}_axes"] = [0, 1, 2, 3]
+        return graph.feed(np.concatenate([graph.feeds[cache][:, :, : start[0]], added], 2))
+
+    k, v = appended(keys, k, "k"), appended(values, v, "v")
+    return add_attention(graph, q, k, v, mask, **attributes)
+
+
+def add_rotation(graph, x, cos, sin, *, transposed):
+    half = graph.feeds[x].shape[3] // 2
+    x = graph.add("Transpose", x, perm=[0, 2, 1, 3]) if transposed else x
+    low, high = (
+        graph.add("Gather", x, graph.feed(first + np.arange(half)), axis=3) for first in (0, half)
+    )
+    turned = graph.add("Concat", graph.add("Neg", high), low, axis=3)
+    return graph.add("Add", graph.add("Mul", x, cos), graph.add("Mul", turned, sin))
+
+
 def add_cached_attention(graph, *inputs, total_sequence_length, **attributes):
     inputs = [*inputs, *[""] * 7]
     inputs[6] = graph.feed(np.array(total_sequence_length, np.int32))
@@ -248,6 +274,9 @@ FUSED = {
     "FusedMatMulNBits": add_quantized_product,
     "FusedMatMulInteger": add_integer_product,
     "FusedAttention": add_attention,
+    "AppendToCache": add_appended,
+    "AppendingAttention": add_appending_attention,
+    "FusedRotation": add_rotation,
     "CachedAttention": add_cached_attention,
     "PackedConv": add_packed_conv,
     "SubpixelWeights": add_subpixel_weights,

@@ -12,8 +12,12 @@ namespace wgk::graph {
 void fuse_normalization(Editor& editor, Step& last);
 /// Gelu from Erf or from Tanh.
 void fuse_gelu(Editor& editor, Step& last);
+/// The rotation of heads by their positions, with the Transpose before it.
+void fuse_rotation(Editor& editor, Step& last);
 /// Two products around a Softmax, with their transpositions, repeated heads, scales and masks.
 void fuse_attention(Editor& editor, Step& last);
+/// The AppendToCache of the keys and of the values before a FusedAttention.
+void fuse_caches(Editor& editor, Step& last);
 /// Transpositions before a product, and a scale, a bias and an activation after it.
 void fuse_matmul(Editor& editor, Step& last);
 /// The scales of a product of 8-bit integers, and a bias and an activation after it.

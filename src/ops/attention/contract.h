@@ -9,6 +9,8 @@
 namespace wgk::attention {
 
 Op fused_op();
+Op appending_op();
+Op append_op();
 Op onnx_op();
 Op group_query_op();
 Op cached_op();
@@ -49,6 +51,9 @@ Shape shape_of(const Extent& extent);
 Shape joined_shape(const Extent& extent);
 /// An input of one of those two shapes.
 Heads heads_of(const ShapedSlot& tensor, const Extent& extent);
+
+/// The attribute `start`. Refuses the input `cache` unless `added` fits into it from there on.
+Int cache_start(const Call& call, std::string_view cache, Extent added);
 
 /// The cache of an operator whose outputs 1 and 2 are past_key and past_value with the new keys and
 /// values. Empty where it has neither those inputs nor those outputs.

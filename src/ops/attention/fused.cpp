@@ -3,6 +3,7 @@
 // `q_heads` and the like give the first head and the end, so that one tensor can hold all three.
 // A float mask is added to the scores. Where a boolean one is false, they become `filler`, or minus
 // infinity. Weights are as Softmax gives them, but with `guarded` those that are NaN count as 0.
+// AppendingAttention takes K and V after an AppendToCache of each, and reads the caches in place.
 
 #include <algorithm>
 #include <array>
@@ -64,6 +65,8 @@ double filler_of(const Call& call) {
   return call.has("filler") ? call.real("filler") : kMinusInfinity;
 }
 
+bool appends(const Call& call) { return call.has("start"); }
+
 Sizes fused_sizes(const Call& call) {
   const auto sizes_of = [&](std::size_t input) {
     const Shape& shape = call.inputs[input].shape;
@@ -83,13 +86,18 @@ Sizes fused_sizes(const Call& call) {
         "K's heads and keys",
         q, k, v);
   }
-  const Sizes sizes = checked({.batches = q[0],
+  Sizes sizes = checked({.batches = q[0],
                                .heads = q[1],
                                .kv_heads = k[1],
                                .queries = q[2],
                                .new_keys = k[2],
                                .features = q[3],
                                .value_features = v[3]});
+  if (appends(call)) {
+    sizes.past = cache_start(call, "key_cache", sizes.k(sizes.new_keys));
+    cache_start(call, "value_cache", sizes.v(sizes.new_keys));
+    sizes.keys += sizes.past;
+  }
   expect_mask(call, "mask", sizes.scores(), {call.inputs[0].dtype, DType::float32, DType::boolean});
   return sizes;
 }
@@ -117,6 +125,7 @@ Attention lower_fused(Planner& planner) {
               .v = input(2),
               .y = heads(planner.output(),
                          unpermuted(strides_of(call.outputs[0].shape), axes_named(call, "y_axes"))),
+              .start = sizes.past,
               .scale = call.real("scale"),
               .softcap = call.real("softcap"),
               .without_keys = without_keys(call, sizes),
@@ -124,6 +133,13 @@ Attention lower_fused(Planner& planner) {
   if (std::optional<Mask> mask = mask_named(planner, "mask")) {
     mask->filler = filler_of(call);
     a.masks = {*mask};
+  }
+  if (appends(call)) {
+    const auto cache = [&](std::size_t i) {
+      return heads(planner.input(i), strides_of(call.inputs[i].shape));
+    };
+    const std::size_t last = call.inputs.size() - 1;
+    a.cache = Cache{.k = cache(last - 1), .v = cache(last), .in_place = true};
   }
   return a;
 }
@@ -145,6 +161,12 @@ void fused_reference(const Call& call, Arrays inputs, std::span<Array> outputs) 
                   .softcap = call.real("softcap"),
                   .without_keys = without_keys(call, sizes),
                   .guarded = call.flag("guarded")};
+  if (appends(call)) {
+    formula.k = after(array_named(call, inputs, "key_cache"), sizes.past, formula.k);
+    formula.v = after(array_named(call, inputs, "value_cache"), sizes.past, formula.v);
+    store_heads(outputs[1], formula.k, sizes.k(sizes.keys));
+    store_heads(outputs[2], formula.v, sizes.v(sizes.keys));
+  }
   if (const Array* mask = array_named(call, inputs, "mask")) {
     formula.masked = [mask, filler = filler_of(call)](const Pair& p, double score) {
       const double value = element(*mask, {p.batch, p.head, p.query, p.key});
@@ -159,9 +181,24 @@ void fused_reference(const Call& call, Arrays inputs, std::span<Array> outputs) 
   });
 }
 
+Tolerance fused_rounding(const Call& call, Arrays inputs) {
+  Magnitudes magnitudes{.q = root_mean_square(*inputs[0]),
+                        .k = root_mean_square(*inputs[1]),
+                        .v = largest_finite(*inputs[2]),
+                        .bias = largest_bias(array_named(call, inputs, "mask"))};
+  magnitudes.include(array_named(call, inputs, "key_cache"),
+                     array_named(call, inputs, "value_cache"));
+  return rounding(call, fused_sizes(call), call.real("scale"), magnitudes);
+}
+
 Sample sample_fused(const Op& op, Rng& rng) {
   const DType dtype = rng.pick(op.dtypes);
-  const Sizes sizes = sample_sizes(rng);
+  Sizes sizes = sample_sizes(rng);
+  const bool cached = op.attribute("start") != nullptr;
+  if (cached) {
+    sizes.new_keys = sizes.queries;
+    sizes.keys += sizes.queries;
+  }
   Sample call{.attributes = {{"scale", rng.pick<double>({1, 0.125, 0.75, -0.5})},
                              {"softcap", rng.one_in(6) ? 2.0 : 0.0},
                              {"guarded", rng.between(0, 1)}}};
@@ -171,8 +208,8 @@ Sample sample_fused(const Op& op, Rng& rng) {
     return axes;
   };
   for (const auto& [name, extent] : {std::pair("q_axes", sizes.q()),
-                                     {"k_axes", sizes.k(sizes.keys)},
-                                     {"v_axes", sizes.v(sizes.keys)}}) {
+                                     {"k_axes", sizes.k(sizes.new_keys)},
+                                     {"v_axes", sizes.v(sizes.new_keys)}}) {
     Shape shape = shape_of(extent);
     if (rng.one_in(4)) {
       const Int first = rng.between(0, 2);
@@ -185,6 +222,13 @@ Sample sample_fused(const Op& op, Rng& rng) {
   if (rng.one_in(2))
     call.inputs.push_back(
         {rng.one_in(3) ? DType::boolean : dtype, rng.broadcast_to(sizes.scores())});
+  if (cached) {
+    if (call.inputs.size() == 3) call.left_out = {3};
+    const Int capacity = sizes.keys + rng.size(9);
+    call.inputs.push_back({dtype, shape_of(sizes.k(capacity))});
+    call.inputs.push_back({dtype, shape_of(sizes.v(capacity))});
+    call.attributes["start"] = Shape{sizes.keys - sizes.new_keys};
+  }
   if (rng.one_in(3))
     call.attributes["filler"] = rng.pick<double>({-2, std::numeric_limits<float>::lowest()});
   return call;
@@ -216,21 +260,25 @@ Op fused_op() {
                   permuted(shape_of(fused_sizes(call).y()), axes_named(call, "y_axes"))}};
        },
        .reference = fused_reference,
-       .rounding =
-           [](const Call& call, Arrays inputs) {
-             return rounding(call, fused_sizes(call), call.real("scale"),
-                             {.q = root_mean_square(*inputs[0]),
-                              .k = root_mean_square(*inputs[1]),
-                              .v = largest_finite(*inputs[2]),
-                              .bias = largest_bias(array_named(call, inputs, "mask"))});
-           },
+       .rounding = fused_rounding,
        .flops = [](const Call& call) { return flops_of(fused_sizes(call)); },
        .sample = sample_fused,
        .distribution =
-           [](const Call&, std::size_t input) {
-             return Distribution{.kind = Distribution::Kind::numbers, .finite = input == 2};
+           [](const Call& call, std::size_t input) {
+             return Distribution{.kind = Distribution::Kind::numbers,
+                                 .finite = input == 2 || input_name(call, input) == "value_cache"};
            }},
       {.sizes = fused_sizes, .lower = lower_fused});
+}
+
+Op appending_op() {
+  Op op = fused_op();
+  op.name = "AppendingAttention";
+  op.inputs.insert(op.inputs.end(), {{.name = "key_cache", .updated = true},
+                                     {.name = "value_cache", .updated = true},
+                                     {"start", InputKind::attribute}});
+  op.attributes.push_back({.name = "start", .kind = AttributeKind::integers, .required = true});
+  return op;
 }
 
 }  // namespace wgk::attention

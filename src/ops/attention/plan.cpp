@@ -40,13 +40,16 @@ Tile decode_tile(Int rows, Int lanes, Int threads) {
 /// Whether decode.wgsl can prepare the call's one new position itself, and has the bindings to.
 bool appends_within(const Attention& a, const Limits& limits) {
   const Sizes& sizes = a.sizes;
-  if (!a.cache || !a.lengths || a.lengths->kind != Lengths::Kind::last || sizes.queries != 1 ||
-      sizes.new_keys != 1 || a.scores || !rotary::is_wide(sizes.features, a.rotation) ||
+  if (!a.cache) return false;
+  const bool is_last = a.lengths ? a.lengths->kind == Lengths::Kind::last
+                                 : a.cache->in_place && a.start + 1 == a.visible;
+  if (!is_last || sizes.queries != 1 || sizes.new_keys != 1 ||
+      sizes.features != sizes.value_features || a.scores || !rotary::is_wide(sizes.features, a.rotation) ||
       (a.rotation && a.rotation->ids)) {
     return false;
   }
-  // Q, the lengths, their fault record, the result, and both caches.
-  Int bindings = 4 + 2 * segment_count(a.cache->k.slot.bytes, limits);
+  // Q, the result, the lengths with their fault record, and both caches.
+  Int bindings = (a.lengths ? 4 : 2) + 2 * segment_count(a.cache->k.slot.bytes, limits);
   bindings += a.k.heads.slot.index == a.q.heads.slot.index ? 0 : 2;
   bindings += a.rotation ? 2 * segment_count(a.rotation->cos.bytes, limits) : 0;
   bindings += (a.q.norm ? 2 : 0) + (a.sink ? 1 : 0) + (a.blocks ? 1 : 0) + std::ssize(a.masks);

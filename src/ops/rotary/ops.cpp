@@ -159,6 +159,13 @@ Int checked_position(const Call& call, Int position, Int size) {
   return position;
 }
 
+Variant pairs_variant(void (*plan)(Planner&)) {
+  return {.name = "pairs",
+          .summary = "a thread rotates four features, or one, with their partners",
+          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+          .plan = plan};
+}
+
 std::vector<Op> ops() {
   const Op onnxs{
       .name = "RotaryEmbedding",
@@ -179,10 +186,7 @@ std::vector<Op> ops() {
       .rounding = rounding,
       .sample = sample,
       .distribution = distribution,
-      .variants = {{.name = "pairs",
-                    .summary = "a thread rotates four features, or one, with their partners",
-                    .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                    .plan = plan}}};
+      .variants = {pairs_variant(plan)}};
   Op microsofts = onnxs;
   microsofts.name = "com.microsoft.RotaryEmbedding";
   microsofts.domain = kMicrosoft;
@@ -192,7 +196,7 @@ std::vector<Op> ops() {
   // Neither changes ONNX Runtime's result.
   microsofts.attributes.push_back({"is_packed_batching", AttributeKind::flag});
   microsofts.attributes.push_back({"scale", AttributeKind::real});
-  return {onnxs, microsofts};
+  return {onnxs, microsofts, fused_op()};
 }
 
 }  // namespace wgk::rotary

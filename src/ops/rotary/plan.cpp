@@ -66,6 +66,7 @@ void bind_rotation(Dispatch& dispatch, const Rotation& rotation, bool wide) {
   dispatch.reads("cos", rotation.cos, access)
       .reads("sin", rotation.sin, access)
       .set("INTERLEAVED", rotation.interleaved)
+      .set("WHOLE_ROWS", rotation.whole_rows)
       .uniform("pairs", rotation.pairs);
 }
 

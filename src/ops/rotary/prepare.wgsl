@@ -6,9 +6,12 @@ alias Unit = {{ "vec4f" if WIDE else "f32" }};
 {% if rotates %}
 struct Angles { cosine: Unit, sine: Unit }
 
-// The cosine and sine for a feature, from the tables' row that starts at `at`.
-fn angles(at: u32, feature: u32) -> Angles {
-  {% if INTERLEAVED and WIDE %}
+// The cosine and sine for a feature, from one row of the tables.
+fn angles(row: u32, feature: u32) -> Angles {
+  let at = row * u.pairs;
+  {% if WHOLE_ROWS %}
+  return Angles({{ load("cos") }}(2u * at + feature), {{ load("sin") }}(2u * at + feature));
+  {% elif INTERLEAVED and WIDE %}
   let i = at + feature / 2u;
   return Angles(vec2f(load_cos(i), load_cos(i + 1u)).xxyy, vec2f(load_sin(i), load_sin(i + 1u)).xxyy);
   {% else %}
@@ -47,7 +50,7 @@ fn prepared_{{ X }}(batch: u32, head: u32, row: u32, feature: u32, position: u32
   let leads = feature < u.pairs;
   let partner = scaled_{{ X }}(at, head, select(feature - u.pairs, feature + u.pairs, leads)) * select(1.0, -1.0, leads);
   {% endif %}
-  let angle = angles(position * u.pairs, feature);
+  let angle = angles(position, feature);
   value = select(value, value * angle.cosine + partner * angle.sine, feature < 2u * u.pairs);
   {% endif %}
   {% if x.normalized %}

@@ -53,6 +53,8 @@ struct Rotation {
   /// How many pairs of features turn, which is the length of the tables' rows.
   Int pairs = 0;
   bool interleaved = false;
+  /// The rows are twice as long instead, with a number for each feature. Never with `interleaved`.
+  bool whole_rows = false;
   /// The tables' row for each [batch, position], or with `consecutive` only the very first. Without
   /// ids, it is the position in the sequence, after `batch_rows` for each earlier batch.
   std::optional<Slot> ids;
@@ -81,6 +83,10 @@ struct Placement {
 
 /// Adds one dispatch, unless there is nothing to place.
 void place(Planner& planner, const Placement& placement, const std::optional<Rotation>& rotation);
+
+/// The only variant of an operator that `plan` gives to `place`.
+Variant pairs_variant(void (*plan)(Planner&));
+Op fused_op();
 
 /// Whether prepare.wgsl can take four features at once.
 bool is_wide(Int features, const std::optional<Rotation>& rotation);
