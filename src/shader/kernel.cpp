@@ -1,6 +1,7 @@
 #include "shader/kernel.h"
 
 #include <bit>
+#include <utility>
 
 #include "core/dtype.h"
 #include "core/planner.h"
@@ -10,8 +11,13 @@
 namespace wgk {
 namespace {
 
+using UniformValue = decltype(Uniform::value);
+
+/// Enough for most keys.
+constexpr std::size_t kKeyBytes = 1000;
+
 /// The type that a shader computes with.
-std::string element_type(DType dtype) {
+std::string_view element_type(DType dtype) {
   if (size_of(dtype) == 8) return "vec2u";
   if (dtype == DType::float16 || dtype == DType::float32) return "f32";
   return is_signed_integer(dtype) ? "i32" : "u32";
@@ -19,7 +25,7 @@ std::string element_type(DType dtype) {
 
 /// What a binding is an array of.
 struct StorageElement {
-  std::string type;
+  std::string_view type;
   Int bytes;
 };
 
@@ -40,45 +46,144 @@ StorageElement storage_element(const Binding& binding, const Capabilities& devic
   return {.type = "atomic<u32>", .bytes = 4};
 }
 
+/// How many bindings a tensor takes, and the bytes of each but the last.
+std::pair<Int, Int> segments_of(const Slot& slot, const Limits& limits) {
+  const Int count = segment_count(slot.bytes, limits);
+  return {count, count == 1 ? round_up(slot.bytes, 4) : segment_bytes(limits)};
+}
+
+/// Calls `each` with every uniform's name, in two parts, and its value.
+template <class Each>
+void for_each_uniform(const Dispatch& dispatch, Int op_code, Each each) {
+  const auto word = [](Int number) { return UniformValue(static_cast<std::uint32_t>(number)); };
+  // These three go first, where `cover` writes them.
+  for (const std::string_view name : {"first_group", "end_group", "grid_width"}) {
+    each(name, "", word(0));
+  }
+  for (const auto& [name, value] : dispatch.uniforms) each(name, "", value);
+  for (const Binding& binding : dispatch.bindings) {
+    each(binding.name, "_last", word(binding.slot.size() - 1));
+  }
+  if (dispatch.checks_indices) each("op_code", "", word(op_code));
+}
+
+/// Gives `parts` every template of the shader, each followed by its parameters. Both the key and
+/// the WGSL come from here, so they cannot disagree.
+template <class Parts>
+void describe(const Dispatch& dispatch, const Capabilities& device, Parts& parts) {
+  bool needs_f16 = dispatch.uses_matrices;
+  for (const Binding& binding : dispatch.bindings) {
+    needs_f16 = needs_f16 || storage_element(binding, device).type == "f16";
+  }
+  std::string fields;
+  fields.reserve(kKeyBytes);
+  for_each_uniform(dispatch, 0, [&](std::string_view name, std::string_view end, UniformValue value) {
+    fields.append(name).append(end).append(std::holds_alternative<float>(value) ? ": f32, " : ": u32, ");
+  });
+  const bool subgroups = dispatch.uses_subgroups || dispatch.uses_matrices;
+  parts.add("shader/prelude.wgsl")
+      .set("THREADS", dispatch.threads)
+      .set("UNIFORMS", fields)
+      .set("F16", needs_f16)
+      .set("SUBGROUPS", subgroups)
+      .set("ENABLE_SUBGROUPS", subgroups && device.subgroups_need_enable)
+      .set("MATRICES", dispatch.uses_matrices);
+
+  Int number = 1;
+  for (const Binding& binding : dispatch.bindings) {
+    const StorageElement storage = storage_element(binding, device);
+    const auto [count, each] = segments_of(binding.slot, device.limits);
+    parts.add("shader/tensor.wgsl")
+        .set("X", binding.name)
+        .set("BINDING", std::exchange(number, number + count))
+        .set("SEGMENTS", count)
+        .set("SEGMENT_LENGTH", count == 1 ? 0 : each / storage.bytes)
+        .set("STORAGE", storage.type)
+        .set("SIZE", static_cast<Int>(size_of(binding.slot.dtype)))
+        .set("BITS", static_cast<Int>(bits_of(binding.slot.dtype)))
+        .set("TYPE", element_type(binding.slot.dtype))
+        .set("WRITES", binding.writes)
+        .set("READS", !binding.writes || binding.updates)
+        .set("VEC4", binding.access == Access::vec4);
+  }
+  if (dispatch.checks_indices) parts.add("shader/indices.wgsl").set("BINDING", number);
+
+  parts.add(dispatch.shader).set("THREADS", dispatch.threads).set_all(dispatch.parameters);
+}
+
+struct Sources {
+  std::vector<std::pair<std::string, Parameters>> all;
+
+  Sources& add(std::string_view path) {
+    all.emplace_back(path, Parameters{});
+    return *this;
+  }
+  Sources& set(const char* name, Int value) {
+    all.back().second.emplace(name, value);
+    return *this;
+  }
+  Sources& set(const char* name, std::string_view value) {
+    all.back().second.emplace(name, std::string(value));
+    return *this;
+  }
+  void set_all(const Parameters& parameters) {
+    all.back().second.insert(parameters.begin(), parameters.end());
+  }
+};
+
+/// A model plans again for each new size, so this neither formats nor allocates. The names that
+/// `describe` itself gives follow from the path.
+struct Key {
+  std::string bytes;
+
+  Key& add(std::string_view words) {
+    bytes.append(words).push_back('\0');
+    return *this;
+  }
+  Key& set(const char* /*name*/, Int value) {
+    bytes.append(std::bit_cast<std::array<char, sizeof(Int)>>(value).data(), sizeof(Int));
+    return *this;
+  }
+  Key& set(const char* /*name*/, std::string_view value) { return add(value); }
+  void set_all(const Parameters& parameters) {
+    for (const auto& [name, value] : parameters) {
+      add(name).bytes.push_back(static_cast<char>(value.index()));
+      if (const Int* number = std::get_if<Int>(&value)) set("", *number);
+      if (const auto* words = std::get_if<std::string>(&value)) add(*words);
+      if (const auto* list = std::get_if<std::vector<Int>>(&value)) {
+        set("", std::ssize(*list));
+        for (const Int number : *list) set("", number);
+      }
+    }
+  }
+};
+
 }  // namespace
 
 Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code)
-    : label(dispatch.shader), checks_indices(dispatch.checks_indices), parts_(1) {
-  Dispatch all = dispatch;
-  // These three go first, where `cover` writes them.
-  all.leading_uniform("grid_width", 0)
-      .leading_uniform("end_group", dispatch.groups)
-      .leading_uniform("first_group", 0);
-  bool needs_f16 = dispatch.uses_matrices;
+    : label(dispatch.shader),
+      checks_indices(dispatch.checks_indices),
+      dispatch_(&dispatch),
+      device_(&device) {
+  segments.reserve(dispatch.bindings.size());
   for (const Binding& binding : dispatch.bindings) {
-    needs_f16 = add_tensor(binding, device) || needs_f16;
-    all.uniform(binding.name + "_last", binding.slot.size() - 1);
+    if (binding.slot.bytes == 0) fail(ErrorKind::internal, "{} binds empty {}", label, binding.name);
+    const Int total = round_up(binding.slot.bytes, 4);
+    const Int each = segments_of(binding.slot, device.limits).second;
+    for (Int offset = 0; offset < total; offset += each) {
+      segments.push_back({.slot = binding.slot,
+                          .offset = offset,
+                          .bytes = std::min(each, total - offset),
+                          .writes = binding.writes});
+    }
   }
-  if (checks_indices) {
-    all.uniform("op_code", op_code);
-    parts_.push_back(
-        {.path = "shader/indices.wgsl", .parameters = {{"BINDING", std::ssize(segments) + 1}}});
-  }
-
-  std::string fields;
-  for (const auto& [name, value] : all.uniforms) {
-    fields.append(name).append(std::holds_alternative<float>(value) ? ": f32, " : ": u32, ");
+  uniform_words.reserve(dispatch.uniforms.size() + dispatch.bindings.size() + 8);
+  for_each_uniform(dispatch, op_code, [&](std::string_view, std::string_view, UniformValue value) {
     uniform_words.push_back(
         std::visit([](auto word) { return std::bit_cast<std::uint32_t>(word); }, value));
-  }
+  });
   uniform_words.resize(static_cast<std::size_t>(round_up(std::ssize(uniform_words), 4)));
   cover(0, dispatch.groups, device.limits);
-
-  const bool subgroups = dispatch.uses_subgroups || dispatch.uses_matrices;
-  parts_.front() = {.path = "shader/prelude.wgsl",
-                    .parameters = {{"THREADS", dispatch.threads},
-                                   {"UNIFORMS", fields},
-                                   {"F16", needs_f16},
-                                   {"SUBGROUPS", subgroups},
-                                   {"ENABLE_SUBGROUPS", subgroups && device.subgroups_need_enable},
-                                   {"MATRICES", dispatch.uses_matrices}}};
-  all.set("THREADS", dispatch.threads);
-  parts_.push_back({.path = dispatch.shader, .parameters = std::move(all.parameters)});
 }
 
 void Kernel::cover(Int first, Int count, const Limits& limits) {
@@ -89,55 +194,17 @@ void Kernel::cover(Int first, Int count, const Limits& limits) {
   uniform_words[2] = grid[0];
 }
 
-bool Kernel::add_tensor(const Binding& binding, const Capabilities& device) {
-  if (binding.slot.bytes == 0) fail(ErrorKind::internal, "{} binds empty {}", label, binding.name);
-  const StorageElement storage = storage_element(binding, device);
-  const Int total = round_up(binding.slot.bytes, 4);
-  const Int count = segment_count(total, device.limits);
-  const Int each = count == 1 ? total : segment_bytes(device.limits);
-  parts_.push_back({.path = "shader/tensor.wgsl",
-                    .parameters = {{"X", binding.name},
-                                   {"BINDING", std::ssize(segments) + 1},
-                                   {"SEGMENTS", count},
-                                   {"SEGMENT_LENGTH", count == 1 ? 0 : each / storage.bytes},
-                                   {"STORAGE", storage.type},
-                                   {"SIZE", static_cast<Int>(size_of(binding.slot.dtype))},
-                                   {"BITS", static_cast<Int>(bits_of(binding.slot.dtype))},
-                                   {"TYPE", element_type(binding.slot.dtype)},
-                                   {"WRITES", binding.writes},
-                                   {"READS", !binding.writes || binding.updates},
-                                   {"VEC4", binding.access == Access::vec4}}});
-  for (Int offset = 0; offset < total; offset += each) {
-    segments.push_back({.slot = binding.slot,
-                        .offset = offset,
-                        .bytes = std::min(each, total - offset),
-                        .writes = binding.writes});
-  }
-  return storage.type == "f16";
-}
-
 std::string Kernel::key() const {
-  std::string key;
-  for (const Part& part : parts_) {
-    key += part.path;
-    for (const auto& [name, value] : part.parameters) {
-      // A model plans again for each new size, so this avoids the cost of formatting.
-      key.append(1, '\x1f').append(name).append(1, '=');
-      if (const Int* number = std::get_if<Int>(&value)) {
-        key += std::to_string(*number);
-      } else if (const std::string* words = std::get_if<std::string>(&value)) {
-        key += *words;
-      } else {
-        key += text("{}", std::get<std::vector<Int>>(value));
-      }
-    }
-    key += '\x1e';
-  }
-  return key;
+  Key key;
+  key.bytes.reserve(kKeyBytes);
+  describe(*dispatch_, *device_, key);
+  return std::move(key.bytes);
 }
 
 std::string Kernel::wgsl() const {
-  return join(parts_, [](const Part& part) { return render(part.path, part.parameters); }, "\n");
+  Sources sources;
+  describe(*dispatch_, *device_, sources);
+  return join(sources.all, [](const auto& part) { return render(part.first, part.second); }, "\n");
 }
 
 std::string matrix_trial_wgsl(const Capabilities& device) {

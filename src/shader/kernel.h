@@ -23,6 +23,7 @@ struct Segment {
 class Kernel {
  public:
   /// `op_code` tells the fault record which operator reported an index.
+  /// The dispatch and the device must outlive it.
   Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code);
 
   /// Sets the grid and its uniforms to run only `count` of the workgroups. At first, it runs all.
@@ -32,22 +33,15 @@ class Kernel {
   [[nodiscard]] std::string key() const;
   [[nodiscard]] std::string wgsl() const;
 
-  std::string label;
+  std::string_view label;
   std::vector<Segment> segments;
   bool checks_indices = false;
   std::vector<std::uint32_t> uniform_words;
   std::array<std::uint32_t, 2> grid{};
 
  private:
-  struct Part {
-    std::string path;
-    Parameters parameters;
-  };
-
-  /// Returns whether the binding needs shader-f16.
-  bool add_tensor(const Binding& binding, const Capabilities& device);
-
-  std::vector<Part> parts_;
+  const Dispatch* dispatch_;
+  const Capabilities* device_;
 };
 
 /// A shader without bindings that compiles only where `device.matrix` can really be used.
