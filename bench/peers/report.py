@@ -49,7 +49,7 @@ def groups_of(cases: Cases) -> dict[str, list[Case]]:
     return {**dict(sorted(groups.items())), "all": list(cases.values())}
 
 
-def operator_rows(cases: Cases) -> Rows:
+def operator_rows(beside_ort: Cases, cases: Cases) -> Rows:
     def cell(each: list[float], worst: Callable[[list[float]], float]) -> str:
         return f"{geometric_mean(each):.2f} ({worst(each):.2f})" if each else ""
 
@@ -58,7 +58,7 @@ def operator_rows(cases: Cases) -> Rows:
         [
             title,
             str(len(group)),
-            cell(ratios(speed_beside_ort, ORT, group), min),
+            cell(ratios(speed_beside_ort, ORT, groups_of(beside_ort)[title]), min),
             cell(ratios(over_torch, TORCH, group), max),
             cell(ratios(over_fallback, FALLBACK, group), max),
         ]
@@ -98,6 +98,22 @@ def model_rows(cases: Cases) -> Rows:
     return rows
 
 
+def generation_rows(cases: Cases) -> Rows:
+    figures = {
+        "prompt": "prompt",
+        "new": "new tokens",
+        "new after a long prompt": "after 4,000",
+        "seconds to the first token": "first token, s",
+        "MB of weights and cache": "weights and cache, MB",
+        "MB at the peak": "peak, MB",
+    }
+    return [["", *figures.values()]] + [
+        [f"{model}, {who}", *(f"{rates[key]:,}" if key in rates else "" for key in figures)]
+        for model, case in cases.items()
+        for who, rates in case.items()
+    ]
+
+
 def host_cost_rows(times: Case) -> Rows:
     rows = [["µs of the host's time", "the same sizes", "for each launch", "new sizes", "ratio"]]
     for way in ("with WebGPU", "wgk alone"):
@@ -128,17 +144,19 @@ def chart_of(operators: Case) -> str:
     return chart(operators["device"], list(groups), panels)
 
 
+def read(name: str) -> Any:
+    return json.loads((FOLDER / f"{name}.json").read_bytes())
+
+
 def main() -> None:
-    operators, quantized, models, host_cost = (
-        json.loads((FOLDER / f"{name}.json").read_bytes())
-        for name in ("operators", "quantized", "models", "decoder_host_cost")
-    )
+    operators = read("operators")
     tables = {
-        "operators": operator_rows(operators["cases"]),
+        "operators": operator_rows(operators["cases"], read("libraries")["cases"]),
         "matmul": matmul_rows(operators["cases"]),
-        "quantized": quantized_rows(quantized["cases"]),
-        "models": model_rows(models["cases"]),
-        "host_cost": host_cost_rows(host_cost),
+        "quantized": quantized_rows(read("quantized")["cases"]),
+        "models": model_rows(read("models")["cases"]),
+        "generation": generation_rows(read("generation")["cases"]),
+        "host_cost": host_cost_rows(read("decoder_host_cost")),
     }
     page = re.sub(
         r"(<!-- table: (\w+) -->\n)(\|.*\n)*",
