@@ -41,8 +41,9 @@ class Native : public testing::Test {
 
 TEST_F(Native, AShaderThatDoesNotCompileIsAnErrorAndTheDeviceGoesOn) {
   for (const char* wgsl : {"fn main( {", "@compute @workgroup_size(1) fn other() {}"}) {
-    EXPECT_TRUE(throws(ErrorKind::shader, "shader broken",
-                       [&] { backend_->dispatch(backend_->create_pipeline("broken", wgsl, {}), 0, 1, 1); }));
+    EXPECT_TRUE(throws(ErrorKind::shader, "shader broken", [&] {
+      backend_->dispatch(backend_->create_pipeline("broken", wgsl, {}), 0, 1, 1);
+    }));
   }
   expect_working(*engine_);
 }

@@ -94,7 +94,11 @@ def main() -> None:
 
     for who, report in reports.items():
         for key, case in timed_cases(report).items():
-            keep(who, key, {name: case[f"{name}_us"] for name in ("gpu", "wall") if f"{name}_us" in case})
+            keep(
+                who,
+                key,
+                {name: case[f"{name}_us"] for name in ("gpu", "wall") if f"{name}_us" in case},
+            )
     for who, key, times in time_peers(timed, facts, arguments.torch_only):
         keep(who, key, times)
 

@@ -85,7 +85,7 @@ def write_gguf(sizes: Sizes, file: Path) -> None:
     for layer in range(layers):
         for name in ("attn_norm", "ffn_norm"):
             writer.add_tensor(f"blk.{layer}.{name}.weight", np.ones(hidden, np.float32))
-        rows = dict(attn_q=hidden, attn_k=shared, attn_v=shared, attn_output=hidden)
+        rows = {"attn_q": hidden, "attn_k": shared, "attn_v": shared, "attn_output": hidden}
         for name, count in {**rows, "ffn_gate": wide, "ffn_up": wide}.items():
             add_matrix(f"blk.{layer}.{name}", count, hidden)
         add_matrix(f"blk.{layer}.ffn_down", hidden, wide)

@@ -84,7 +84,8 @@ Handle PlanCache::pipeline_for(const Kernel& kernel) {
     uses.push_back(segment.writes ? BufferUse::write : BufferUse::read);
   }
   if (kernel.checks_indices) uses.push_back(BufferUse::write);
-  const Handle pipeline = recorder_->backend().create_pipeline(std::string(kernel.label), kernel.wgsl(), uses);
+  const Handle pipeline =
+      recorder_->backend().create_pipeline(std::string(kernel.label), kernel.wgsl(), uses);
   pipelines_.emplace(std::move(key), pipeline);
   return pipeline;
 }

@@ -77,9 +77,11 @@ void describe(const Dispatch& dispatch, const Capabilities& device, Parts& parts
   }
   std::string fields;
   fields.reserve(kKeyBytes);
-  for_each_uniform(dispatch, 0, [&](std::string_view name, std::string_view end, UniformValue value) {
-    fields.append(name).append(end).append(std::holds_alternative<float>(value) ? ": f32, " : ": u32, ");
-  });
+  for_each_uniform(
+      dispatch, 0, [&](std::string_view name, std::string_view end, UniformValue value) {
+        fields.append(name).append(end).append(std::holds_alternative<float>(value) ? ": f32, "
+                                                                                    : ": u32, ");
+      });
   const bool subgroups = dispatch.uses_subgroups || dispatch.uses_matrices;
   parts.add("shader/prelude.wgsl")
       .set("THREADS", dispatch.threads)
@@ -167,7 +169,8 @@ Kernel::Kernel(const Dispatch& dispatch, const Capabilities& device, Int op_code
       device_(&device) {
   segments.reserve(dispatch.bindings.size());
   for (const Binding& binding : dispatch.bindings) {
-    if (binding.slot.bytes == 0) fail(ErrorKind::internal, "{} binds empty {}", label, binding.name);
+    if (binding.slot.bytes == 0)
+      fail(ErrorKind::internal, "{} binds empty {}", label, binding.name);
     const Int total = round_up(binding.slot.bytes, 4);
     const Int each = segments_of(binding.slot, device.limits).second;
     for (Int offset = 0; offset < total; offset += each) {

@@ -87,7 +87,10 @@ FUSED = {
     "gemm_then_gelu": (gemm_then_gelu, "FusedProduct"),
     "attention": (attention, "FusedAttention"),
     "rotation": (rotation, "FusedRotation"),
-    "rotation_by_split": (lambda g, x: rotation(g, x, "Split", table=(2, 1, 8, 4)), "FusedRotation"),
+    "rotation_by_split": (
+        lambda g, x: rotation(g, x, "Split", table=(2, 1, 8, 4)),
+        "FusedRotation",
+    ),
     "chain": (swish_of_sum, "Elementwise"),
 }
 

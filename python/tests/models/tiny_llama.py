@@ -43,7 +43,7 @@ def plain_attention(g, qkv, layer, mask):
         g.Concat(f"past_key_values.{layer}.{kind}", part, axis=2)
         for kind, part in zip(("key", "value"), new, strict=True)
     )
-    # The first layer's heads are repeated as in exports, and the second's in a way that no rule knows.
+    # One layer repeats its heads as exports do, and the other in a way that no rule knows.
     if layer == 0:
         stretch = [1, 1, HEADS // KV_HEADS, 1, 1]
         keys, values = (

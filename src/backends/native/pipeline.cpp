@@ -92,7 +92,8 @@ void Pipeline::await() {
     std::this_thread::sleep_for(std::chrono::microseconds(250));
   }
   connection_->check();
-  if (!outcome_->pipeline) fail(ErrorKind::shader, "cannot create {}: {}", what_, outcome_->refusal);
+  if (!outcome_->pipeline)
+    fail(ErrorKind::shader, "cannot create {}: {}", what_, outcome_->refusal);
 }
 
 }  // namespace wgk::native

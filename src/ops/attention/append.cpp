@@ -44,9 +44,9 @@ Sample sample_append(const Op& op, Rng& rng) {
   const DType dtype = rng.pick(op.dtypes);
   const Sizes sizes = sample_sizes(rng);
   const Int capacity = sizes.new_keys + sizes.queries + rng.size(9);
-  return {.attributes = {{"start", Shape{sizes.new_keys}}},
-          .inputs = {{dtype, shape_of(sizes.k(capacity))},
-                     {dtype, shape_of(sizes.k(sizes.queries))}}};
+  return {
+      .attributes = {{"start", Shape{sizes.new_keys}}},
+      .inputs = {{dtype, shape_of(sizes.k(capacity))}, {dtype, shape_of(sizes.k(sizes.queries))}}};
 }
 
 }  // namespace
@@ -60,24 +60,25 @@ Int cache_start(const Call& call, std::string_view cache, Extent added) {
 }
 
 Op append_op() {
-  return {.name = "AppendToCache",
-          .domain = kWgk,
-          .family = "attention",
-          .inputs = {{.name = "cache", .updated = true}, {"update"}, {"start", InputKind::attribute}},
-          .outputs = {"present"},
-          .attributes = {{.name = "start", .kind = AttributeKind::integers, .required = true}},
-          .dtypes = {DType::float32, DType::float16},
-          .infer = infer_append,
-          .reference = append_reference,
-          .sample = sample_append,
-          .distribution =
-              [](const Call&, std::size_t) {
-                return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
-              },
-          .variants = {{.name = "copy",
-                        .summary = "one dispatch writes the cache, and a second copies it",
-                        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                        .plan = plan_append}}};
+  return {
+      .name = "AppendToCache",
+      .domain = kWgk,
+      .family = "attention",
+      .inputs = {{.name = "cache", .updated = true}, {"update"}, {"start", InputKind::attribute}},
+      .outputs = {"present"},
+      .attributes = {{.name = "start", .kind = AttributeKind::integers, .required = true}},
+      .dtypes = {DType::float32, DType::float16},
+      .infer = infer_append,
+      .reference = append_reference,
+      .sample = sample_append,
+      .distribution =
+          [](const Call&, std::size_t) {
+            return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
+          },
+      .variants = {{.name = "copy",
+                    .summary = "one dispatch writes the cache, and a second copies it",
+                    .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
+                    .plan = plan_append}}};
 }
 
 }  // namespace wgk::attention

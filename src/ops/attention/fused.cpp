@@ -87,12 +87,12 @@ Sizes fused_sizes(const Call& call) {
         q, k, v);
   }
   Sizes sizes = checked({.batches = q[0],
-                               .heads = q[1],
-                               .kv_heads = k[1],
-                               .queries = q[2],
-                               .new_keys = k[2],
-                               .features = q[3],
-                               .value_features = v[3]});
+                         .heads = q[1],
+                         .kv_heads = k[1],
+                         .queries = q[2],
+                         .new_keys = k[2],
+                         .features = q[3],
+                         .value_features = v[3]});
   if (appends(call)) {
     sizes.past = cache_start(call, "key_cache", sizes.k(sizes.new_keys));
     cache_start(call, "value_cache", sizes.v(sizes.new_keys));

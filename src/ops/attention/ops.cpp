@@ -139,10 +139,11 @@ void add_input(Sample& sample, bool given, const TensorType& type) {
 }
 
 std::vector<Op> ops() {
-  return {fused_op(), appending_op(), append_op(),      onnx_op(),       group_query_op(),
-          cached_op(),     multi_head_op(), decoder_masked_op(),
-          projecting_op(), packed_op(),     packed_multi_head_op(),
-          paged_op(),      sparse_op(),     tensor_scatter_op()};
+  return {fused_op(),      appending_op(),         append_op(),
+          onnx_op(),       group_query_op(),       cached_op(),
+          multi_head_op(), decoder_masked_op(),    projecting_op(),
+          packed_op(),     packed_multi_head_op(), paged_op(),
+          sparse_op(),     tensor_scatter_op()};
 }
 
 }  // namespace wgk::attention

@@ -44,8 +44,8 @@ bool appends_within(const Attention& a, const Limits& limits) {
   const bool is_last = a.lengths ? a.lengths->kind == Lengths::Kind::last
                                  : a.cache->in_place && a.start + 1 == a.visible;
   if (!is_last || sizes.queries != 1 || sizes.new_keys != 1 ||
-      sizes.features != sizes.value_features || a.scores || !rotary::is_wide(sizes.features, a.rotation) ||
-      (a.rotation && a.rotation->ids)) {
+      sizes.features != sizes.value_features || a.scores ||
+      !rotary::is_wide(sizes.features, a.rotation) || (a.rotation && a.rotation->ids)) {
     return false;
   }
   // Q, the result, the lengths with their fault record, and both caches.

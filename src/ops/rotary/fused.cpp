@@ -45,7 +45,8 @@ void fused_reference(const Call& call, Arrays inputs, std::span<Array> outputs) 
     const Int x = (is_transposed(call) ? swapped : line) * features;
     const Int table = (batch % table_batches(call) * positions + position) * features;
     for (Int i = 0; i < features; ++i) {
-      const double turned = i < half ? -inputs[0]->real(x + i + half) : inputs[0]->real(x + i - half);
+      const double turned =
+          i < half ? -inputs[0]->real(x + i + half) : inputs[0]->real(x + i - half);
       outputs[0].set_real(line * features + i, inputs[0]->real(x + i) * inputs[1]->real(table + i) +
                                                    turned * inputs[2]->real(table + i));
     }
