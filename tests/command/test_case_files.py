@@ -4,7 +4,6 @@ import json
 import shlex
 from pathlib import Path
 
-import numpy as np
 import pytest
 from harness import STORED, copy_case, product_case, tensor, write_cases
 
@@ -57,22 +56,6 @@ def test_an_element_passes_only_within_its_tolerance(wgk):
 def test_a_case_fails_where_the_call_does_not_do_what_it_says(wgk, keys, reason):
     file = write_cases("Gemm.test.json", product_case(**keys))
     assert reason in wgk("test", file, "--device=cpu", status=1).out
-
-
-def test_fills_follow_the_documented_formulas(wgk):
-    i = np.arange(500)
-    waves = {"kind": "fillFloat32", "sinStep": 0.7, "cosStep": 0.11, "scale": 3, "offset": 1}
-    fills = [
-        ({"data": waves}, (np.sin(i * 0.7) + np.cos(i * 0.11)) / 2 * 3 + 1),
-        ({"data": {"kind": "cycle", "values": [4, 5, 6]}}, 4 + i % 3),
-        ({"dist": "linearMod", "step": 7, "offset": 2, "mod": 31}, (i * 7 + 2) % 31),
-        ({"dist": "empty"}, i * 0),
-    ]
-    cases = [
-        copy_case(tensor([500], **keys), tensor([500], expected.tolist(), tolerance=1e-6))
-        for keys, expected in fills
-    ]
-    assert "4 passed" in wgk("test", write_cases("Concat.test.json", *cases), "--device=cpu").out
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(wgk):

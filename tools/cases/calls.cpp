@@ -14,8 +14,10 @@ std::vector<Case> cases_for(std::span<const NamedCall> calls, const std::string&
     if (call.op->origin != Origin::kernels) continue;
     Json inputs = Json::object();
     for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-      while (inputs.size() < call.operand_index[i]) inputs[text("#{}", inputs.size())] = nullptr;
-      inputs[text("#{}", call.operand_index[i])] = {{"dtype", name_of(call.inputs[i].dtype)},
+      while (inputs.size() < call.operand_index[i]) {
+        inputs[text("input{}", inputs.size())] = nullptr;
+      }
+      inputs[text("input{}", call.operand_index[i])] = {{"dtype", name_of(call.inputs[i].dtype)},
                                                     {"shape", call.inputs[i].shape}};
     }
     std::string key = text("{} {}", call.op->name, inputs.dump());

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "cases/data.h"
+#include "cases/dialect.h"
+#include "cases/flat_forms.h"
+#include "cases/keys.h"
 #include "cases/metrics.h"
+#include "cases/names.h"
 #include "core/dtype.h"
 #include "core/text.h"
-#include "ops/registry.h"
 
 namespace wgk {
 namespace {
@@ -16,7 +19,7 @@ namespace fs = std::filesystem;
 /// Drops what comes before the last dot, unless it is a domain that tells two operators apart.
 std::string op_name_in(const std::string& dotted) {
   std::string name = dotted.substr(std::min(dotted.find(kMicrosoft), dotted.rfind('.') + 1));
-  const Op* op = find_op(name);
+  const Op* op = find_case_op(name);
   return op != nullptr ? std::string(op->name) : name;
 }
 
@@ -31,22 +34,33 @@ CaseTensor tensor_from(const Field& field) {
           .field = field};
 }
 
-void read_tensors(Case& into, const Field& field) {
+/// The tensors under `key`, each at the position that `places_of` gives its name.
+template <class PlacesOf>
+std::vector<std::optional<CaseTensor>> placed_tensors(const Case& source, std::string_view key,
+                                                      const PlacesOf& places_of) {
+  const std::vector<std::pair<std::string, Field>> members = source.field->members_of(key);
   std::vector<std::string> names;
-  std::vector<std::optional<CaseTensor>> written;
-  for (const auto& [name, input] : field.at("inputs").members()) {
-    names.push_back(name);
-    written.push_back(input.json().is_null() ? std::nullopt : std::optional(tensor_from(input)));
+  for (const auto& member : members) names.push_back(member.first);
+  const Places places = places_of(names);
+  for (const std::string& guess : places.guesses) warn(text("{}: {}", source.file, guess));
+  std::vector<std::optional<CaseTensor>> tensors;
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    const Field& member = members[i].second;
+    tensors.resize(std::max(tensors.size(), places.positions[i] + 1));
+    if (key == "inputs" && member.json().is_null()) continue;
+    tensors[places.positions[i]] = tensor_from(member);
   }
-  const std::vector<std::size_t> positions = input_positions(*into.op, names);
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    into.inputs.resize(std::max(into.inputs.size(), positions[i] + 1));
-    into.inputs[positions[i]] = written[i];
-  }
-  for (const auto& [name, output] : field.members_of("outputs")) {
-    into.outputs.push_back(tensor_from(output));
-  }
-  const AttributeSpec* count = into.op->attribute(kOutputCount);
+  return tensors;
+}
+
+void read_tensors(Case& into, const Field& field) {
+  const Op& op = *into.op;
+  if (!op.inputs.empty()) (void)field.at("inputs");
+  into.inputs = placed_tensors(
+      into, "inputs", [&](const auto& names) { return input_places(op, into.attributes, names); });
+  into.outputs =
+      placed_tensors(into, "outputs", [&](const auto& names) { return output_places(op, names); });
+  const AttributeSpec* count = op.attribute(kOutputCount);
   if (count != nullptr && count->fallback && !into.outputs.empty()) {
     into.attributes.emplace(kOutputCount, std::ssize(into.outputs));
   }
@@ -75,6 +89,8 @@ void read_tuning(Case& into, const Field& field, const Field& file) {
 }
 
 void read_case(Case& into, const Field& field, const Field& file) {
+  into.field = field;
+  warn_of_case_keys(field.json(), into.file);
   if (const std::optional<Field> name = field.find("name")) {
     if (name->string().size() > kMaxNameBytes)
       name->unexpected(text("at most {} bytes", kMaxNameBytes));
@@ -95,20 +111,23 @@ void read_case(Case& into, const Field& field, const Field& file) {
     for (const Field& feature : needed.items()) into.required_features.push_back(feature.string());
   }
   read_tuning(into, field, file);
-  into.metrics = read_metrics(field);
+  into.metrics = read_metrics(field, *into.op);
+  translate_dialect(into, field);
 }
 
 Attribute list_from(const Field& field) {
   const Json& json = field.json();
-  if (std::none_of(json.begin(), json.end(), std::mem_fn(&Json::is_number_float))) {
-    return field.integers();
+  const auto is_real = [](const Json& item) { return item.is_number_float() || non_finite(item); };
+  if (std::none_of(json.begin(), json.end(), is_real)) {
+    if (json.empty() || !json[0].is_string()) return field.integers();
+    return join(field.items(), &Field::string, ",");
   }
   std::vector<double> reals;
-  for (const Field& item : field.items()) reals.push_back(item.number());
+  for (const Field& item : field.items()) reals.push_back(real_from(item));
   return reals;
 }
 
-/// Written like an input. Its values are made at once, so their number is bounded.
+/// Written like an input, or with bare `values`. Its values are made at once, so their number is bounded.
 TensorAttribute tensor_attribute_from(const Field& field) {
   constexpr Int kMostValues = 4096;
   const CaseTensor tensor = tensor_from(field);
@@ -116,6 +135,7 @@ TensorAttribute tensor_attribute_from(const Field& field) {
   if (tensor.type.size() > kMostValues) {
     field.at("shape").unexpected(text("at most {} elements", kMostValues));
   }
+  if (field.find("values")) return to_attribute(listed_values(field, tensor, Json::object()));
   return to_attribute(input_values(tensor, Json::object(), {}, 0));
 }
 
@@ -138,7 +158,7 @@ Json value_to_json(const Plain& value) {
 
 const Op& op_of(const Field& root, const Path& file) {
   if (const std::optional<Field> key = root.find("op")) {
-    return op_named(op_name_in(key->string()));
+    return case_op_named(op_name_in(key->string()));
   }
   const std::string name = op_name_from(file);
   if (name.empty()) {
@@ -146,7 +166,7 @@ const Op& op_of(const Field& root, const Path& file) {
         "nothing names its operator; add an \"op\" key, call it like Gemm.test.json, or pass "
         "--op");
   }
-  return op_named(name);
+  return case_op_named(name);
 }
 
 }  // namespace
@@ -164,6 +184,7 @@ std::vector<Case> parse_cases(Json json, const Path& file, const Op* op) {
     if (items.size() > kMaxCases)
       refuse("it has {} cases; the limit is {}", items.size(), kMaxCases);
     if (op == nullptr) op = &op_of(root, file);
+    warn_of_file_keys(root.json(), file.string());
     std::vector<Case> cases;
     for (const Field& item : items) {
       Case& added = cases.emplace_back(
@@ -200,13 +221,13 @@ std::vector<Path> case_files(const Path& path) {
 std::string op_name_from(const Path& file) {
   const std::string name = file.filename().string();
   std::string stem = op_name_in(file.stem().stem().string());
-  if (find_op(stem) != nullptr) return stem;
+  if (find_case_op(stem) != nullptr) return stem;
   std::error_code ignored;
   Path folder = fs::absolute(file, ignored).lexically_normal().parent_path();
   for (; folder.has_relative_path(); folder = folder.parent_path()) {
     const std::string own = folder.filename().string();
     const bool has_domain = own.starts_with("ai.onnx.") || own.starts_with("com.microsoft.");
-    if (has_domain || find_op(own) != nullptr) return op_name_in(own);
+    if (has_domain || find_case_op(own) != nullptr) return op_name_in(own);
   }
   return name.ends_with(".test.json") || name.ends_with(".bench.json") ? stem : "";
 }
@@ -214,7 +235,7 @@ std::string op_name_from(const Path& file) {
 Attribute attribute_from(const Field& field) {
   const Json& json = field.json();
   if (json.is_boolean()) return Int{field.boolean()};
-  if (json.is_number_float()) return field.number();
+  if (json.is_number_float() || non_finite(json)) return real_from(field);
   if (json.is_number()) return field.integer();
   if (json.is_array()) return list_from(field);
   if (json.is_object()) return tensor_attribute_from(field);

@@ -41,9 +41,11 @@ struct Case {
 
   std::string preset;
   Attributes attributes;
-  /// By position. Empty for an optional input that is left out.
+  /// Both by position. Empty for one that is left out.
   std::vector<std::optional<CaseTensor>> inputs;
-  std::vector<CaseTensor> outputs;
+  std::vector<std::optional<CaseTensor>> outputs;
+  /// The case as it is written.
+  std::optional<Field> field;
   bool skip_gpu = false;
   bool expect_error = false;
   std::vector<std::string> required_features;

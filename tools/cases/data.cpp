@@ -1,5 +1,6 @@
 #include "cases/data.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -14,15 +15,7 @@ namespace wgk {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-double real_from(const Field& value) {
-  const Json& json = value.json();
-  if (json.is_number()) return value.number();
-  if (json == "NaN") return std::numeric_limits<double>::quiet_NaN();
-  if (json == "Infinity") return kInfinity;
-  if (json == "-Infinity") return -kInfinity;
-  value.unexpected(R"(a number, "NaN", "Infinity" or "-Infinity")");
-}
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 /// JavaScript writes large integers as strings, so that they keep every bit.
 template <class Integer>
@@ -110,6 +103,8 @@ double sine(double angle) {
   return x * sum;
 }
 
+double cosine(double angle) { return sine(angle + std::numbers::pi / 2); }
+
 Array waves(const Field& data, const TensorType& type) {
   const double sin_step = data.number_or("sinStep", 0.13);
   const double cos_step = data.number_or("cosStep", 0.29);
@@ -117,25 +112,58 @@ Array waves(const Field& data, const TensorType& type) {
   const double offset = data.number_or("offset", 0);
   return filled(type, [&](Int index) {
     const auto i = static_cast<double>(index);
-    return (sine(i * sin_step) + sine(i * cos_step + std::numbers::pi / 2)) / 2 * scale + offset;
+    return scale * (sine((i + 1) * sin_step) + 0.67 * cosine((i + 3) * cos_step)) + offset;
   });
+}
+
+Array rotary_table(const Field& data, const TensorType& type, double (*of_angle)(double)) {
+  const double start = data.number_or("thetaStart", 0);
+  const double step = data.at("thetaStep").number();
+  return filled(type, [&](Int i) { return of_angle(start + static_cast<double>(i) * step); });
+}
+
+Array linspace(const Field& data, const TensorType& type) {
+  const double start = data.at("start").number();
+  const double end = data.at("end").number();
+  const auto steps = static_cast<double>(std::max<Int>(type.size() - 1, 1));
+  return filled(type, [&](Int i) { return start + (end - start) * static_cast<double>(i) / steps; });
+}
+
+void expect_floats(const Field& asking, const TensorType& type) {
+  if (!is_float(type.dtype)) refuse("{} needs a float dtype, not {}", asking.where(), type.dtype);
+}
+
+Array cycle(const Field& data, const CaseTensor& tensor, const Json& file) {
+  const TensorType& type = tensor.type;
+  const Field list = value_list(data, file);
+  if (list.json().empty() && type.size() > 0) return listed_values(data, tensor, file);
+  Array array = repeated(from_list(list, type.dtype), type);
+  const std::optional<Field> count = data.find("nanCount");
+  if (!count) return array;
+  expect_floats(*count, type);
+  const std::optional<Field> start = data.find("nanStart");
+  const Int first = std::clamp<Int>(start ? start->integer() : 0, 0, type.size());
+  const Int end = first + std::clamp<Int>(count->integer(), 0, type.size() - first);
+  for (Int i = first; i < end; ++i) array.set_real(i, kNaN);
+  return array;
 }
 
 Array from_data(const Field& data, const CaseTensor& tensor, const Json& file) {
   const TensorType& type = tensor.type;
   const std::string kind = data.at("kind").string();
+  if (kind == "values") return listed_values(data, tensor, file);
+  if (kind == "cycle") return cycle(data, tensor, file);
   if (kind == "constant") return constant(data.at("value"), type);
   if (kind == "fillFloat32") return waves(data, type);
-  if (kind != "values" && kind != "cycle") {
-    data.at("kind").unexpected("values, constant, cycle or fillFloat32");
+  if (kind == "linspace") return linspace(data, type);
+  if (kind == "rotaryCos") return rotary_table(data, type, cosine);
+  if (kind == "rotarySin") return rotary_table(data, type, sine);
+  if (kind != "negativeInfinity") {
+    data.at("kind").unexpected(
+        "values, constant, cycle, fillFloat32, linspace, negativeInfinity, rotaryCos or rotarySin");
   }
-  const Field list = value_list(data, file);
-  const Int given = std::ssize(list.json());
-  if (kind == "values" ? given != type.size() : given == 0 && type.size() > 0) {
-    refuse("{} has {} values, but shape {} needs {}.", tensor.field.where(), given, type.shape,
-           type.size());
-  }
-  return repeated(from_list(list, type.dtype), type);
+  expect_floats(data, type);
+  return filled(type, [](Int) { return -kInfinity; });
 }
 
 Array linear_mod(const Field& field, const TensorType& type, const Distribution& distribution) {
@@ -167,8 +195,9 @@ Array from_distribution(const Field& field, const TensorType& type,
   if (dist == "empty") return Array(type);
   if (dist == "constant") return constant(field.at("value"), type);
   if (dist == "linearMod") return linear_mod(field, type, distribution);
+  if (dist == "q4pair") return random_values(type, {}, seed);
   if (named && dist != "normal" && dist != "uniform" && dist != "randint") {
-    named->unexpected("normal, uniform, randint, constant, linearMod or empty");
+    named->unexpected("normal, uniform, randint, constant, linearMod, q4pair or empty");
   }
   if (dist != "normal" && field.find("max")) {
     return in_range(field, type, seed, dist == "randint" || !is_float(type.dtype));
@@ -179,11 +208,37 @@ Array from_distribution(const Field& field, const TensorType& type,
   }
   const double scale = field.number_or("scale", 1);
   const double offset = field.number_or("offset", 0);
-  const auto draw = dist == "uniform" ? uniform : normal;
-  return filled(type, [&](Int i) { return draw(seed, i) * scale + offset; });
+  if (dist != "uniform") return filled(type, [&](Int i) { return normal(seed, i) * scale + offset; });
+  const std::optional<Field> has_sign = field.find("signed");
+  const double low = has_sign && has_sign->boolean() ? -1 : 0;
+  return filled(type, [&](Int i) { return (low + (1 - low) * uniform(seed, i)) * scale + offset; });
 }
 
 }  // namespace
+
+std::optional<double> non_finite(const Json& json) {
+  if (!json.is_string()) return std::nullopt;
+  if (json == "NaN") return kNaN;
+  if (json == "Infinity") return kInfinity;
+  if (json == "-Infinity") return -kInfinity;
+  return std::nullopt;
+}
+
+double real_from(const Field& value) {
+  if (value.json().is_number()) return value.number();
+  if (const std::optional<double> special = non_finite(value.json())) return *special;
+  value.unexpected(R"(a number, "NaN", "Infinity" or "-Infinity")");
+}
+
+Array listed_values(const Field& holder, const CaseTensor& tensor, const Json& file) {
+  const TensorType& type = tensor.type;
+  const Field list = value_list(holder, file);
+  if (std::ssize(list.json()) != type.size()) {
+    refuse("{} has {} values, but shape {} needs {}.", tensor.field.where(), list.json().size(),
+           type.shape, type.size());
+  }
+  return repeated(from_list(list, type.dtype), type);
+}
 
 std::optional<Array> written_values(const CaseTensor& tensor, const Json& file) {
   const std::optional<Field> data = tensor.field.find("data");

@@ -7,6 +7,14 @@
 
 namespace wgk {
 
+/// The number that "NaN", "Infinity" or "-Infinity" stands for. Empty for anything else.
+std::optional<double> non_finite(const Json& json);
+/// A number, or one of those.
+double real_from(const Field& value);
+
+/// From `holder`'s list `values`, which has one for each element.
+Array listed_values(const Field& holder, const CaseTensor& tensor, const Json& file);
+
 /// From the tensor's `data`, where it has that key.
 std::optional<Array> written_values(const CaseTensor& tensor, const Json& file);
 

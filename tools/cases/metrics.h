@@ -7,6 +7,6 @@
 namespace wgk {
 
 /// Evaluates a case's `bench.metrics`.
-std::vector<Metric> read_metrics(const Field& bench_case);
+std::vector<Metric> read_metrics(const Field& bench_case, const Op& op);
 
 }  // namespace wgk

@@ -9,6 +9,11 @@ std::string_view name_of(Status status) {
   return kNames.at(static_cast<std::size_t>(status));
 }
 
+std::string_view name_of(Judge judge) {
+  constexpr std::array kNames{"file", "reference", "both"};
+  return kNames.at(static_cast<std::size_t>(judge));
+}
+
 Json to_json(const Capabilities& device) {
   const Limits& limits = device.limits;
   Json json{{"name", device.name},
@@ -36,6 +41,7 @@ Json to_json(const Result& result) {
             {"ran_on", result.on_gpu ? "gpu" : "cpu"}};
   put_choice(json, result.choice);
   if (result.bad_input) json["malformed"] = true;
+  if (result.judge) json["judged_by"] = name_of(*result.judge);
   if (!result.reason.empty()) json["reason"] = result.reason;
   if (!result.note.empty()) json["note"] = result.note;
   if (const std::optional<Timing>& timing = result.timing) {

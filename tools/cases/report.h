@@ -37,6 +37,10 @@ struct Share {
 enum class Status : std::uint8_t { pass, fail, skip };
 std::string_view name_of(Status status);
 
+/// Where a case's expected values come from. With `both`, the file gives some outputs' values.
+enum class Judge : std::uint8_t { file, reference, both };
+std::string_view name_of(Judge judge);
+
 /// One case, run one way.
 struct Result {
   std::string op;
@@ -47,6 +51,8 @@ struct Result {
   bool bad_input = false;
   bool on_gpu = false;
   Choice choice;
+  /// Empty where no values were compared.
+  std::optional<Judge> judge;
   /// Why it did not pass.
   std::string reason;
   /// What else a reader should know.

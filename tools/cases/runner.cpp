@@ -91,6 +91,7 @@ class CaseRun {
           *engine_, *source_, call,
           options_->measure ? Workbench::Scrutiny::spots_if_large : Workbench::Scrutiny::whole);
     }
+    result.judge = judge_of(*source_, call);
     try {
       if (std::string wrong = check(*workbench_, choice); !wrong.empty()) {
         return failed(result, std::move(wrong));

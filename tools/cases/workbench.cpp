@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "cases/data.h"
+#include "core/dtype.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "ops/registry.h"
@@ -36,7 +37,7 @@ std::vector<Expectation> from_reference(const Call& call, Arrays inputs,
                                         Workbench::Scrutiny scrutiny) {
   std::vector<Expectation> all;
   if (scrutiny == Workbench::Scrutiny::spots_if_large && call.op->reference_at != nullptr &&
-      call.op->flops(call) > kMostWholeFlops) {
+      is_float(call.outputs[0].dtype) && call.op->flops(call) > kMostWholeFlops) {
     all.push_back(spot_expectation(call, inputs));
     return all;
   }
@@ -44,29 +45,38 @@ std::vector<Expectation> from_reference(const Call& call, Arrays inputs,
   return all;
 }
 
-std::optional<Tolerance> stated_tolerance(const Field& output) {
-  if (!output.find("tolerance") && !output.find("relTolerance")) return std::nullopt;
-  const auto bound = [&](std::string_view key) {
-    if (output.number_or(key, 0) < 0) output.at(key).unexpected("0 or more");
-    return output.number_or(key, 0);
+/// Each of the two bounds comes from the output, or else from the case.
+std::optional<Tolerance> stated_tolerance(const Case& source, const CaseTensor* output) {
+  const auto bound = [&](std::string_view key) -> std::optional<double> {
+    std::optional<Field> stated = output != nullptr ? output->field.find(key) : std::nullopt;
+    if (!stated) stated = source.field->find(key);
+    if (stated && stated->number() < 0) stated->unexpected("0 or more");
+    return stated ? std::optional(stated->number()) : std::nullopt;
   };
-  return Tolerance{.absolute = bound("tolerance"), .relative = bound("relTolerance")};
+  const std::optional<double> absolute = bound("tolerance");
+  const std::optional<double> relative = bound("relTolerance");
+  if (!absolute && !relative) return std::nullopt;
+  return Tolerance{.absolute = absolute.value_or(0), .relative = relative.value_or(0)};
+}
+
+bool has_data(const std::optional<CaseTensor>& tensor) {
+  return tensor && tensor->field.find("data");
 }
 
 std::vector<Expectation> expectations(const Case& source, const Call& call, Arrays inputs,
                                       Workbench::Scrutiny scrutiny) {
-  const auto has_data = [](const CaseTensor& output) {
-    return output.field.find("data").has_value();
-  };
-  const auto written = static_cast<std::size_t>(std::ranges::count_if(source.outputs, has_data));
-  std::vector<Expectation> all = written == call.outputs.size()
-                                     ? std::vector<Expectation>(written)
+  std::vector<Expectation> all = judge_of(source, call) == Judge::file
+                                     ? std::vector<Expectation>(call.outputs.size())
                                      : from_reference(call, inputs, scrutiny);
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (i < source.outputs.size()) {
-      std::optional<Array> values = written_values(source.outputs[i], *source.json);
-      if (values) all[i].values = *std::move(values);
-      all[i].tolerance = stated_tolerance(source.outputs[i].field);
+    const CaseTensor* output =
+        i < source.outputs.size() && source.outputs[i] ? &*source.outputs[i] : nullptr;
+    if (output != nullptr && has_data(*output)) {
+      all[i] = {.values = *written_values(*output, *source.json)};
+    }
+    // A case's bounds are for the outputs that it lists, if it lists any.
+    if (output != nullptr || source.outputs.empty()) {
+      all[i].tolerance = stated_tolerance(source, output);
     }
     if (!all[i].tolerance)
       all[i].tolerance = default_tolerance(call, inputs, all[i].values.dtype());
@@ -74,21 +84,7 @@ std::vector<Expectation> expectations(const Case& source, const Call& call, Arra
   return all;
 }
 
-/// With the count that the counter's reference finds in the case's data.
-Call counted_call(const Case& source, std::span<const Operand> operands) {
-  Attributes attributes = source.attributes;
-  Attribute& count = attributes[std::string(kCount)] = Int{0};
-  const Call uncounted = make_call(*source.op, attributes, operands);
-  check_against_call(source, uncounted);
-  const std::vector<Array> inputs = inputs_of(source, uncounted);
-  const Call counter = make_call(op_named(source.op->counter), source.attributes, operands);
-  count = evaluate(counter, pointers_to(inputs))[0].integer(0);
-  return make_call(*source.op, attributes, operands);
-}
-
-}  // namespace
-
-Call call_of(const Case& source) {
+Call call_with(const Case& source, const Op& op, const Attributes& attributes) {
   std::deque<Array> known;
   std::vector<Operand> operands(source.inputs.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -96,17 +92,58 @@ Call call_of(const Case& source) {
     if (!input) continue;
     within(input->field.where(), [&] { check_shape(input->type.shape); });
     operands[i].type = &input->type;
-    if (i >= source.op->inputs.size() || source.op->inputs[i].kind != InputKind::attribute ||
+    if (i >= op.inputs.size() || op.inputs[i].kind != InputKind::attribute ||
         input->type.size() > kMaxHostValues) {
       continue;
     }
     operands[i].values = &known.emplace_back(input_values(*input, *source.json, {}, i));
   }
-  if (!source.op->counter.empty() && !source.attributes.contains(kCount) &&
-      operands.size() < source.op->inputs.size()) {
-    return counted_call(source, operands);
-  }
-  return make_call(*source.op, source.attributes, operands);
+  return make_call(op, attributes, operands);
+}
+
+Call call_with_count(const Case& source, Int count) {
+  Attributes attributes = source.attributes;
+  attributes.emplace(kCount, count);
+  return call_with(source, *source.op, attributes);
+}
+
+bool needs_count(const Case& source) {
+  return !source.op->counter.empty() && !source.attributes.contains(kCount) &&
+         source.inputs.size() < source.op->inputs.size();
+}
+
+/// Upstream's random numbers are not wgk's, so a size that follows from them cannot be stated.
+bool size_is_left_to_chance(const Case& source) {
+  const auto is_drawn = [](const std::optional<CaseTensor>& input) {
+    return input && !has_data(input);
+  };
+  return needs_count(source) && std::ranges::any_of(source.inputs, is_drawn) &&
+         std::ranges::none_of(source.outputs, has_data);
+}
+
+}  // namespace
+
+Call uncounted_call_of(const Case& source) {
+  return needs_count(source) ? call_with_count(source, 0)
+                             : call_with(source, *source.op, source.attributes);
+}
+
+Call call_of(const Case& source) {
+  Call call = uncounted_call_of(source);
+  if (!needs_count(source)) return call;
+  check_against_call(source, call);
+  const std::vector<Array> inputs = inputs_of(source, call);
+  Attributes of_counter = source.attributes;
+  const Op& counter = op_named(source.op->counter);
+  if (counter.attribute(kOutputCount) == nullptr) of_counter.erase(std::string(kOutputCount));
+  const Call counting = call_with(source, counter, of_counter);
+  return call_with_count(source, evaluate(counting, pointers_to(inputs))[0].integer(0));
+}
+
+Judge judge_of(const Case& source, const Call& call) {
+  const auto written = static_cast<std::size_t>(std::ranges::count_if(source.outputs, has_data));
+  if (written == call.outputs.size()) return Judge::file;
+  return written == 0 ? Judge::reference : Judge::both;
 }
 
 void check_against_call(const Case& source, const Call& call) {
@@ -126,10 +163,12 @@ void check_against_call(const Case& source, const Call& call) {
 
 std::string wrong_output_type(const Case& source, const Call& call) {
   for (std::size_t i = 0; i < source.outputs.size(); ++i) {
-    const TensorType& stated = source.outputs[i].type;
+    if (!source.outputs[i]) continue;
+    const TensorType& stated = source.outputs[i]->type;
     if (stated == call.outputs[i]) continue;
+    if (stated.dtype == call.outputs[i].dtype && size_is_left_to_chance(source)) continue;
     return text("{} gives {} {}, but {} expects {} {}", call.op->name, call.outputs[i].dtype,
-                call.outputs[i].shape, source.outputs[i].field.where(), stated.dtype, stated.shape);
+                call.outputs[i].shape, source.outputs[i]->field.where(), stated.dtype, stated.shape);
   }
   return "";
 }

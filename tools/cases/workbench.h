@@ -5,6 +5,7 @@
 
 #include "cases/case_file.h"
 #include "cases/expectation.h"
+#include "cases/report.h"
 #include "runtime/engine.h"
 
 namespace wgk {
@@ -12,6 +13,12 @@ namespace wgk {
 /// Checks a case's call against its contract, without making its data, unless that decides
 /// the size of an output.
 Call call_of(const Case& source);
+
+/// The same without any data: where that decides a size, the size is 0.
+Call uncounted_call_of(const Case& source);
+
+/// What the call's results are compared with.
+Judge judge_of(const Case& source, const Call& call);
 
 /// Refuses a case whose tensors are too large, or that has more outputs than the call.
 void check_against_call(const Case& source, const Call& call);

@@ -1,6 +1,7 @@
 // devices and ops.
 
 #include "api/open.h"
+#include "cases/flat_forms.h"
 #include "ops/registry.h"
 #include "output.h"
 #include "selection.h"
@@ -67,8 +68,11 @@ Exit devices(const Arguments& arguments) {
 
 Exit ops(const Arguments& arguments) {
   Json all = Json::array();
-  for (const Op& op : arguments.op.empty() ? all_ops() : std::vector{op_named(arguments.op)}) {
-    all.push_back(print_op(op));
+  if (arguments.op.empty()) {
+    for (const Op& op : all_ops()) all.push_back(print_op(op));
+    for (const Op& op : flat_forms()) all.push_back(print_op(op));
+  } else {
+    all.push_back(print_op(case_op_named(arguments.op)));
   }
   if (!arguments.json.empty())
     write_json(arguments.json, {{"version", kReportVersion}, {"ops", all}});

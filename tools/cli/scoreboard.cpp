@@ -16,6 +16,12 @@ std::string exact_pattern(std::string_view name) {
   return pattern + "$";
 }
 
+std::string judge_text(const Result& result) {
+  if (!result.judge) return "";
+  if (result.judge == Judge::both) return "  judged by the file's values and the reference";
+  return result.judge == Judge::file ? "  judged by the file's values" : "  judged by the reference";
+}
+
 std::string figures(const Result& result, const Timing& timing) {
   std::string line = text("{:>11} +-{:.1f}%", duration_text(timing.median), 50 * timing.spread);
   if (const std::optional<OtherClocks>& clocks = result.other_clocks) {
@@ -44,7 +50,8 @@ void Scoreboard::print(const Result& result, const std::string& prefix) const {
   const std::string head =
       text("{} {} {} {}", prefix, result.status == Status::fail ? "FAIL" : name_of(result.status),
            result.op, result.name);
-  const std::string note = result.note.empty() ? "" : text("  ({})", result.note);
+  const std::string note =
+      judge_text(result) + (result.note.empty() ? "" : text("  ({})", result.note));
   if (const std::optional<Timing>& timing = result.timing) {
     say("{}{}\n{}{}  {}", head, note, indent, figures(result, *timing), to_string(result.choice));
   } else {

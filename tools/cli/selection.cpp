@@ -6,8 +6,8 @@
 
 #include "api/open.h"
 #include "cases/calls.h"
+#include "cases/flat_forms.h"
 #include "model_inputs.h"
-#include "ops/registry.h"
 #include "output.h"
 
 namespace wgk::cli {
@@ -87,7 +87,7 @@ std::vector<const Op*> Selection::ops() const {
 }
 
 Selection select_cases(const Arguments& arguments) {
-  const Op* op = arguments.op.empty() ? nullptr : &op_named(arguments.op);
+  const Op* op = arguments.op.empty() ? nullptr : &case_op_named(arguments.op);
   const std::regex filter = filter_of(arguments);
   if (std::ranges::none_of(arguments.paths, is_model) &&
       arguments.inputs.size() + arguments.shapes.size() > 0) {

@@ -91,6 +91,9 @@ Sample sample_fused(const Op& op, Rng& rng);
 /// The call's matmul with the fewest batch axes, and a batch over one shared B merged into M.
 Matmul simplified(const Call& call);
 
+/// The operator, which has no attributes, for integers too.
+Op with_integers(Op op);
+
 Variant bias_only_variant();
 Variant few_rows_variant();
 Variant few_columns_variant();

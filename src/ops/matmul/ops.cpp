@@ -49,7 +49,7 @@ std::vector<Op> ops() {
       matmul_op(kOnnx, "Gemm", {kA, kB, kC},
                 {scale("alpha"), scale("beta"), flag("transA"), flag("transB"), {.name = kOpset}},
                 sample_gemm),
-      matmul_op(kOnnx, "MatMul", {kA, kB}, {}, sample_matmul),
+      with_integers(matmul_op(kOnnx, "MatMul", {kA, kB}, {}, sample_matmul)),
       matmul_op(kMicrosoft, "FusedMatMul", {kA, kB},
                 {scale("alpha"), flag("transA"), flag("transB"), flag("transBatchA"),
                  flag("transBatchB")},

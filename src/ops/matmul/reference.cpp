@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/dtype.h"
 #include "core/magnitudes.h"
 #include "core/parallel.h"
 #include "ops/elementwise/fusion.h"
@@ -135,6 +136,18 @@ class Definition {
     return all;
   }
 
+  /// Of one element, wrapped to 64 bits.
+  [[nodiscard]] Int integer_sum(Int matrix, Int row, Int column) const {
+    const Int a_first = broadcast_offset(matrix, batch_, a_.batch) + row * a_.rows.step;
+    const Int b_first = broadcast_offset(matrix, batch_, b_.batch) + column * b_.columns.step;
+    std::uint64_t sum = 0;
+    for (Int at = 0; at < k_; ++at) {
+      sum += std::uint64_t(inputs_[0]->integer(a_first + at * a_.columns.step)) *
+             std::uint64_t(inputs_[1]->integer(b_first + at * b_.rows.step));
+    }
+    return static_cast<Int>(sum);
+  }
+
   /// Element `index` of the result, from its sum.
   [[nodiscard]] double finished(double sum, Int index) const {
     double value = alpha_ * sum;
@@ -157,12 +170,17 @@ class Definition {
 };
 
 void compute_block(const Definition& y, const Block& block, Array& result) {
-  const std::vector<double> sums = y.sums(block);
+  const bool floats = is_float(result.dtype());
+  const std::vector<double> sums = floats ? y.sums(block) : std::vector<double>();
   auto sum = sums.begin();
   for (Int i = block.row; i < block.row + block.rows; ++i) {
     for (Int j = block.column; j < block.column + block.columns; ++j) {
       const Int index = (block.matrix * y.m() + i) * y.n() + j;
-      result.set_real(index, y.finished(*sum++, index));
+      if (floats) {
+        result.set_real(index, y.finished(*sum++, index));
+      } else {
+        result.set_integer(index, y.integer_sum(block.matrix, i, j));
+      }
     }
   }
 }

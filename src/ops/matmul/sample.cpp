@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/dtype.h"
 #include "core/rng.h"
 #include "ops/matmul/matmul.h"
 
@@ -23,7 +24,9 @@ Sample sample_matrices(const Op& op, Rng& rng) {
   const auto matrix = [&](std::string_view flag, Int rows, Int columns) {
     return is_set(sample, flag) ? Shape{columns, rows} : Shape{rows, columns};
   };
-  const DType dtype = rng.pick(op.dtypes);
+  DType dtype = rng.pick(op.dtypes);
+  // Floats have far more kernels to reach.
+  while (!is_float(dtype) && is_float(op.dtypes[0]) && !rng.one_in(8)) dtype = rng.pick(op.dtypes);
   const Int m = rng.size(200);
   const Int n = rng.size(200);
   const Int k = rng.size(m * n < 400 ? 3000 : 150);
