@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import statistics
 from collections.abc import Callable
 from typing import Any
@@ -74,6 +75,18 @@ def copies(views: list[Any]) -> Call:
     return lambda: [view.clone(memory_format=torch.contiguous_format) for view in views]
 
 
+def fold(attrs: Spec, x: Any) -> Call:
+    sizes = attrs["image_shape"], attrs["block_shape"], attrs.get("dilations", 1)
+    return lambda: functional.fold(
+        x, *sizes, attrs.get("pads", [0, 0])[:2], attrs.get("strides", 1)
+    )
+
+
+def deform(attrs: Spec, x: Any, w: Any, offset: Any, bias: Any, mask: Any) -> Call:
+    convolve = importlib.import_module("torchvision.ops").deform_conv2d
+    return lambda: convolve(x, offset, w, bias, padding=attrs["pads"][:2], mask=mask)
+
+
 def calls_of(workload: Workload) -> list[Call]:
     """The ways to run it, of which the fastest counts. None for an operator that is not listed."""
     op, attrs = workload.op, workload.attrs
@@ -99,6 +112,12 @@ def calls_of(workload: Workload) -> list[Call]:
         "ArgMax": lambda: bound(torch.argmax, x, axis),
         "ArgMin": lambda: bound(torch.argmin, x, axis),
         "Concat": lambda: bound(torch.cat, xs, axis),
+        "BitCast": lambda: copies([x.view(getattr(torch, attrs["to"]))]),
+        "Col2Im": lambda: fold(attrs, x),
+        "DeformConv": lambda: deform(attrs, *xs),
+        "EyeLike": lambda: lambda: torch.eye(*x.shape, dtype=x.dtype, device=x.device),
+        "GatedAdd": lambda: bound(torch.addcmul, *xs),
+        "SwiGLU": lambda: lambda: functional.silu(x) * xs[1],
         "Expand": lambda: copies([x.expand(torch.broadcast_shapes(x.shape, listed("shape")))]),
         "Gather": lambda: bound(torch.index_select, x, axis, xs[1].flatten()),
         "GatherElements": lambda: bound(torch.gather, x, axis, xs[1]),

@@ -22,7 +22,6 @@ EXPANDED = {
     "LinearAttention",
     "NegativeLogLikelihoodLoss",
     "SoftmaxCrossEntropyLoss",
-    "SwiGLU",
 }
 KNOWN = {*OPS, *CONTROL, *PACKING, *EXPANDED}
 DTYPES = set(OPS["Cast"].dtypes)

@@ -1,12 +1,12 @@
-// Gated activations, and a grouped product.
+// A gated activation, and a grouped product.
 
 #include "onnx/expansions.h"
 
 namespace wgk::onnx {
 namespace {
 
-std::vector<ValueId> gated(Expander& e, std::string_view activation) {
-  const ValueId gate = e.call(activation, {e.input(0)}, e.settings().attributes);
+std::vector<ValueId> geglu(Expander& e) {
+  const ValueId gate = e.call("Gelu", {e.input(0)}, e.settings().attributes);
   return {e.call("Mul", {gate, e.input(1)})};
 }
 
@@ -26,16 +26,11 @@ std::vector<ValueId> grouped_matmul(Expander& e) {
 
 std::vector<Expansion> layer_expansions() {
   using enum AttributeKind;
-  return {
-      {"SwiGLU", {{"A"}, {"B"}}, {{"alpha", real}}, [](Expander& e) { return gated(e, "Swish"); }},
-      {"GeGLU",
-       {{"A"}, {"B"}},
-       {{"approximate", string}},
-       [](Expander& e) { return gated(e, "Gelu"); }},
-      {"GroupedMatMul",
-       {{"input"}, {"weights"}, {"group_indices"}, {"bias", InputKind::optional}},
-       {{"transB", integer, Int{0}}},
-       grouped_matmul}};
+  return {{"GeGLU", {{"A"}, {"B"}}, {{"approximate", string}}, geglu},
+          {"GroupedMatMul",
+           {{"input"}, {"weights"}, {"group_indices"}, {"bias", InputKind::optional}},
+           {{"transB", integer, Int{0}}},
+           grouped_matmul}};
 }
 
 }  // namespace wgk::onnx

@@ -177,4 +177,10 @@ WindowSample sample_window(Rng& rng, Int rank, Int most) {
   return sample;
 }
 
+WindowSample sample_padded_window(Rng& rng, Int rank, Int most) {
+  WindowSample sample = sample_window(rng, rank, most);
+  while (sample.attributes.contains("auto_pad")) sample = sample_window(rng, rank, most);
+  return sample;
+}
+
 }  // namespace wgk

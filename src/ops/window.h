@@ -55,5 +55,7 @@ struct WindowSample {
 
 /// Over `rank` spatial axes, with about `most` input positions at most.
 WindowSample sample_window(Rng& rng, Int rank, Int most);
+/// The same for an operator without auto_pad.
+WindowSample sample_padded_window(Rng& rng, Int rank, Int most);
 
 }  // namespace wgk

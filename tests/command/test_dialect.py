@@ -202,6 +202,8 @@ def test_each_result_says_what_judged_it(wgk):
 def test_metrics_know_attributes_and_upstreams_functions(wgk):
     values = ["attrs.alpha * attrs.beta * pow2ceil(max(5, 1)) + min(ceilDiv(7, 2), 9)", 28]
     metrics = [{"type": "bandwidth", "value": value} for value in values]
-    file = write_cases("Gemm.bench.json", product_case(attrs={"alpha": 3}, bench={"metrics": metrics}))
+    file = write_cases(
+        "Gemm.bench.json", product_case(attrs={"alpha": 3}, bench={"metrics": metrics})
+    )
     (timed,) = wgk.report("bench", file, "--device=cpu")["cases"]
     assert timed["metrics"][0] == timed["metrics"][1]

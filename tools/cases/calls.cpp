@@ -18,7 +18,7 @@ std::vector<Case> cases_for(std::span<const NamedCall> calls, const std::string&
         inputs[text("input{}", inputs.size())] = nullptr;
       }
       inputs[text("input{}", call.operand_index[i])] = {{"dtype", name_of(call.inputs[i].dtype)},
-                                                    {"shape", call.inputs[i].shape}};
+                                                        {"shape", call.inputs[i].shape}};
     }
     std::string key = text("{} {}", call.op->name, inputs.dump());
     for (const auto& [attribute, value] : call.attributes)

@@ -127,7 +127,8 @@ Attribute list_from(const Field& field) {
   return reals;
 }
 
-/// Written like an input, or with bare `values`. Its values are made at once, so their number is bounded.
+/// Written like an input, or with bare `values`. Its values are made at once, so their number is
+/// bounded.
 TensorAttribute tensor_attribute_from(const Field& field) {
   constexpr Int kMostValues = 4096;
   const CaseTensor tensor = tensor_from(field);

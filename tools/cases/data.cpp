@@ -126,7 +126,8 @@ Array linspace(const Field& data, const TensorType& type) {
   const double start = data.at("start").number();
   const double end = data.at("end").number();
   const auto steps = static_cast<double>(std::max<Int>(type.size() - 1, 1));
-  return filled(type, [&](Int i) { return start + (end - start) * static_cast<double>(i) / steps; });
+  return filled(type,
+                [&](Int i) { return start + (end - start) * static_cast<double>(i) / steps; });
 }
 
 void expect_floats(const Field& asking, const TensorType& type) {
@@ -208,7 +209,8 @@ Array from_distribution(const Field& field, const TensorType& type,
   }
   const double scale = field.number_or("scale", 1);
   const double offset = field.number_or("offset", 0);
-  if (dist != "uniform") return filled(type, [&](Int i) { return normal(seed, i) * scale + offset; });
+  if (dist != "uniform")
+    return filled(type, [&](Int i) { return normal(seed, i) * scale + offset; });
   const std::optional<Field> has_sign = field.find("signed");
   const double low = has_sign && has_sign->boolean() ? -1 : 0;
   return filled(type, [&](Int i) { return (low + (1 - low) * uniform(seed, i)) * scale + offset; });

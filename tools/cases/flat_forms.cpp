@@ -11,13 +11,6 @@
 namespace wgk {
 namespace {
 
-Variant flat_variant(std::string_view summary, void (*plan)(Planner&)) {
-  return {.name = "flat",
-          .summary = summary,
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-          .plan = plan};
-}
-
 Distribution plain_numbers(const Call& /*call*/, std::size_t /*input*/) {
   return {.kind = Distribution::Kind::numbers};
 }
@@ -44,10 +37,11 @@ std::vector<TensorType> infer_flat_if(const Call& call) {
 
 void plan_flat_if(Planner& planner) {
   ShapedSlot cond = planner.input(0).shaped({});
-  if (cond.slot.dtype != DType::boolean) cond = compose(planner, "Cast", {{"to", "bool"}}, {cond})[0];
+  if (cond.slot.dtype != DType::boolean)
+    cond = compose(planner, "Cast", {{"to", "bool"}}, {cond})[0];
   const Shape flat{planner.call().outputs[0].size()};
-  compose(planner, "Where", {}, {cond, planner.input(1).shaped(flat), planner.input(2).shaped(flat)},
-          {planner.output()});
+  compose(planner, "Where", {},
+          {cond, planner.input(1).shaped(flat), planner.input(2).shaped(flat)}, {planner.output()});
 }
 
 Op flat_if() {
@@ -63,7 +57,8 @@ Op flat_if() {
                 const Array& chosen = *inputs[inputs[0]->integer(0) != 0 ? 1 : 2];
                 std::ranges::copy(chosen.bytes(), outputs[0].bytes().begin());
               },
-          .variants = {flat_variant("in case files only: picks one of two tensors", plan_flat_if)}};
+          .variants = {
+              sole_variant("flat", "in case files only: picks one of two tensors", plan_flat_if)}};
 }
 
 std::vector<TensorType> infer_flat_loop(const Call& call) {
@@ -125,7 +120,8 @@ Op flat_loop() {
           .reference = flat_loop_reference,
           .rounding = running_sum_rounding,
           .distribution = plain_numbers,
-          .variants = {flat_variant("in case files only: adds a step m times", plan_flat_loop)}};
+          .variants = {
+              sole_variant("flat", "in case files only: adds a step m times", plan_flat_loop)}};
 }
 
 std::vector<TensorType> infer_flat_scan(const Call& call) {
@@ -156,7 +152,8 @@ void plan_flat_scan(Planner& planner) {
     return;
   }
   const Int reverse = Int{planner.call().flag("reverse")};
-  const ShapedSlot sums = compose(planner, "CumSum", {{"axis", Int{0}}, {"reverse", reverse}}, {x})[0];
+  const ShapedSlot sums =
+      compose(planner, "CumSum", {{"axis", Int{0}}, {"reverse", reverse}}, {x})[0];
   const ShapedSlot all = compose(planner, "Add", {}, {sums, initial}, {planner.output(1)})[0];
   const Int last = reverse != 0 ? 0 : x.shape[0] - 1;
   compose(planner, "Slice", {{"starts", Shape{last}}, {"ends", Shape{last + 1}}}, {all},
@@ -174,7 +171,8 @@ Op flat_scan() {
           .reference = flat_scan_reference,
           .rounding = running_sum_rounding,
           .distribution = plain_numbers,
-          .variants = {flat_variant("in case files only: a running sum of rows", plan_flat_scan)}};
+          .variants = {
+              sole_variant("flat", "in case files only: a running sum of rows", plan_flat_scan)}};
 }
 
 /// The call of Split that gives the same elements. A lone length is that of every chunk.
@@ -226,8 +224,8 @@ Op flat_sequence() {
           .dtypes = op_named("Split").dtypes,
           .infer = infer_flat_sequence,
           .reference = flat_sequence_reference,
-          .variants = {
-              flat_variant("in case files only: an output for each chunk", plan_flat_sequence)}};
+          .variants = {sole_variant("flat", "in case files only: an output for each chunk",
+                                    plan_flat_sequence)}};
 }
 
 const Op* find_flat_form(std::string_view name) {

@@ -17,7 +17,8 @@ constexpr Keys kCaseKeys{
     " name preset provenance inputs outputs attrs args vars tolerance relTolerance allowNaN "
     "tunables tunableSpace requires skipGpu bench expectError wgkVariant "};
 constexpr Keys kInputKeys{
-    "an input", " dtype shape data dist seed scale offset min max signed step mod value wgkSpecials "};
+    "an input",
+    " dtype shape data dist seed scale offset min max signed step mod value wgkSpecials "};
 constexpr Keys kOutputKeys{"an output", " dtype shape data dist tolerance relTolerance allowNaN "};
 constexpr Keys kAttributeKeys{
     "a tensor attribute",

@@ -168,7 +168,8 @@ std::string wrong_output_type(const Case& source, const Call& call) {
     if (stated == call.outputs[i]) continue;
     if (stated.dtype == call.outputs[i].dtype && size_is_left_to_chance(source)) continue;
     return text("{} gives {} {}, but {} expects {} {}", call.op->name, call.outputs[i].dtype,
-                call.outputs[i].shape, source.outputs[i]->field.where(), stated.dtype, stated.shape);
+                call.outputs[i].shape, source.outputs[i]->field.where(), stated.dtype,
+                stated.shape);
   }
   return "";
 }

@@ -19,7 +19,8 @@ std::string exact_pattern(std::string_view name) {
 std::string judge_text(const Result& result) {
   if (!result.judge) return "";
   if (result.judge == Judge::both) return "  judged by the file's values and the reference";
-  return result.judge == Judge::file ? "  judged by the file's values" : "  judged by the reference";
+  return result.judge == Judge::file ? "  judged by the file's values"
+                                     : "  judged by the reference";
 }
 
 std::string figures(const Result& result, const Timing& timing) {

@@ -55,8 +55,8 @@ def test_an_expansion_never_narrows_float64():
 @pytest.mark.parametrize(
     ("op", "inputs", "attributes", "words"),
     [
-        ("SwiGLU", 1, {}, r"SwiGLU: input 1 \(B\) is missing"),
-        ("SwiGLU", 2, {"beta": 1.0}, 'SwiGLU: unknown attribute "beta"'),
+        ("GeGLU", 1, {}, r"GeGLU: input 1 \(B\) is missing"),
+        ("GeGLU", 2, {"beta": 1.0}, 'GeGLU: unknown attribute "beta"'),
         ("NegativeLogLikelihoodLoss", 2, {"reduction": "max"}, "expected none, sum or mean"),
         ("Pack", 1, {"radix": 256, "group_size": 8}, "limit of 63 bits"),
         ("LinearAttention", 3, {"q_num_heads": 1, "kv_num_heads": 1}, "takes decay and beta"),

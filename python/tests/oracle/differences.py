@@ -174,6 +174,20 @@ def a_is_transposed_before_a_vector_too(sample):
         sample.attributes["transB"] = 0
 
 
+@difference("Unique", "UniqueCount")
+def every_nan_is_one_value(sample):
+    """As in NumPy's flat unique. In ONNX Runtime, what a NaN equals depends on what came before."""
+    x = sample.inputs[0]
+    x[x != x] = 1
+
+
+@difference("GatedAdd")
+def the_product_is_rounded_to_float16(sample):
+    """As in ONNX Runtime, but only if it is given float16, which exact bounds see to."""
+    if sample.inputs[0].dtype == np.float16:
+        sample.bounds = [None]
+
+
 @difference("Gemm")
 def an_alpha_of_0_hides_nan_and_infinity(sample):
     """As in BLAS."""

@@ -4,12 +4,15 @@ import re
 import warnings
 
 import experts
+import language
 import numpy as np
 import onnx
 import onnxruntime
+import vision
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
-from vision import SPELLED_OUT
+
+SPELLED_OUT = vision.SPELLED_OUT | language.SPELLED_OUT
 
 # The newest that ONNX Runtime takes, unless the operator is newer.
 OPSET = 24
@@ -268,6 +271,11 @@ def add_compress_count(graph, x, condition, axis=None):
     return graph.add("Size", graph.add("Compress", line, condition))
 
 
+def add_unique_count(graph, x, **attributes):
+    graph.add("Unique", x, count=2, **attributes)
+    return graph.add("Size", graph.nodes[-1].output[1])
+
+
 # wgk's own operators, as the nodes that they stand for.
 FUSED = {
     "FusedProduct": add_product,
@@ -283,6 +291,7 @@ FUSED = {
     "Elementwise": add_chain,
     "NonZeroCount": add_non_zero_count,
     "CompressCount": add_compress_count,
+    "UniqueCount": add_unique_count,
 }
 
 

@@ -46,14 +46,39 @@ Tolerance after_activation(std::string_view name, Tolerance before) {
           .relative = 2 * before.relative + own.relative};
 }
 
-void set_activation(Dispatch& dispatch, std::string_view name) {
-  dispatch.set("ACTIVATION",
-               name.empty() ? "x" : substituted(function_named(name).real.wgsl, "$a", "x"));
-  if (!name.empty()) dispatch.uniform("zero", 0);
+ActivationConstants activation_constants(const Call& call) {
+  const std::string_view name =
+      call.has("activation") ? call.string("activation") : std::string_view();
+  const auto found = std::ranges::find(functions(), name, &Function::name);
+  ActivationConstants values{};
+  if (found == functions().end() || found->constants[0].name.empty() ||
+      call.op->attribute("activation_alpha") == nullptr) {
+    check_activation(name);
+    return values;
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::string attribute = text("activation_{}", found->constants.at(i).name);
+    values.at(i) = call.has(attribute) ? call.real(attribute) : found->constants.at(i).fallback;
+  }
+  return values;
 }
 
-double activate(std::string_view name, double x) {
-  return name.empty() ? x : function_named(name).real.reference({.a = static_cast<float>(x)});
+void set_activation(Dispatch& dispatch, std::string_view name, ActivationConstants constants) {
+  std::string wgsl = "x";
+  if (!name.empty()) {
+    wgsl = substituted(function_named(name).real.wgsl, "$alpha", "u.activation_alpha");
+    wgsl = substituted(substituted(wgsl, "$beta", "u.activation_beta"), "$a", "x");
+    dispatch.uniform("zero", 0)
+        .uniform_real("activation_alpha", constants[0])
+        .uniform_real("activation_beta", constants[1]);
+  }
+  dispatch.set("ACTIVATION", wgsl);
+}
+
+double activate(std::string_view name, double x, ActivationConstants constants) {
+  if (name.empty()) return x;
+  return function_named(name).real.reference(
+      {.a = static_cast<float>(x), .alpha = constants[0], .beta = constants[1]});
 }
 
 }  // namespace wgk::elementwise

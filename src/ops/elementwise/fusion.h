@@ -2,6 +2,7 @@
 
 // Elementwise calls inside other kernels: several as one, or one in another family's epilogue.
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -39,8 +40,15 @@ Attributes chain_attributes(std::span<const Link> links);
 /// For a function of one float that has no constants, such as "Relu" or "GeluTanh"; else empty.
 std::string_view activation_name(const Call& call);
 
+/// Of a function such as LeakyRelu.
+using ActivationConstants = std::array<double, 2>;
+
+/// Those of the call's `activation`, from attributes such as activation_alpha or by default. It
+/// refuses all but functions of one float.
+ActivationConstants activation_constants(const Call& call);
+
 /// What shader/lib/activation.wgsl needs. An empty name leaves values as they are.
-void set_activation(Dispatch& dispatch, std::string_view name);
+void set_activation(Dispatch& dispatch, std::string_view name, ActivationConstants constants = {});
 
 /// Refuses a name that activation_name would never give.
 void check_activation(std::string_view name);
@@ -49,6 +57,6 @@ void check_activation(std::string_view name);
 Tolerance after_activation(std::string_view name, Tolerance before);
 
 /// The reference for the same, which also starts from `x` rounded to float32.
-double activate(std::string_view name, double x);
+double activate(std::string_view name, double x, ActivationConstants constants = {});
 
 }  // namespace wgk::elementwise

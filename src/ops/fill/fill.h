@@ -9,8 +9,10 @@ namespace wgk::fill {
 Op range_op();
 Op constant_of_shape_op();
 Op trilu_op();
+Op one_hot_op();
+Op eye_like_op();
 
-/// The family's only variant.
+/// The variant whose `plan` calls add_vec4s.
 Variant vec4s_variant(void (*plan)(Planner&));
 
 /// A thread for each four elements of the output, which is bound as `y` and seen as `dtype`.

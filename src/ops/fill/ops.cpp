@@ -16,6 +16,8 @@ Dispatch& add_vec4s(Planner& planner, std::string shader, DType dtype) {
       .writes("y", y, Access::vec4);
 }
 
-std::vector<Op> ops() { return {range_op(), constant_of_shape_op(), trilu_op()}; }
+std::vector<Op> ops() {
+  return {range_op(), constant_of_shape_op(), trilu_op(), one_hot_op(), eye_like_op()};
+}
 
 }  // namespace wgk::fill

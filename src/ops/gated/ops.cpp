@@ -1,11 +1,13 @@
 // BiasSplitGelu: the first half of each row, gated by the Gelu of the second, both with a bias.
 
 #include <algorithm>
+#include <utility>
 
 #include "core/magnitudes.h"
 #include "core/parallel.h"
 #include "core/rng.h"
 #include "ops/elementwise/fusion.h"
+#include "ops/gated/gated.h"
 #include "ops/gated/position_bias.h"
 #include "ops/named_inputs.h"
 #include "shader/lib/remap.h"
@@ -56,7 +58,9 @@ void plan(Planner& planner) {
 }  // namespace
 
 std::vector<Op> ops() {
-  return {
+  std::vector<Op> all = chain_ops();
+  for (Op& op : row_ops()) all.push_back(std::move(op));
+  all.push_back(
       {.name = "BiasSplitGelu",
        .domain = kMicrosoft,
        .family = "gated",
@@ -71,8 +75,9 @@ std::vector<Op> ops() {
            [](const Call&, std::size_t) {
              return Distribution{.kind = Distribution::Kind::numbers, .size = 2, .finite = true};
            },
-       .variants = {remap_variant("halves", "a thread reads both halves of four outputs", plan)}},
-      position_bias_op()};
+       .variants = {remap_variant("halves", "a thread reads both halves of four outputs", plan)}});
+  all.push_back(position_bias_op());
+  return all;
 }
 
 }  // namespace wgk::gated

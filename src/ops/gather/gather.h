@@ -46,6 +46,11 @@ void describe_origins(Dispatch& dispatch, const Call& call);
 /// What named_slice.wgsl needs.
 void read_tuples(Dispatch& dispatch, const Slot& indices, const Tuples& tuples);
 
+/// Dispatches `shader`, which includes runs.wgsl, for an output of runs of `slice` elements.
+Dispatch& copy_slices(Planner& planner, std::string shader, Int slice);
+
+Op reverse_sequence_op();
+
 /// For GatherElements.
 std::vector<Variant> variants();
 /// For Gather.

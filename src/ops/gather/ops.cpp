@@ -111,7 +111,7 @@ std::vector<Op> ops() {
   tuples.reference = reference_tuples;
   tuples.sample = sample_batched_tuples;
   tuples.variants = {tuples_variant()};
-  return {elements, slices, tuples};
+  return {elements, slices, tuples, reverse_sequence_op()};
 }
 
 }  // namespace wgk::gather

@@ -12,15 +12,6 @@
 namespace wgk::gather {
 namespace {
 
-Dispatch& copy_slices(Planner& planner, std::string shader, Int slice) {
-  const Int slice_bytes = slice * static_cast<Int>(size_of(planner.input(0).dtype));
-  const Int unit = std::gcd(slice_bytes, Int{4});
-  const DType bits = bits_dtype(static_cast<std::size_t>(unit));
-  const Int length = slice_bytes / unit;
-  return dispatch_runs(planner, std::move(shader), planner.input(0).as(bits),
-                       planner.output().as(bits), {.length = length, .aligned = length % 4 == 0});
-}
-
 void plan_slices(Planner& planner) {
   const Call& call = planner.call();
   const AroundAxis data = around_axis(call.inputs[0].shape, axis_of(call));
@@ -37,6 +28,15 @@ void plan_tuples(Planner& planner) {
 }
 
 }  // namespace
+
+Dispatch& copy_slices(Planner& planner, std::string shader, Int slice) {
+  const Int slice_bytes = slice * static_cast<Int>(size_of(planner.input(0).dtype));
+  const Int unit = std::gcd(slice_bytes, Int{4});
+  const DType bits = bits_dtype(static_cast<std::size_t>(unit));
+  const Int length = slice_bytes / unit;
+  return dispatch_runs(planner, std::move(shader), planner.input(0).as(bits),
+                       planner.output().as(bits), {.length = length, .aligned = length % 4 == 0});
+}
 
 void read_tuples(Dispatch& dispatch, const Slot& indices, const Tuples& tuples) {
   dispatch.checks_indices = true;

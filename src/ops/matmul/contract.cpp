@@ -101,14 +101,16 @@ Matmul describe_matmul(const Call& call) {
 
 void take_bias(const Call& call, Matmul& p) {
   expect_same_dtype(call, 0, 2);
+  const std::string_view name = call.op->inputs[2].name;
   const Shape& c = call.inputs[2].shape;
   const Shape& result = p.result_shape;
   if (broadcast(c, result) != result) {
-    refuse("C is {}, which does not broadcast to the result's {}: each size must match or be 1", c,
-           result);
+    refuse("{} is {}, which does not broadcast to the result's {}: each size must match or be 1",
+           name, c, result);
   }
-  if (call.inputs[1].rank() == 1) refuse("C needs a B with columns, not a vector");
-  p.beta = call.real("beta");
+  if (call.inputs[1].rank() == 1)
+    refuse("{} needs a {} with columns, not a vector", name, call.op->inputs[1].name);
+  p.beta = call.has("beta") ? call.real("beta") : 1;
   if (p.beta == 0) return;
   const Shape strides = broadcast_strides(c, strides_of(c), result);
   p.bias =
@@ -123,14 +125,16 @@ void expect_matrix(const Call& call, std::size_t input) {
   if (call.inputs[input].rank() == 2) return;
   refuse("{} has shape {}; expected a matrix, with two axes{}", call.op->inputs[input].name,
          call.inputs[input].shape,
-         input == 0 ? text(", unless opset is {}", kOpsetOfBatchedGemm) : "");
+         input == 0 && call.op->attribute(kOpset) != nullptr
+             ? text(", unless opset is {}", kOpsetOfBatchedGemm)
+             : "");
 }
 
 }  // namespace
 
 Matmul describe(const Call& call) {
   const bool gemm = call.op->name == "Gemm";
-  if (gemm) {
+  if (gemm || call.op->name == "FusedGemm") {
     if (!call.has(kOpset) || call.integer(kOpset) < kOpsetOfBatchedGemm) expect_matrix(call, 0);
     expect_matrix(call, 1);
   }
@@ -139,7 +143,8 @@ Matmul describe(const Call& call) {
   if (gemm && p.alpha == 0) p.k = 0;
   if (call.inputs.size() == 3) take_bias(call, p);
   if (call.has("activation")) p.activation = call.string("activation");
-  elementwise::check_activation(p.activation);
+  p.activation_constants = elementwise::activation_constants(call);
+  if (call.op->name == "GemmFastGelu") p.activation = "GeluTanh";
   return p;
 }
 

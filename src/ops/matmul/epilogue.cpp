@@ -21,7 +21,7 @@ void add_epilogue(Dispatch& dispatch, Planner& planner, const Matmul& p, const S
     p.epilogue->bind(planner, dispatch, access);
     return;
   }
-  elementwise::set_activation(dispatch, p.activation);
+  elementwise::set_activation(dispatch, p.activation, p.activation_constants);
   dispatch.set("BIAS", p.bias.has_value()).uniform_real("alpha", p.alpha);
   if (p.bias) {
     Shape sizes = p.bias_batch.sizes;

@@ -2,6 +2,7 @@
 
 // Every op of this family is one strided, batched matmul: Y = f(alpha * A * B + beta * C).
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -67,6 +68,7 @@ struct Matmul {
   Walk bias_batch;
   /// f, as elementwise/fusion.h names it. Empty for none.
   std::string activation;
+  std::array<double, 2> activation_constants{};
   /// Within one matrix of the result.
   Strides y;
   Shape result_shape;
@@ -87,6 +89,8 @@ Tolerance rounding(const Call& call, Arrays inputs);
 Sample sample_gemm(const Op& op, Rng& rng);
 Sample sample_matmul(const Op& op, Rng& rng);
 Sample sample_fused(const Op& op, Rng& rng);
+Sample sample_fused_gemm(const Op& op, Rng& rng);
+Sample sample_fast_gelu(const Op& op, Rng& rng);
 
 /// The call's matmul with the fewest batch axes, and a batch over one shared B merged into M.
 Matmul simplified(const Call& call);
@@ -95,6 +99,7 @@ Matmul simplified(const Call& call);
 Op with_integers(Op op);
 
 Variant bias_only_variant();
+Variant small_variant();
 Variant few_rows_variant();
 Variant few_columns_variant();
 

@@ -26,8 +26,8 @@ Op matmul_op(std::string_view domain, std::string_view name, std::vector<InputSp
       .sample = sample,
       .distribution = [](const Call&,
                          std::size_t) { return Distribution{.kind = Distribution::Kind::numbers}; },
-      .variants = {bias_only_variant(), few_rows_variant(), few_columns_variant(), tensor_variant(),
-                   tiled_variant()}};
+      .variants = {bias_only_variant(), small_variant(), few_rows_variant(), few_columns_variant(),
+                   tensor_variant(), tiled_variant()}};
 }
 
 AttributeSpec scale(std::string_view name) {
@@ -56,6 +56,18 @@ std::vector<Op> ops() {
                 sample_matmul),
       matmul_op(kMicrosoft, "TransposeMatMul", {kA, kB},
                 {scale("alpha"), flag("transA"), flag("transB")}, sample_matmul),
+      matmul_op(kMicrosoft, "FusedGemm", {kA, kB, kC},
+                {scale("alpha"),
+                 scale("beta"),
+                 flag("transA"),
+                 flag("transB"),
+                 {"activation", AttributeKind::string},
+                 {"activation_alpha", AttributeKind::real},
+                 {"activation_beta", AttributeKind::real},
+                 {"activation_gamma", AttributeKind::real}},
+                sample_fused_gemm),
+      matmul_op(kMicrosoft, "GemmFastGelu", {{"X"}, {"W"}, {"bias", InputKind::optional}}, {},
+                sample_fast_gelu),
       // What graphs fuse their calls into: FusedMatMul with Gemm's C, and an activation.
       matmul_op(kWgk, "FusedProduct", {kA, kB, kC},
                 {scale("alpha"),

@@ -89,10 +89,12 @@ class Definition {
         a_(stack_of(call, 0)),
         b_(stack_of(call, 1)),
         alpha_(call.has("alpha") ? call.real("alpha") : 1),
-        beta_(inputs.size() > 2 ? call.real("beta") : 0),
+        beta_(call.has("beta") ? call.real("beta") : 1),
         c_(inputs.size() > 2 ? axes_of(call.inputs[2].shape) : std::vector<Axis>()),
         k_(call.op->name == "Gemm" && alpha_ == 0 ? 0 : a_.columns.size),
-        activation_(call.has("activation") ? call.string("activation") : "") {
+        activation_(call.has("activation") ? call.string("activation") : ""),
+        constants_(elementwise::activation_constants(call)) {
+    if (call.op->name == "GemmFastGelu") activation_ = "GeluTanh";
     batch_.resize(std::max(a_.batch.size(), b_.batch.size()));
   }
 
@@ -151,8 +153,10 @@ class Definition {
   /// Element `index` of the result, from its sum.
   [[nodiscard]] double finished(double sum, Int index) const {
     double value = alpha_ * sum;
-    if (beta_ != 0) value += beta_ * inputs_[2]->real(broadcast_offset(index, result_, c_));
-    return activation_.empty() ? value : elementwise::activate(activation_, value);
+    if (inputs_.size() > 2 && beta_ != 0) {
+      value += beta_ * inputs_[2]->real(broadcast_offset(index, result_, c_));
+    }
+    return activation_.empty() ? value : elementwise::activate(activation_, value, constants_);
   }
 
  private:
@@ -167,6 +171,7 @@ class Definition {
   /// 0 also where Gemm ignores A and B.
   Int k_;
   std::string activation_;
+  elementwise::ActivationConstants constants_;
 };
 
 void compute_block(const Definition& y, const Block& block, Array& result) {

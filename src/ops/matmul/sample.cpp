@@ -45,7 +45,7 @@ Sample sample_gemm(const Op& op, Rng& rng) {
     sample.inputs.push_back({.dtype = sample.inputs[0].dtype,
                              .shape = rng.pick<Shape>({{}, {1}, {n}, {1, n}, {m, 1}, {m, n}})});
   }
-  if (!rng.one_in(4)) return sample;
+  if (op.attribute(kOpset) == nullptr || !rng.one_in(4)) return sample;
   sample.attributes.emplace(kOpset, kOpsetOfBatchedGemm);
   Shape& a = sample.inputs[0].shape;
   for (const Int size : rng.shape(rng.between(1, 2), 6)) {
@@ -91,6 +91,24 @@ Sample sample_fused(const Op& op, Rng& rng) {
     sample.attributes["activation"] =
         rng.pick<std::string>({"Relu", "Gelu", "GeluTanh", "Tanh", "Sigmoid", "HardSwish"});
   }
+  return sample;
+}
+
+Sample sample_fused_gemm(const Op& op, Rng& rng) {
+  Sample sample = sample_gemm(op, rng);
+  const auto name = rng.pick<std::string>({"Relu", "LeakyRelu", "HardSigmoid", "Sigmoid", "Tanh"});
+  sample.attributes["activation"] = name;
+  if (name == "LeakyRelu" || name == "HardSigmoid") {
+    sample.attributes["activation_alpha"] = rng.pick<double>({0.125, 0.3});
+  }
+  if (name == "HardSigmoid") sample.attributes["activation_beta"] = 0.4;
+  return sample;
+}
+
+Sample sample_fast_gelu(const Op& op, Rng& rng) {
+  Sample sample = sample_matmul(op, rng);
+  const TensorType w = sample.inputs[1];
+  if (w.rank() > 1 && !rng.one_in(3)) sample.inputs.push_back({w.dtype, {w.shape.back()}});
   return sample;
 }
 

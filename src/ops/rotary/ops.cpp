@@ -15,21 +15,6 @@ struct Embedding {
   bool consecutive = false;
 };
 
-Extent extent_of(const Call& call, const Shape& table) {
-  const Shape& x = call.inputs[0].shape;
-  if (x.size() == 4) return {.batches = x[0], .heads = x[1], .positions = x[2], .features = x[3]};
-  if (x.size() != 3) refuse("the input has shape {}; expected 3 or 4 axes", x);
-  Int heads = call.integer("num_heads");
-  if (heads == 0 && call.op->domain == kMicrosoft && call.integer("rotary_embedding_dim") == 0 &&
-      table.back() > 0) {
-    heads = x[2] / (2 * table.back());
-  }
-  if (heads <= 0 || x[2] % heads != 0) {
-    refuse("num_heads is {}; expected a divisor of the input's {} columns", heads, x[2]);
-  }
-  return {.batches = x[0], .heads = heads, .positions = x[1], .features = x[2] / heads};
-}
-
 Embedding describe(const Call& call) {
   const DType dtype = call.inputs[0].dtype;
   const Shape& table = type_named(call, "cos_cache")->shape;
@@ -38,19 +23,14 @@ Embedding describe(const Call& call) {
     refuse("cos_cache has shape {}; expected 2 axes with position_ids, and 3 without", table);
   }
   const Extent extent = extent_of(call, table);
-  const Int stated = call.integer("rotary_embedding_dim");
-  const Int turned = stated == 0 ? extent.features : stated;
-  if (turned <= 0 || turned > extent.features || turned % 2 != 0) {
-    refuse("{} features are to be rotated; expected an even number from 2 to a head's {}", turned,
-           extent.features);
-  }
+  const Int pairs = pairs_of(call, extent);
   const bool microsofts = call.op->domain == kMicrosoft;
   const Embedding embedding{
       .extent = extent,
-      .pairs = turned / 2,
+      .pairs = pairs,
       .consecutive = microsofts && ids != nullptr && ids->rank() <= 1 && ids->size() == 1};
   // ONNX Runtime takes tables for whole heads too, and reads them as if their rows were shorter.
-  const Int width = microsofts && 2 * table.back() == extent.features ? table.back() : turned / 2;
+  const Int width = microsofts && 2 * table.back() == extent.features ? table.back() : pairs;
   const Shape tokens{extent.batches, extent.positions};
   const Shape rows = ids != nullptr ? Shape{table[0], width} : Shape{tokens[0], tokens[1], width};
   expect_type(call, "cos_cache", {dtype, rows});
@@ -86,22 +66,15 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
 void plan(Planner& planner) {
   const Call& call = planner.call();
   const auto [extent, pairs, consecutive] = describe(call);
-  const auto heads_of = [&call, &extent = extent](const Slot& slot) {
-    const Shape& shape = call.inputs[0].shape;
-    return shape.size() == 4 ? heads_first(slot, extent) : positions_first(slot, extent, shape[2]);
-  };
-  place(planner,
-        {.extent = extent,
-         .from = {.heads = heads_of(planner.input(0)), .rotated = true},
-         .to = heads_of(planner.output())},
-        Rotation{.cos = slot_named(planner, "cos_cache").value_or(Slot{}),
-                 .sin = slot_named(planner, "sin_cache").value_or(Slot{}),
-                 .pairs = pairs,
-                 .interleaved = call.flag("interleaved"),
-                 .ids = slot_named(planner, "position_ids"),
-                 .consecutive = consecutive,
-                 .batch_rows = extent.positions,
-                 .rows = type_named(call, "cos_cache")->shape[0]});
+  rotate_input(planner, extent,
+               {.cos = slot_named(planner, "cos_cache").value_or(Slot{}),
+                .sin = slot_named(planner, "sin_cache").value_or(Slot{}),
+                .pairs = pairs,
+                .interleaved = call.flag("interleaved"),
+                .ids = slot_named(planner, "position_ids"),
+                .consecutive = consecutive,
+                .batch_rows = extent.positions,
+                .rows = type_named(call, "cos_cache")->shape[0]});
 }
 
 Sample sample(const Op& op, Rng& rng) {
@@ -142,6 +115,43 @@ Tolerance rounding(const Call& call, Arrays inputs) {
 }
 
 }  // namespace
+
+Extent extent_of(const Call& call, const Shape& table) {
+  const Shape& x = call.inputs[0].shape;
+  if (x.size() == 4) return {.batches = x[0], .heads = x[1], .positions = x[2], .features = x[3]};
+  if (x.size() != 3) refuse("the input has shape {}; expected 3 or 4 axes", x);
+  Int heads = call.integer("num_heads");
+  if (heads == 0 && call.op->domain == kMicrosoft && call.integer("rotary_embedding_dim") == 0 &&
+      table.back() > 0) {
+    heads = x[2] / (2 * table.back());
+  }
+  if (heads <= 0 || x[2] % heads != 0) {
+    refuse("num_heads is {}; expected a divisor of the input's {} columns", heads, x[2]);
+  }
+  return {.batches = x[0], .heads = heads, .positions = x[1], .features = x[2] / heads};
+}
+
+Int pairs_of(const Call& call, const Extent& extent) {
+  const Int stated = call.integer("rotary_embedding_dim");
+  const Int turned = stated == 0 ? extent.features : stated;
+  if (turned <= 0 || turned > extent.features || turned % 2 != 0) {
+    refuse("{} features are to be rotated; expected an even number from 2 to a head's {}", turned,
+           extent.features);
+  }
+  return turned / 2;
+}
+
+void rotate_input(Planner& planner, const Extent& extent, const Rotation& rotation) {
+  const Shape& shape = planner.call().inputs[0].shape;
+  const auto heads_of = [&](const Slot& slot) {
+    return shape.size() == 4 ? heads_first(slot, extent) : positions_first(slot, extent, shape[2]);
+  };
+  place(planner,
+        {.extent = extent,
+         .from = {.heads = heads_of(planner.input(0)), .rotated = true},
+         .to = heads_of(planner.output())},
+        rotation);
+}
 
 void rotate(std::span<double> head, const Array& cos, const Array& sin, Int at, Int pairs,
             bool interleaved) {
@@ -196,7 +206,7 @@ std::vector<Op> ops() {
   // Neither changes ONNX Runtime's result.
   microsofts.attributes.push_back({"is_packed_batching", AttributeKind::flag});
   microsofts.attributes.push_back({"scale", AttributeKind::real});
-  return {onnxs, microsofts, fused_op()};
+  return {onnxs, microsofts, fused_op(), gemma_op(), multimodal_op()};
 }
 
 }  // namespace wgk::rotary

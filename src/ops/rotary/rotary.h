@@ -96,6 +96,16 @@ void bind_source(Dispatch& dispatch, const std::string& name, const Source& sour
 void bind_rotation(Dispatch& dispatch, const Rotation& rotation, bool wide);
 void set_strides(Dispatch& dispatch, const std::string& name, const Heads& heads);
 
+/// Of an embedding operator's first input, whose tables have the shape `table`.
+Extent extent_of(const Call& call, const Shape& table);
+/// How many pairs of each head's features it turns.
+Int pairs_of(const Call& call, const Extent& extent);
+/// Writes that input, rotated, to the output.
+void rotate_input(Planner& planner, const Extent& extent, const Rotation& rotation);
+
+Op gemma_op();
+Op multimodal_op();
+
 /// For references: rotates the start of `head` by the angles from element `at` of the tables on.
 void rotate(std::span<double> head, const Array& cos, const Array& sin, Int at, Int pairs,
             bool interleaved);

@@ -23,13 +23,6 @@ std::vector<TensorType> infer(const Call& call) {
   return {values, {.dtype = DType::int64, .shape = values.shape}};
 }
 
-/// Every NaN counts as one value above infinity.
-bool is_below(const Array& x, Int a, Int b) {
-  if (is_float(x.dtype())) return !std::isnan(x.real(a)) && !(x.real(a) >= x.real(b));
-  if (x.dtype() == DType::uint64) return std::uint64_t(x.integer(a)) < std::uint64_t(x.integer(b));
-  return x.integer(a) < x.integer(b);
-}
-
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
   const Array& x = *inputs[0];
   const AroundAxis axis = sorted_axis(call);
@@ -71,6 +64,12 @@ Sample sample(const Op& op, Rng& rng) {
 
 }  // namespace
 
+bool is_below(const Array& x, Int a, Int b) {
+  if (is_float(x.dtype())) return !std::isnan(x.real(a)) && !(x.real(a) >= x.real(b));
+  if (x.dtype() == DType::uint64) return std::uint64_t(x.integer(a)) < std::uint64_t(x.integer(b));
+  return x.integer(a) < x.integer(b);
+}
+
 AroundAxis sorted_axis(const Call& call) {
   const Shape& shape = call.inputs[0].shape;
   return around_axis(shape, normalize_axis(call.integer("axis"), shape));
@@ -79,22 +78,25 @@ AroundAxis sorted_axis(const Call& call) {
 std::vector<Op> ops() {
   std::vector<DType> dtypes = all_dtypes();
   std::erase(dtypes, DType::boolean);
-  return {{.name = "TopK",
-           .family = "sort",
-           .inputs = {{.name = "X"}, {.name = "k", .kind = InputKind::attribute}},
-           .outputs = {"Values", "Indices"},
-           .attributes = {{.name = "k", .required = true},
-                          {.name = "axis", .fallback = Int{-1}},
-                          {.name = "largest", .kind = AttributeKind::flag, .fallback = Int{1}},
-                          {.name = "sorted", .kind = AttributeKind::flag, .fallback = Int{1}}},
-           .dtypes = dtypes,
-           .infer = infer,
-           .reference = reference,
-           .sample = sample,
-           // It has many ties.
-           .distribution = [](const Call&,
-                              std::size_t) { return Distribution{Distribution::Kind::varied}; },
-           .variants = variants()}};
+  std::vector<Op> all = unique_ops();
+  all.push_back(
+      {.name = "TopK",
+       .family = "sort",
+       .inputs = {{.name = "X"}, {.name = "k", .kind = InputKind::attribute}},
+       .outputs = {"Values", "Indices"},
+       .attributes = {{.name = "k", .required = true},
+                      {.name = "axis", .fallback = Int{-1}},
+                      {.name = "largest", .kind = AttributeKind::flag, .fallback = Int{1}},
+                      {.name = "sorted", .kind = AttributeKind::flag, .fallback = Int{1}}},
+       .dtypes = dtypes,
+       .infer = infer,
+       .reference = reference,
+       .sample = sample,
+       // It has many ties.
+       .distribution = [](const Call&,
+                          std::size_t) { return Distribution{Distribution::Kind::varied}; },
+       .variants = variants()});
+  return all;
 }
 
 }  // namespace wgk::sort

@@ -109,15 +109,9 @@ class Sorter {
   }
 
   Dispatch& add(std::string shader, Int groups) {
-    const DType dtype = x_.dtype;
-    const Int flip = planner_->call().flag("largest") ? -1 : 0;
-    return planner_->dispatch(std::move(shader), threads_, groups)
-        .set("BITS", static_cast<Int>(8 * size_of(dtype)))
-        .set("FLOAT", is_float(dtype))
-        .uniform("infinity", infinity_of(dtype))
-        .uniform("flip_low", flip)
-        .uniform("flip_high", is_signed_integer(dtype) ? ~flip ^ 0x7fffffff : flip)
-        .uniform("rows", rows_)
+    Dispatch& dispatch = planner_->dispatch(std::move(shader), threads_, groups);
+    set_keys(dispatch, x_.dtype, planner_->call().flag("largest"));
+    return dispatch.uniform("rows", rows_)
         .uniform("size", axis_.size)
         .uniform("inner", axis_.inner)
         .uniform("chunks", chunks_)
@@ -172,6 +166,15 @@ Verdict judge_chunks(const Call& call, const Capabilities& device) {
 }
 
 }  // namespace
+
+void set_keys(Dispatch& dispatch, DType dtype, bool largest_first) {
+  const Int flip = largest_first ? -1 : 0;
+  dispatch.set("BITS", static_cast<Int>(8 * size_of(dtype)))
+      .set("FLOAT", is_float(dtype))
+      .uniform("infinity", infinity_of(dtype))
+      .uniform("flip_low", flip)
+      .uniform("flip_high", is_signed_integer(dtype) ? ~flip ^ 0x7fffffff : flip);
+}
 
 std::vector<Variant> variants() {
   const Tunable threads{.name = "WORKGROUP_SIZE", .values = {32, 64, 128, 256, 512}};

@@ -181,7 +181,7 @@ std::vector<View> views_of(const Call& call) {
 }
 
 std::vector<Op> ops() {
-  std::vector<Op> all;
+  std::vector all{bit_cast_op()};
   for (const Row& row : rows()) {
     Op& op = all.emplace_back(row.op);
     op.family = "strided";

@@ -59,4 +59,6 @@ void plan_views(Planner& planner);
 /// For Transpose.
 Variant tiles_variant();
 
+Op bit_cast_op();
+
 }  // namespace wgk::strided
