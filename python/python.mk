@@ -38,7 +38,7 @@ tested-models: test-models
 
 lint-python: package .deps/python/lint
 	PYTHONPATH=$(PACKAGES):.deps/python/lint $(PYTHON) -m mypy $(SITE)/wgk python/write_functions.py tools/*.py \
-	  examples/sentence_search.py bench/*.py bench/peers/*.py
+	  examples/*.py bench/*.py bench/peers/*.py
 
 support-table: package
 	$(WITH_PACKAGE) $(PYTHON) python/tests/conformance.py > docs/support.md

@@ -10,4 +10,5 @@ dependencies:
       - onnx==1.24.0
       - onnxruntime-genai==0.18.0
       - onnxscript==0.7.2
+      - scikit-image==0.26.0 # For its pictures.
       - transformers==5.27.1

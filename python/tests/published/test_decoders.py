@@ -21,7 +21,7 @@ PROMPT = [5, 17, 3, 80, 41, 200, 9, 133, 64, 250, 31]
 
 @pytest.fixture(scope="module")
 def decoders(exported):
-    return exported("decoders")
+    return exported("genai")
 
 
 class Oracle:

@@ -1,19 +1,26 @@
-"""Decoders from GenAI's builder: SmolLM2 with its weights, and small seeded ones of other kinds."""
+"""From GenAI's builder: SmolLM2 and whisper-tiny with their weights, and small seeded decoders."""
 
+import json
 import logging
 import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import onnxruntime
 import onnxruntime_genai.models
 import tokenizers
 import torch
 import transformers
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, snapshot_download
+from scipy.signal import resample_poly
 
 sys.path += onnxruntime_genai.models.__path__  # The builder imports its parts by their bare names.
 import builder
 
+PYTORCH_FILES = ["*.json", "*.txt", "model.safetensors"]
+VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+PHONEMES = "plˈiːz ˈoʊpən ðə wˈɪndoʊ."  # noqa: RUF001
 SIZES = {
     "vocab_size": 256,
     "hidden_size": 64,
@@ -76,6 +83,16 @@ def save_seeded(kind, settings, folder):
     transformers.PreTrainedTokenizerFast(tokenizer_object=words).save_pretrained(folder)
 
 
+def speech(rate):
+    """A Piper voice says "Please open the window.", with no noise and between two pauses."""
+    voice, about = (hf_hub_download("rhasspy/piper-voices", VOICE + end) for end in ("", ".json"))
+    settings = json.loads(Path(about).read_bytes())
+    ids = [settings["phoneme_id_map"][sign][0] for sign in "_".join(f"^{PHONEMES}$")]
+    inputs = {"input": [ids], "input_lengths": [len(ids)], "scales": [0.0, 1.0, 0.0]}
+    sound = onnxruntime.InferenceSession(voice).run(None, inputs)[0].ravel()
+    return np.pad(resample_poly(sound, rate, settings["audio"]["sample_rate"]), rate // 2)
+
+
 def main(folder):
     logging.disable(logging.INFO)
     for name, (kind, settings) in ARCHITECTURES.items():
@@ -88,9 +105,15 @@ def main(folder):
                 if provider == "webgpu" and name in ("qwen3", "gemma3"):
                     apart = [*options, "fuse_qk_norm_gqa=false"]
                     export(source, target / "for_oracle", precision, provider, apart)
-    smollm2 = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", ignore_patterns="*/*")
+    smollm2 = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=PYTORCH_FILES)
     export(smollm2, folder / "smollm2-float", *FORMS["float"])
     export(smollm2, folder / "smollm2-half", *FORMS["half"])
+
+    whisper = snapshot_download("openai/whisper-tiny", allow_patterns=PYTORCH_FILES)
+    export(whisper, folder / "whisper", *FORMS["float"])
+    listener = transformers.WhisperFeatureExtractor.from_pretrained(whisper)
+    features = listener(speech(listener.sampling_rate), sampling_rate=listener.sampling_rate)
+    np.save(folder / "whisper/features.npy", features.input_features)
 
 
 if __name__ == "__main__":
