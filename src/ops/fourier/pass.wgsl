@@ -95,6 +95,8 @@ fn kernel(group: u32, local: u32) {
   }
   for (var n = local; n < POINTS; n += THREADS) {
     let p = point(group, n, u.inner > 1u || u.span > 1u);
-    if (p.exists) { store_point(p, points[p.slot]); }
+    if (!p.exists) { continue; }
+    let residue = vec2f(u.residue * abs(points[p.slot - p.row].x), 0.0);
+    store_point(p, select(points[p.slot], residue, all(points[p.slot] == vec2f())));
   }
 }

@@ -15,6 +15,9 @@ constexpr Int kPoints = 1024;
 constexpr Int kLargestPass = 256;
 /// A prime costs each point that many products. Bluestein's three transforms cost about as much.
 constexpr Int kLargestPrime = 61;
+/// Models take a bin's phase as Atan(imaginary / real), and count on rounding errors to keep that
+/// from 0 / 0. So a bin of STFT that cancels to zero gets this share of its frame's first bin.
+constexpr double kResidue = 0x1p-40;
 
 /// The sizes of a transform's passes. Empty where the length has a large prime factor.
 Shape passes_for(Int length) {
@@ -95,6 +98,7 @@ void add_transform(Planner& planner, const Transform& from, const Transform& to,
         .uniform("kept", last ? to.kept : from.length)
         .uniform("y_components", last && to.hermitian ? 1 : 2)
         .uniform_real("sign", from.inverse ? 1 : -1)
+        .uniform_real("residue", last && planner.call().op->name == "STFT" ? kResidue : 0)
         .uniform_real("scale", last ? ends.scale : 1);
     if (last && ends.after) pass.reads("after", *ends.after);
     x = y;
