@@ -1,6 +1,7 @@
 #include "graph/routine.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -84,7 +85,7 @@ class Compiler {
   }
 
   void emit(const Body& body, std::span<const ValueId> outputs) {
-    const std::vector<const Node*> nodes = live_nodes(body, outputs);
+    const std::vector<const Node*> nodes = with_reads_together(live_nodes(body, outputs));
     LastUses last_use;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       for (const ValueId value : reads_of(*nodes[i])) last_use[value] = i;
@@ -146,6 +147,38 @@ class Compiler {
       }
     }
     return values;
+  }
+
+  /// Moves up what a read depends on, so that reads which do not depend on each other share a wait.
+  [[nodiscard]] std::vector<const Node*> with_reads_together(std::vector<const Node*> nodes) const {
+    // For each value that the nodes make, the waits that must come before it.
+    std::unordered_map<ValueId, Int> least;
+    std::unordered_map<const Node*, Int> waits;
+    Int so_far = 0;
+    for (const Node* node : nodes) {
+      if (node->kind != Node::Kind::call) return nodes;
+      if (std::ranges::any_of(node->op->inputs, &InputSpec::updated)) return nodes;
+      Int needed = 0;
+      const auto follow = [&](const std::vector<ValueId>& values, Int more) {
+        for (const ValueId value : values) {
+          if (least.contains(value)) needed = std::max(needed, least[value] + more);
+        }
+      };
+      follow(node->operands, 0);
+      follow(reads_before(*node), 1);
+      for (const ValueId output : node->outputs) least[output] = needed;
+      waits[node] = so_far = std::max(so_far, needed);
+    }
+    // Likewise the most that may, from the last node back.
+    std::unordered_map<ValueId, Int> most;
+    for (const Node* node : nodes | std::views::reverse) {
+      Int& own = waits[node];
+      for (const ValueId output : node->outputs) own = std::min(own, most.emplace(output, own).first->second);
+      for (const ValueId value : node->operands) most[value] = std::min(own, most.emplace(value, own).first->second);
+      for (const ValueId value : reads_before(*node)) most[value] = least[value];
+    }
+    std::ranges::stable_sort(nodes, {}, [&](const Node* node) { return waits[node]; });
+    return nodes;
   }
 
   [[nodiscard]] std::size_t block_end(Nodes nodes, std::size_t end) const {

@@ -138,7 +138,12 @@ Run& Run::finish(const std::function<void()>& poll) {
   while (advance() != Pause::finished) {
     if (poll) poll();
     std::vector<Array> elements;
-    for (const Value& tensor : awaited()) elements.push_back(engine_->download(*tensor));
+    // Nodes that repeat each other give one tensor.
+    std::unordered_map<Value, std::size_t> places;
+    for (const Value& tensor : awaited()) {
+      const auto [first, added] = places.emplace(tensor, elements.size());
+      elements.push_back(added ? engine_->download(*tensor) : elements[first->second]);
+    }
     supply(std::move(elements));
   }
   return *this;

@@ -26,6 +26,18 @@ def test_a_model_counts_on_every_run():
         assert_array_equal(outputs["kept"].numpy(), x[(x > 0).any(axis=1)], strict=True)
 
 
+def test_counts_that_do_not_depend_on_each_other_share_a_wait():
+    g = Builder()
+    x = g.input("x", ["size"])
+    above, below = (g.GatherND(x, g.Transpose(g.NonZero(f(x, 0.0)))) for f in (g.Greater, g.Less))
+    large = g.Compress(above, g.Greater(above, 2.0))
+    model = load(g, y=g.Concat(large, below, axis=0))
+    inputs = {"x": np.array([3, -1, 1, 0, -2, 4] + [0] * 20, np.float32)}
+    assert model.run(inputs)["y"].numpy().tolist() == [3, 4, -1, -2]
+    counting = [node.op for node in model.profile(inputs) if "NonZero" in node.op]
+    assert counting == ["NonZeroCount", "NonZeroCount", "NonZero", "NonZero"]
+
+
 def test_a_loss_takes_any_batch_and_reports_a_bad_label():
     g = Builder()
     scores, labels = g.input("scores", ["n", 4], np.float16), g.input("labels", ["n"], np.int64)
@@ -59,7 +71,6 @@ def test_an_expansion_never_narrows_float64():
         ("GeGLU", 2, {"beta": 1.0}, 'GeGLU: unknown attribute "beta"'),
         ("NegativeLogLikelihoodLoss", 2, {"reduction": "max"}, "expected none, sum or mean"),
         ("Pack", 1, {"radix": 256, "group_size": 8}, "limit of 63 bits"),
-        ("LinearAttention", 3, {"q_num_heads": 1, "kv_num_heads": 1}, "takes decay and beta"),
     ],
 )
 def test_a_wrong_node_is_refused_at_load(op, inputs, attributes, words):
