@@ -39,7 +39,10 @@ def main(sentence: str, file: str) -> None:
     scales = [settings[name] for name in ("noise_scale", "length_scale", "noise_w")]
 
     model = wgk.Model(hf_hub_download(REPOSITORY, VOICE))
-    inputs = {"input_lengths": np.array([ids.size], np.int64), "scales": np.array(scales, np.float32)}
+    inputs = {
+        "input_lengths": np.array([ids.size], np.int64),
+        "scales": np.array(scales, np.float32),
+    }
     sound = np.asarray(model.run({"input": ids, **inputs})["output"])
 
     with wave.open(file, "wb") as out:

@@ -16,10 +16,8 @@ CONTROL = {"If", "Loop", "Scan"}
 # A model's reader writes these as other nodes.
 PACKING = {"Pack", "Unpack"}
 EXPANDED = {
-    "CausalConvWithState",
     "GeGLU",
     "GroupedMatMul",
-    "LinearAttention",
     "NegativeLogLikelihoodLoss",
     "SoftmaxCrossEntropyLoss",
 }

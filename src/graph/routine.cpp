@@ -173,8 +173,10 @@ class Compiler {
     std::unordered_map<ValueId, Int> most;
     for (const Node* node : nodes | std::views::reverse) {
       Int& own = waits[node];
-      for (const ValueId output : node->outputs) own = std::min(own, most.emplace(output, own).first->second);
-      for (const ValueId value : node->operands) most[value] = std::min(own, most.emplace(value, own).first->second);
+      for (const ValueId output : node->outputs)
+        own = std::min(own, most.emplace(output, own).first->second);
+      for (const ValueId value : node->operands)
+        most[value] = std::min(own, most.emplace(value, own).first->second);
       for (const ValueId value : reads_before(*node)) most[value] = least[value];
     }
     std::ranges::stable_sort(nodes, {}, [&](const Node* node) { return waits[node]; });

@@ -39,10 +39,6 @@ ValueId Expander::reshaped(ValueId x, std::vector<ValueId> lists) {
   return call("Reshape", {x, joined(std::move(lists))}, {{"allowzero", Int{1}}});
 }
 
-ValueId Expander::range(ValueId end) {
-  return call("Range", {integer(0), call("Squeeze", {end}), integer(1)});
-}
-
 ValueId Expander::widened(ValueId x) { return call("Cast", {x}, {{"to", "float32"}}); }
 
 ValueId Expander::narrowed(ValueId x, ValueId like) {
@@ -53,8 +49,7 @@ ValueId Expander::narrowed(ValueId x, ValueId like) {
 const Expansion* find_expansion(std::string_view name) {
   static const std::vector<Expansion> all = [] {
     std::vector<Expansion> made;
-    for (auto* file :
-         {layer_expansions, loss_expansions, packing_expansions, stateful_expansions}) {
+    for (auto* file : {layer_expansions, loss_expansions, packing_expansions}) {
       std::ranges::move(file(), std::back_inserter(made));
     }
     return made;

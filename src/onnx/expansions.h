@@ -19,7 +19,6 @@ class Expander : public NodeWriter {
   [[nodiscard]] const Call& settings() const { return settings_; }
   [[nodiscard]] ValueId input(std::size_t index) const;
   [[nodiscard]] bool has_input(std::size_t index) const { return input(index) != kNoValue; }
-  [[nodiscard]] std::size_t output_count() const { return node_->outputs.size(); }
 
   ValueId integer(Int value);
   ValueId integers(const Shape& values);
@@ -29,8 +28,6 @@ class Expander : public NodeWriter {
   /// Lists of sizes, one after another.
   ValueId joined(std::vector<ValueId> lists);
   ValueId reshaped(ValueId x, std::vector<ValueId> lists);
-  /// 0, 1 and so on, up to the one size in the list `end`.
-  ValueId range(ValueId end);
 
   /// As float32, and back to the dtype of `like`.
   ValueId widened(ValueId x);
@@ -59,6 +56,5 @@ void expand(const Expansion& expansion, graph::Graph& graph, graph::Body& body, 
 std::vector<Expansion> layer_expansions();
 std::vector<Expansion> loss_expansions();
 std::vector<Expansion> packing_expansions();
-std::vector<Expansion> stateful_expansions();
 
 }  // namespace wgk::onnx

@@ -16,6 +16,7 @@ SPELLED_OUT = vision.SPELLED_OUT | language.SPELLED_OUT
 
 # The newest that ONNX Runtime takes, unless the operator is newer.
 OPSET = 24
+OTHER_OPSETS = {"Multinomial": 21, "CausalConvWithState": 29, "LinearAttention": 29}
 OPTIONS = onnxruntime.SessionOptions()
 OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
 OPTIONS.intra_op_num_threads = 1
@@ -32,8 +33,7 @@ class Graph:
         self.opset = sample.attributes.get("opset", int(old_form or OPSET))
         if "left_window_size" in sample.attributes:
             self.opset = 25
-        if sample.op.name == "Multinomial":
-            self.opset = 21
+        self.opset = OTHER_OPSETS.get(sample.op.name, self.opset)
         self.nodes = []
         self.feeds = {}
         self.outputs = []  # Where they are not the last node's.

@@ -79,7 +79,8 @@ def stage_errors(gpu, file, inputs):
     oracle = onnxruntime.InferenceSession(model.SerializeToString(), options)
     expected = oracle.run(list(found), inputs | {given[name]: found[name] for name in ends})
     return {
-        name: relative_error(found[name], value) for name, value in zip(found, expected, strict=True)
+        name: relative_error(found[name], value)
+        for name, value in zip(found, expected, strict=True)
     }
 
 
