@@ -44,7 +44,6 @@ void check_paged_options(const Call& call) {
     const std::string& given = call.string(name);
     if (!given.empty() && given != name_of(dtype)) refuse_feature(text("the {} {}", name, given));
   }
-  if (!call.input_named("value_cache")) refuse("value_cache is required");
   const Int window = call.integer("local_window_size");
   if (window != -1 && window <= 0) {
     refuse("local_window_size is {}; expected -1, or a positive number", window);
@@ -298,7 +297,7 @@ Op paged_op() {
                                {"key", kOptional},
                                {"value", kOptional},
                                {.name = "key_cache", .updated = true},
-                               {.name = "value_cache", .kind = kOptional, .updated = true},
+                               {.name = "value_cache", .updated = true},
                                {kStarts},
                                {"past_seqlens"},
                                {"block_table"},

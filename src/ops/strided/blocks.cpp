@@ -58,9 +58,9 @@ std::vector<View> block_views(const Call& call) {
   const Shape& from = to_space ? depth : space;
   Shape strides(sizes.size());
   Int stride = 1;
-  for (auto axis = from.rbegin(); axis != from.rend(); ++axis) {
-    strides[std::size_t(*axis)] = stride;
-    stride *= sizes[std::size_t(*axis)];
+  for (const Int axis : Shape(from.rbegin(), from.rend())) {
+    strides[std::size_t(axis)] = stride;
+    stride *= sizes[std::size_t(axis)];
   }
   View view;
   for (const Int axis : to_space ? space : depth) {

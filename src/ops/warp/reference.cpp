@@ -62,7 +62,7 @@ Side side_of(const Call& call, double low, double high, Int bin, Int bins, Int s
   for (Int i = 0; i < Int(count); ++i) {
     const double at = start + float(bin) * length + (float(i) + 0.5F) * length / count;
     if (length > 0 && !(at <= double(size))) break;
-    if (!(at >= -1 && at <= double(size))) continue;
+    if (std::isnan(at) || at < -1 || at > double(size)) continue;
     const double inside = std::clamp<double>(at, 0, double(size - 1));
     const double fraction = inside - std::floor(inside);
     side.taps.push_back({Int(inside), 1 - fraction});
