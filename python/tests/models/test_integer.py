@@ -63,3 +63,23 @@ def test_the_fused_product_serves_other_sizes():
     model = g.model(y=g.Add(dynamic(g, g.input("x", ["batch", "length", SIZE])), ROW))
     sizes = [(1, 1), (2, 5), (3, SIZE)]
     agree([wgk.Device("cpu")], model, *({"x": noise(*size, SIZE)} for size in sizes))
+
+
+@pytest.mark.parametrize(("v_dtype", "products"), [(np.int8, 1), (np.uint8, 2)])
+def test_projections_of_one_dtype_are_joined(gpu, v_dtype, products):
+    def attention(g, x):
+        codes, scale, zero_point = g.DynamicQuantizeLinear(x, outputs=3)
+
+        def heads(weights, scales, *zero_points, bias=None):
+            sums = g.MatMulInteger(codes, weights, zero_point, *zero_points)
+            y = g.Mul(g.Cast(sums, to=1), g.Mul(scale, scales))
+            return g.Reshape(y if bias is None else g.Add(y, bias), [2, SIZE, 2, SIZE // 2])
+
+        q = heads(W, SCALES / 8, ZERO_POINTS, bias=ROW / 8)
+        k = heads(W.T.copy(), np.array(2**-11, np.float32))
+        v = heads(abs(W).astype(v_dtype), SCALES / 8, np.array(30, v_dtype))
+        scores = g.MatMul(g.Transpose(q, perm=[0, 2, 1, 3]), g.Transpose(k, perm=[0, 2, 3, 1]))
+        return g.MatMul(g.Softmax(scores, axis=-1), g.Transpose(v, perm=[0, 2, 1, 3]))
+
+    ops = ops_of(gpu, attention)
+    assert ops == ["DynamicQuantizeLinear", *[FUSED] * products, "FusedAttention"]

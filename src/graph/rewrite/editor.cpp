@@ -214,6 +214,10 @@ std::vector<std::array<ValueId, 2>> either_way(const Step* step) {
   return {{step->inputs[0], step->inputs[1]}, {step->inputs[1], step->inputs[0]}};
 }
 
+ValueId operand_or_none(const Step& step, std::size_t index) {
+  return index < step.operands.size() ? step.operands[index] : kNoValue;
+}
+
 bool is_power_of_two(double number) {
   int exponent = 0;
   return std::fabs(std::frexp(number, &exponent)) == 0.5;

@@ -101,6 +101,9 @@ class Editor {
 /// The two inputs of a commutative step, both ways round. None for a null step.
 std::vector<std::array<ValueId, 2>> either_way(const Step* step);
 
+/// kNoValue where it is left out.
+ValueId operand_or_none(const Step& step, std::size_t index);
+
 /// Or its negative. Scaling by one rounds nothing.
 bool is_power_of_two(double number);
 

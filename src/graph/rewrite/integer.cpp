@@ -12,10 +12,6 @@ constexpr std::string_view kScaledProduct = "FusedMatMulInteger";
 /// Among its operands.
 constexpr std::size_t kBiasOperand = 6;
 
-ValueId operand_or_none(const Step& step, std::size_t index) {
-  return index < step.operands.size() ? step.operands[index] : kNoValue;
-}
-
 /// Whether it is one number that adds no axis to a matrix.
 bool stays_scalar(Editor& editor, ValueId value) {
   const auto holds = [value](const Infos& infos) { return infos[value].type.size() == 1; };

@@ -13,6 +13,14 @@ namespace {
 /// The joined weights are a second copy, and larger products fill the cores by themselves.
 constexpr Int kMostJoinedBytes = 16 * kMiB;
 
+constexpr std::string_view kIntegerLayer = "FusedMatMulInteger";
+
+/// Which operands of a product have a value for each column: a bias, and B's scales and zero points.
+std::vector<std::size_t> column_operands(const Step& product) {
+  if (product.is(kIntegerLayer)) return {3, 5, 6};
+  return {2};
+}
+
 /// An operand that is Reshape(x * weights + bias), from [batch, position, column] to heads.
 struct Projection {
   std::size_t operand = 0;
@@ -20,9 +28,13 @@ struct Projection {
   /// What scales the product, and can scale the scores instead.
   double factor = 1;
 
-  [[nodiscard]] ValueId x() const { return product->inputs[0]; }
   [[nodiscard]] Int columns() const { return product->call.outputs[0].shape.back(); }
-  [[nodiscard]] bool has_bias() const { return product->inputs.size() > 2; }
+  /// The operands that siblings have in common: x, with any scale and zero point.
+  [[nodiscard]] std::vector<ValueId> shared() const {
+    if (!product->is(kIntegerLayer)) return {product->inputs[0]};
+    return {product->inputs[0], operand_or_none(*product, 2), operand_or_none(*product, 4)};
+  }
+  [[nodiscard]] DType weights_dtype() const { return product->call.inputs[1].dtype; }
   [[nodiscard]] bool is_transposed() const {
     return product->call.has("transB") && product->call.flag("transB");
   }
@@ -32,14 +44,17 @@ struct Projection {
 bool is_linear_layer(const Editor& editor, const Step& step) {
   const Call& call = step.call;
   const auto is_one = [&](const char* name) { return !call.has(name) || call.real(name) == 1; };
-  if (step.op->family != "matmul" || !is_one("alpha") || !is_one("beta") ||
+  if ((step.op->family != "matmul" && !step.is(kIntegerLayer)) || !is_one("alpha") || !is_one("beta") ||
       call.has("activation") || (call.has("transA") && call.flag("transA"))) {
     return false;
   }
-  const auto is_constant = [&](ValueId value) { return editor.is_constant(value); };
+  const auto is_constant_row = [&](std::size_t operand) {
+    const ValueId value = operand_or_none(step, operand);
+    return value == kNoValue || (editor.is_constant(value) && editor.type(value).rank() <= 1);
+  };
   return call.inputs[0].rank() == 3 && call.inputs[1].rank() == 2 &&
-         std::all_of(step.inputs.begin() + 1, step.inputs.end(), is_constant) &&
-         (step.inputs.size() == 2 || call.inputs[2].shape == Shape{call.outputs[0].shape.back()});
+         editor.is_constant(step.inputs[1]) &&
+         std::ranges::all_of(column_operands(step), is_constant_row);
 }
 
 std::optional<Projection> projection_of(Editor& editor, const Step& attention,
@@ -66,29 +81,49 @@ std::optional<Projection> projection_of(Editor& editor, const Step& attention,
   return Projection{.operand = operand, .product = product, .factor = rows.factor};
 }
 
+/// One of the siblings' column operands, end to end. Zeros stand in where only some have it.
+ValueId joined_rows(Editor& editor, const Step& last, const std::vector<Projection>& siblings,
+                    std::size_t operand) {
+  const auto own = [&](const Projection& each) { return operand_or_none(*each.product, operand); };
+  const auto given =
+      std::ranges::find_if(siblings, [&](const Projection& each) { return own(each) != kNoValue; });
+  if (given == siblings.end()) return kNoValue;
+  const DType dtype = editor.type(own(*given)).dtype;
+  std::vector<ValueId> rows;
+  for (const Projection& each : siblings) {
+    const TensorType whole{dtype, {each.columns()}};
+    if (own(each) != kNoValue && editor.type(own(each)) == whole) {
+      rows.push_back(own(each));
+      continue;
+    }
+    // An Expand would not be folded.
+    const ValueId zeros = editor.add_constant(Array(whole));
+    rows.push_back(own(each) == kNoValue ? zeros : editor.insert(last, op_named("Add"), {}, {zeros, own(each)}));
+  }
+  return editor.insert(last, op_named("Concat"), {{"axis", Int{0}}}, rows);
+}
+
 /// The products side by side, as [batch, position, head, feature].
 ValueId joined_heads(Editor& editor, const Step& last, const std::vector<Projection>& siblings,
                      Int features) {
-  const DType dtype = last.call.inputs[0].dtype;
+  const Step& first = *siblings[0].product;
   const bool transposed = siblings[0].is_transposed();
   std::vector<ValueId> weights;
-  std::vector<ValueId> biases;
   Int columns = 0;
   for (const Projection& each : siblings) {
     weights.push_back(each.product->inputs[1]);
-    biases.push_back(each.has_bias() ? each.product->inputs[2]
-                                     : editor.add_constant(Array({dtype, {each.columns()}})));
     columns += each.columns();
   }
-  const auto side_by_side = [&](const std::vector<ValueId>& values, Int axis) {
-    return editor.insert(last, op_named("Concat"), {{"axis", axis}}, values);
-  };
-  std::vector operands{siblings[0].x(), side_by_side(weights, transposed ? 0 : 1)};
-  if (std::ranges::any_of(siblings, &Projection::has_bias)) {
-    operands.push_back(side_by_side(biases, 0));
+  std::vector<ValueId> operands = first.operands;
+  operands.resize(column_operands(first).back() + 1, kNoValue);
+  operands[1] = editor.insert(last, op_named("Concat"), {{"axis", Int{!transposed}}}, weights);
+  for (const std::size_t operand : column_operands(first)) {
+    operands[operand] = joined_rows(editor, last, siblings, operand);
   }
   const ValueId rows =
-      editor.insert(last, op_named("FusedProduct"), {{"transB", Int{transposed}}}, operands);
+      first.is(kIntegerLayer)
+          ? editor.insert(last, *first.op, {}, operands)
+          : editor.insert(last, op_named("FusedProduct"), {{"transB", Int{transposed}}}, operands);
   editor.maker(rows)->name = siblings[0].product->name;
   return editor.insert(last, op_named("Reshape"),
                        {{"shape", Shape{0, 0, columns / features, features}}}, {rows});
@@ -106,7 +141,7 @@ void fuse_projections(Editor& editor, Step& last) {
   Int bytes = 0;
   for (std::size_t operand = 0; operand < 3; ++operand) {
     const std::optional<Projection> each = projection_of(editor, last, operand);
-    if (!each || each->x() != k->x() || each->is_transposed() != k->is_transposed() ||
+    if (!each || each->shared() != k->shared() || each->weights_dtype() != k->weights_dtype() || each->is_transposed() != k->is_transposed() ||
         last.call.inputs[operand].shape[3] != features) {
       continue;
     }
