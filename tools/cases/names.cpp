@@ -19,6 +19,13 @@ constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_
     {"residual", "input_skip_bias_sum"},
     {"cos", "cos_cache"},
     {"sin", "sin_cache"},
+    {"router", "router_probs"},
+    {"fc1", "fc1_experts_weights"},
+    {"fc1_bias", "fc1_experts_bias"},
+    {"fc2", "fc2_experts_weights"},
+    {"fc2_bias", "fc2_experts_bias"},
+    {"fc3", "fc3_experts_weights"},
+    {"fc3_bias", "fc3_experts_bias"},
     // Upstream updates these in place, and lists them again as outputs.
     {"past_key", "present_key"},
     {"past_value", "present_value"},

@@ -28,7 +28,7 @@ def test_minilm_in_int8_matches(gpu, quantized, tested):
         found = np.asarray(model.run(inputs)["last_hidden_state"])
         (expected,) = oracle.run(None, inputs)
         errors.append(relative_error(found, expected))
-        # One rounding in float32 can change a code, and so all after it, by up to what quantizing does.
+        # One rounding can change a code, and then all that follows by as much as quantizing does.
         ours, theirs = found.mean(1)[0], expected.mean(1)[0]
         assert ours @ theirs > 0.995 * np.linalg.norm(ours) * np.linalg.norm(theirs)
     print(errors)

@@ -15,7 +15,8 @@ constexpr Int kMostJoinedBytes = 16 * kMiB;
 
 constexpr std::string_view kIntegerLayer = "FusedMatMulInteger";
 
-/// Which operands of a product have a value for each column: a bias, and B's scales and zero points.
+/// Which operands of a product have a value for each column: a bias, and B's scales and zero
+/// points.
 std::vector<std::size_t> column_operands(const Step& product) {
   if (product.is(kIntegerLayer)) return {3, 5, 6};
   return {2};
@@ -44,8 +45,8 @@ struct Projection {
 bool is_linear_layer(const Editor& editor, const Step& step) {
   const Call& call = step.call;
   const auto is_one = [&](const char* name) { return !call.has(name) || call.real(name) == 1; };
-  if ((step.op->family != "matmul" && !step.is(kIntegerLayer)) || !is_one("alpha") || !is_one("beta") ||
-      call.has("activation") || (call.has("transA") && call.flag("transA"))) {
+  if ((step.op->family != "matmul" && !step.is(kIntegerLayer)) || !is_one("alpha") ||
+      !is_one("beta") || call.has("activation") || (call.has("transA") && call.flag("transA"))) {
     return false;
   }
   const auto is_constant_row = [&](std::size_t operand) {
@@ -98,7 +99,9 @@ ValueId joined_rows(Editor& editor, const Step& last, const std::vector<Projecti
     }
     // An Expand would not be folded.
     const ValueId zeros = editor.add_constant(Array(whole));
-    rows.push_back(own(each) == kNoValue ? zeros : editor.insert(last, op_named("Add"), {}, {zeros, own(each)}));
+    rows.push_back(own(each) == kNoValue
+                       ? zeros
+                       : editor.insert(last, op_named("Add"), {}, {zeros, own(each)}));
   }
   return editor.insert(last, op_named("Concat"), {{"axis", Int{0}}}, rows);
 }
@@ -141,7 +144,8 @@ void fuse_projections(Editor& editor, Step& last) {
   Int bytes = 0;
   for (std::size_t operand = 0; operand < 3; ++operand) {
     const std::optional<Projection> each = projection_of(editor, last, operand);
-    if (!each || each->shared() != k->shared() || each->weights_dtype() != k->weights_dtype() || each->is_transposed() != k->is_transposed() ||
+    if (!each || each->shared() != k->shared() || each->weights_dtype() != k->weights_dtype() ||
+        each->is_transposed() != k->is_transposed() ||
         last.call.inputs[operand].shape[3] != features) {
       continue;
     }

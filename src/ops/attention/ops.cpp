@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ops/attention/contract.h"
+#include "ops/attention/projecting.h"
 
 namespace wgk::attention {
 
@@ -143,7 +144,7 @@ std::vector<Op> ops() {
           onnx_op(),       group_query_op(),       cached_op(),
           multi_head_op(), decoder_masked_op(),    projecting_op(),
           packed_op(),     packed_multi_head_op(), paged_op(),
-          sparse_op(),     tensor_scatter_op()};
+          sparse_op(),     quantized_op(),         tensor_scatter_op()};
 }
 
 }  // namespace wgk::attention

@@ -16,13 +16,19 @@ namespace {
 
 constexpr std::string_view kMaskIndex = "mask_index";
 
+bool is_quantized(const Call& call) { return size_of(call.inputs[0].dtype) == 1; }
+
+/// Of the bias, the cache and the results.
+DType real_dtype(const Call& call) { return call.inputs[is_quantized(call) ? 2 : 0].dtype; }
+
 Shape both_caches(const Sizes& sizes, Int positions) {
   return {2, sizes.batches, sizes.heads, positions, sizes.features};
 }
 
 Sizes projecting_sizes(const Call& call) {
   if (call.flag("do_rotary")) refuse_feature("do_rotary");
-  const auto& [dtype, input] = call.inputs[0];
+  const DType dtype = real_dtype(call);
+  const Shape& input = call.inputs[0].shape;
   const Shape& weights = call.inputs[1].shape;
   if (input.size() != 3 || weights.size() != 2) {
     refuse("input is {} and weights is {}; expected three axes and two", input, weights);
@@ -55,7 +61,7 @@ Sizes projecting_sizes(const Call& call) {
 
 std::vector<TensorType> infer_projecting(const Call& call) {
   const Sizes sizes = projecting_sizes(call);
-  const DType dtype = call.inputs[0].dtype;
+  const DType dtype = real_dtype(call);
   return wanted_outputs(
       call, {{dtype, joined_shape(sizes.y())}, {dtype, both_caches(sizes, sizes.capacity)}});
 }
@@ -88,7 +94,7 @@ void projecting_reference(const Call& call, Arrays inputs, std::span<Array> outp
   const Array packed = projected(call, inputs);
   const Int width = sizes.heads * sizes.features;
   // As one cache of twice the batches.
-  Array cache({call.inputs[0].dtype, {2 * sizes.batches, sizes.heads, sizes.past, sizes.features}});
+  Array cache({real_dtype(call), {2 * sizes.batches, sizes.heads, sizes.past, sizes.features}});
   if (const Array* past = array_named(call, inputs, "past"))
     std::ranges::copy(past->bytes(), cache.bytes().begin());
   const HeadAt both = after(&cache, earlier_keys(sizes), [&](Int batch, Int head, Int position) {
@@ -152,12 +158,6 @@ Sample sample_projecting(const Op& op, Rng& rng) {
   return call;
 }
 
-Distribution projecting_distribution(const Call& call, std::size_t input) {
-  const std::string_view name = input_name(call, input);
-  if (name == kMaskIndex) return padding_distribution(call.inputs[input], projecting_sizes(call));
-  return {.kind = Distribution::Kind::numbers, .finite = name != "attention_bias"};
-}
-
 double projecting_flops(const Call& call) {
   const double projection =
       2 * static_cast<double>(call.inputs[0].size()) * static_cast<double>(call.inputs[1].shape[1]);
@@ -167,7 +167,8 @@ double projecting_flops(const Call& call) {
 }  // namespace
 
 Shape projection_widths(const Call& call) {
-  const auto& [dtype, input] = call.inputs[0];
+  const DType dtype = real_dtype(call);
+  const Shape& input = call.inputs[0].shape;
   const Shape& weights = call.inputs[1].shape;
   const Shape widths =
       call.has("qkv_hidden_sizes") ? call.integers("qkv_hidden_sizes") : Shape(3, weights[1] / 3);
@@ -178,6 +179,7 @@ Shape projection_widths(const Call& call) {
         "all",
         widths, weights[1]);
   }
+  if (is_quantized(call)) check_quantized_projection(call);
   expect_type(call, "weights", {dtype, {input.back(), weights[1]}});
   expect_type(call, "bias", {dtype, {weights[1]}});
   return widths;
@@ -191,7 +193,8 @@ Attention lower_projection(Planner& planner, const Sizes& sizes) {
       planner.shaped_input(1)};
   if (const std::optional<std::size_t> bias = call.input_named("bias"))
     operands.emplace_back(planner.shaped_input(*bias));
-  const Slot packed = compose(planner, "Gemm", {}, operands)[0].slot;
+  const Slot packed = is_quantized(call) ? add_quantized_projection(planner)
+                                         : compose(planner, "Gemm", {}, operands)[0].slot;
   const auto part = [&](Int index, const Extent& extent) {
     return Source{
         rotary::positions_first(packed, extent, weights[1], index * sizes.heads * sizes.features)};
@@ -204,6 +207,11 @@ Attention lower_projection(Planner& planner, const Sizes& sizes) {
 }
 
 Array projected(const Call& call, Arrays inputs) {
+  const auto values_of = [&](std::size_t input) {
+    return is_quantized(call) ? dequantized(call, inputs, input) : *inputs[input];
+  };
+  const Array x = values_of(0);
+  const Array weights = values_of(1);
   const Shape& shape = call.inputs[0].shape;
   const Int columns = call.inputs[1].shape[1];
   const Array* bias = array_named(call, inputs, "bias");
@@ -214,13 +222,18 @@ Array projected(const Call& call, Arrays inputs) {
     for (Int i = begin; i < end; ++i) {
       double sum = bias != nullptr ? bias->real(i % columns) : 0;
       for (Int k = 0; k < shape.back(); ++k) {
-        sum += inputs[0]->real(i / columns * shape.back() + k) *
-               inputs[1]->real(k * columns + i % columns);
+        sum += x.real(i / columns * shape.back() + k) * weights.real(k * columns + i % columns);
       }
       packed.set_real(i, sum);
     }
   });
   return packed;
+}
+
+Distribution projecting_distribution(const Call& call, std::size_t input) {
+  const std::string_view name = input_name(call, input);
+  if (name == kMaskIndex) return padding_distribution(call.inputs[input], projecting_sizes(call));
+  return {.kind = Distribution::Kind::numbers, .finite = name != "attention_bias"};
 }
 
 Op projecting_op() {

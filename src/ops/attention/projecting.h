@@ -13,5 +13,13 @@ Shape projection_widths(const Call& call);
 Attention lower_projection(Planner& planner, const Sizes& sizes);
 /// For references: Q, K and V side by side.
 Array projected(const Call& call, Arrays inputs);
+Op quantized_op();
+Distribution projecting_distribution(const Call& call, std::size_t input);
+
+/// The same steps for QAttention, whose input and weights are integers.
+void check_quantized_projection(const Call& call);
+Slot add_quantized_projection(Planner& planner);
+/// Input 0 or 1.
+Array dequantized(const Call& call, Arrays inputs, std::size_t input);
 
 }  // namespace wgk::attention

@@ -157,7 +157,7 @@ Tolerance rounding(const Call& call, const Sizes& sizes, double scale,
   const double product = std::fabs(scale) * magnitudes.q * magnitudes.k;
   double error = 0x1p-22 * (8 + product * features + magnitudes.bias / 4 +
                             std::sqrt(static_cast<double>(sizes.keys)));
-  if (call.inputs[0].dtype == DType::float16) {
+  if (call.outputs[0].dtype == DType::float16) {
     error += 0x1p-11 * (1 + (magnitudes.prepared ? 4 * product * std::sqrt(features) : 0));
   }
   // Scores, where they are an output, do not shrink with V.

@@ -150,10 +150,7 @@ std::vector<TensorType> infer_dequantized(const Call& call) {
 }
 
 Variant linear_variant() {
-  return {.name = "direct",
-          .summary = "four neighbours for each thread",
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-          .plan = plan_linear};
+  return sole_variant("direct", "four neighbours for each thread", plan_linear);
 }
 
 std::vector<Variant> dynamic_variants() {

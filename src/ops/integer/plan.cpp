@@ -155,10 +155,7 @@ Variant quantizing_variant() {
       inputs.push_back(planner.input(i));
     planner.include(after_quantizing(planner.call()), inputs, std::vector{planner.output()});
   };
-  return {.name = "composed",
-          .summary = "DynamicQuantizeLinear, then MatMulIntegerToFloat",
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-          .plan = plan};
+  return sole_variant("composed", "DynamicQuantizeLinear, then MatMulIntegerToFloat", plan);
 }
 
 }  // namespace wgk::integer
