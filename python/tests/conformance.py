@@ -65,7 +65,7 @@ def nodes_in(graph):
 def dtypes_of(op_type):
     """Those of the first input."""
     if op_type in EXPANDED:
-        return ["float32", "float16"]
+        return ["float32", "float16", *["bfloat16"] * (op_type == "GeGLU")]
     return OPS[op_type].dtypes if op_type in OPS else DTYPES
 
 

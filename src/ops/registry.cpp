@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/text.h"
+#include "ops/bfloat16.h"
 
 namespace wgk {
 
@@ -66,6 +67,7 @@ const Registry& registry() {
     for (std::vector<Op>& family : op_families()) {
       std::ranges::move(family, std::back_inserter(made.ops));
     }
+    add_bfloat16(made.ops);
     std::ranges::sort(made.ops, {}, &Op::name);
     for (Op& op : made.ops) {
       complete_spelling(op);

@@ -71,9 +71,8 @@ std::optional<Tolerance> default_tolerance(const Call& call, Arrays inputs, DTyp
   if (call.op->rounding == nullptr || !is_float(dtype)) return std::nullopt;
   const Tolerance arithmetic = call.op->rounding(call, inputs);
   // The absolute parts let a device flush subnormals, as WGSL does.
-  const Tolerance result = dtype == DType::float16
-                               ? Tolerance{.absolute = 0x1p-14, .relative = 0x1p-10}
-                               : Tolerance{.absolute = 1e-30, .relative = 1e-6};
+  Tolerance result{.absolute = 1e-30, .relative = dtype == DType::bfloat16 ? 0x1p-7 : 1e-6};
+  if (dtype == DType::float16) result = {.absolute = 0x1p-14, .relative = 0x1p-10};
   return Tolerance{.absolute = result.absolute + arithmetic.absolute,
                    .relative = result.relative + arithmetic.relative};
 }

@@ -21,6 +21,10 @@ def avoid_differences(sample):
             avoid(sample)
 
 
+def is_float(x):
+    return x is not None and "float" in x.dtype.name
+
+
 @difference("Div", "Mod")
 def integer_division_never_traps(sample):
     a, b = sample.inputs
@@ -124,7 +128,7 @@ def same_padding_covers_the_dilated_window_and_is_never_negative(sample):
 def coordinates_are_float32(sample):
     """As in ONNX Runtime, which interpolates only some axes. ONNX's reference has float64 ones."""
     x = sample.inputs[0]
-    if sample.attributes["mode"] != "nearest" and x.dtype.kind == "f":
+    if sample.attributes["mode"] != "nearest" and is_float(x):
         sample.bounds[0][0] += 2**-21 * max(x.shape)
     if x.ndim == 1:
         sample.inputs[0] = x[np.newaxis]
@@ -179,6 +183,13 @@ def every_nan_is_one_value(sample):
     """As in NumPy's flat unique. In ONNX Runtime, what a NaN equals depends on what came before."""
     x = sample.inputs[0]
     x[x != x] = 1
+
+
+@difference("OneHot")
+def a_float_index_loses_its_fraction(sample):
+    """As ONNX specifies. Its reference compares the float, and ONNX Runtime has few dtypes."""
+    x = sample.inputs[0]
+    sample.inputs[0] = np.asarray(x.astype(np.int64).astype(x.dtype))
 
 
 @difference("GatedAdd")
@@ -251,7 +262,7 @@ def tokens_may_go_to_any_slot(sample):
 def a_hidden_keys_score_may_be_anything(sample):
     """The oracles add minus infinity to it, which leaves a NaN as it is."""
     for x in sample.inputs:
-        if x is not None and x.dtype.kind == "f":
+        if is_float(x):
             x[~np.isfinite(x)] = 1
 
 

@@ -44,7 +44,7 @@ class Graph:
     def feed(self, array):
         name = f"x{len(self.feeds)}"
         array = np.asarray(array)
-        wide = self.widens and array.dtype == np.float16
+        wide = self.widens and array.dtype.name in ("float16", "bfloat16")
         self.feeds[name] = array.astype(np.float32) if wide else array
         return name
 

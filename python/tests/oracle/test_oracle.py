@@ -13,20 +13,22 @@ import wgk
 from wgk import _core
 
 CALLS = 30
+# The steps between their values, relative to them.
+NARROW = {"float16": 2**-10, "bfloat16": 2**-7}
 CPU = wgk.Device("cpu")
 
 
 def disagreement(ours, theirs, bound):
-    if bound is not None and (ours.dtype, theirs.dtype) == (np.float16, np.float32):
+    if bound is not None and ours.dtype.name in NARROW and theirs.dtype == np.float32:
         with np.errstate(over="ignore"):
-            theirs = theirs.astype(np.float16)
+            theirs = theirs.astype(ours.dtype)
     if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
         return f"{theirs.dtype}{list(theirs.shape)}, but wgk gives {ours.dtype}{list(ours.shape)}"
     with np.errstate(invalid="ignore"):
         same = (ours == theirs) | ((ours != ours) & (theirs != theirs))
         if bound is not None:
             # On top of wgk's bound comes the oracle's own error: it computes in float32 too.
-            own = 8 * np.finfo(ours.dtype).eps if ours.dtype == np.float32 else 2**-10
+            own = NARROW.get(ours.dtype.name, 2**-20)
             exact = ours.astype(float)
             allowed = bound[0] + 1e-6 + (bound[1] + own) * np.abs(exact)
             same |= np.isfinite(exact) & (np.abs(theirs.astype(float) - exact) <= allowed)

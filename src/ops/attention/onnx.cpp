@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/dtype.h"
 #include "core/magnitudes.h"
 #include "ops/attention/contract.h"
 #include "ops/attention/reference.h"
@@ -40,8 +41,9 @@ Sizes onnx_sizes(const Call& call) {
   const Extent k = input_extent(call, 1, "kv_num_heads");
   const Extent v = input_extent(call, 2, "kv_num_heads");
   const DType dtype = call.inputs[0].dtype;
-  const DType value_dtype =
-      call.inputs[2].dtype == DType::float16 ? DType::float16 : DType::float32;
+  const DType value_dtype = size_of(call.inputs[2].dtype) == 2 && is_float(call.inputs[2].dtype)
+                                ? call.inputs[2].dtype
+                                : DType::float32;
   const bool has_past = given_together(call, "past_key", "past_value");
   const Int past = has_past && type_named(call, "past_key")->rank() == 4
                        ? type_named(call, "past_key")->shape[2]
@@ -66,7 +68,7 @@ Sizes onnx_sizes(const Call& call) {
   }
   expect_mask(call, "attn_mask",
               {sizes.batches, sizes.heads, sizes.queries, masked_keys(call, sizes)},
-              {DType::boolean, DType::float32, DType::float16});
+              {DType::boolean, DType::float32, DType::float16, DType::bfloat16});
   for (const std::string_view name : {"left_window_size", "right_window_size"}) {
     if (call.integer(name) < -1) refuse("{} is {}; expected -1 or more", name, call.integer(name));
   }

@@ -69,6 +69,32 @@ void add_plain(Chain& chain, const Call& call) {
   chain.add(name, call.outputs[0].dtype, operands, constants);
 }
 
+/// Adds the steps of `other`, whose inputs are the values `own`. Returns its result.
+std::size_t splice(Chain& chain, Chain other, std::vector<std::size_t> own) {
+  for (Operation& step : other.steps) {
+    for (std::size_t& operand : step.operands) operand = own[operand];
+    own.push_back(chain.inputs.size() + chain.steps.size());
+    chain.steps.push_back(std::move(step));
+  }
+  return own.back();
+}
+
+std::size_t widened(Chain& chain, std::size_t value) {
+  return cast(chain, value, computed_as(chain.dtype(value)));
+}
+
+/// The float32 call, between casts from and to bfloat16.
+void add_widened(Chain& chain, const Call& call) {
+  Call wide = call;
+  std::vector<std::size_t> inputs;
+  for (TensorType& input : wide.inputs) {
+    inputs.push_back(widened(chain, inputs.size()));
+    input.dtype = computed_as(input.dtype);
+  }
+  wide.outputs[0].dtype = computed_as(wide.outputs[0].dtype);
+  cast(chain, splice(chain, chain_of(wide), std::move(inputs)), call.outputs[0].dtype);
+}
+
 void add_links(Chain& chain, const Call& call) {
   // The chain's number for each input and link, and for each of one link's own values.
   std::vector<std::size_t> values(chain.inputs.size());
@@ -76,12 +102,7 @@ void add_links(Chain& chain, const Call& call) {
   for (const CheckedLink& link : checked_links(call)) {
     std::vector<std::size_t> own;
     for (const std::size_t operand : link.operands) own.push_back(values[operand]);
-    for (Operation& step : chain_of(link.call).steps) {
-      for (std::size_t& operand : step.operands) operand = own[operand];
-      own.push_back(chain.inputs.size() + chain.steps.size());
-      chain.steps.push_back(std::move(step));
-    }
-    values.push_back(own.back());
+    values.push_back(splice(chain, chain_of(link.call), std::move(own)));
   }
 }
 
@@ -102,16 +123,18 @@ std::size_t Chain::add(std::string_view function, DType result, std::vector<std:
 
 Chain variadic_chain(const Call& call, std::vector<DType> inputs, bool finish) {
   const std::string_view name = call.op->name;
-  const DType dtype = call.outputs[0].dtype;
+  const DType dtype = computed_as(call.outputs[0].dtype);
   Chain chain{.inputs = std::move(inputs)};
-  std::size_t value = 0;
+  std::size_t value = widened(chain, 0);
   for (std::size_t i = 1; i < chain.inputs.size(); ++i) {
-    value = chain.add(name == "Sum" || name == "Mean" ? "Add" : name, dtype, {value, i});
+    value = chain.add(name == "Sum" || name == "Mean" ? "Add" : name, dtype,
+                      {value, widened(chain, i)});
   }
   if (name == "Mean" && finish) {
     const auto count = static_cast<double>(call.inputs.size());
-    chain.add("Div", dtype, {value, chain.add("Literal", dtype, {}, {count})});
+    value = chain.add("Div", dtype, {value, chain.add("Literal", dtype, {}, {count})});
   }
+  if (finish && dtype != call.outputs[0].dtype) cast(chain, value, call.outputs[0].dtype);
   return chain;
 }
 
@@ -128,6 +151,8 @@ Chain chain_of(const Call& call) {
     const DType to = call.outputs[0].dtype;
     // Even from float16, since an earlier link may hand it on with float32's precision.
     if (to != chain.inputs[0] || to == DType::float16) chain.add("Cast", to, {0});
+  } else if (chain.inputs[0] == DType::bfloat16) {
+    add_widened(chain, call);
   } else if (name == "Clip") {
     add_clip(chain, call);
   } else if (name == "BiasAdd") {

@@ -34,6 +34,11 @@ struct Chain {
 /// The dtypes that kernels hold as f32. They hold all others as 64 bits.
 constexpr bool is_real(DType dtype) { return dtype == DType::float32 || dtype == DType::float16; }
 
+/// No function takes bfloat16, so a call casts it.
+constexpr DType computed_as(DType dtype) {
+  return dtype == DType::bfloat16 ? DType::float32 : dtype;
+}
+
 /// Its inputs are the call's first ones, and all but for CastLike.
 Chain chain_of(const Call& call);
 

@@ -27,7 +27,7 @@ void check_clip(const Call& call) {
     if (input && call.inputs[*input].size() != 1) {
       refuse("input {} has shape {}; expected a scalar", bound, call.inputs[*input].shape);
     }
-    if (call.has(bound) && !is_real(call.inputs[0].dtype)) {
+    if (call.has(bound) && !is_real(computed_as(call.inputs[0].dtype))) {
       refuse("attribute {} is for floats; for {}, it must be an input", bound,
              call.inputs[0].dtype);
     }

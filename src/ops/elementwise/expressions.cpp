@@ -21,6 +21,8 @@ std::string widened(const std::string& element, DType dtype) {
 std::string cast_form(DType from, DType to) {
   if (is_real(from) && is_real(to)) return to == DType::float16 ? "round_to_half($a)" : "$a";
   if (!is_float(from) && !is_float(to) && to != DType::boolean) return "$a";
+  if (from == DType::bfloat16 && to == DType::float32) return "real_from($a.x << 16u)";
+  if (is_real(from) && to == DType::bfloat16) return "round_to_bfloat16($a)";
   // Every float holds these exactly.
   if (size_of(from) == 1 && is_real(to)) return "f32(i32($a.x))";
   std::string exact = is_real(from) ? "exact_real($a)" : "exact_whole($a, $has_sign)";

@@ -64,8 +64,9 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
 void add_variadic_passes(Planner& planner, std::span<const Source> rest) {
   const Limits& limits = planner.device().limits;
   const TensorType& result = planner.call().outputs[0];
-  const TensorType total{.dtype = is_real(result.dtype) ? DType::float32 : result.dtype,
-                         .shape = result.shape};
+  const TensorType total{
+      .dtype = is_real(computed_as(result.dtype)) ? DType::float32 : result.dtype,
+      .shape = result.shape};
   const Int room =
       std::min(limits.storage_bindings, kMostInputs) - segment_count(total.bytes(), limits);
   std::vector<Source> totals;

@@ -63,3 +63,9 @@ fn round_to_half(a: f32) -> f32 {
   let rounded = select(normal, round(a * 0x1p24f) * 0x1p-24f, is_within(a, 0x1p-14f));
   return with_sign_of(select(keep_nan(a, infinity()), rounded, is_within(a, 65520.0)), a);
 }
+
+// Likewise for to_bfloat16. A NaN stays one, whatever bits it loses.
+fn round_to_bfloat16(a: f32) -> vec2u {
+  let bits = bitcast<u32>(a);
+  return vec2u(select(bits + 0x7fffu + ((bits >> 16u) & 1u), bits | 0x400000u, is_nan(a)) >> 16u, 0u);
+}
