@@ -85,7 +85,7 @@ class Compiler {
   }
 
   void emit(const Body& body, std::span<const ValueId> outputs) {
-    const std::vector<const Node*> nodes = with_reads_together(live_nodes(body, outputs));
+    const std::vector<const Node*> nodes = with_weights_late(with_reads_together(live_nodes(body, outputs)));
     LastUses last_use;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       for (const ValueId value : reads_of(*nodes[i])) last_use[value] = i;
@@ -137,6 +137,30 @@ class Compiler {
 
  private:
   using LastUses = std::unordered_map<ValueId, std::size_t>;
+
+  /// Moves each node on weights alone to its first reader. In an earlier block it could not fuse
+  /// with that reader, and a Transpose would keep a second copy of its weight.
+  [[nodiscard]] std::vector<const Node*> with_weights_late(Nodes nodes) const {
+    std::unordered_map<ValueId, const Node*> waiting;
+    std::vector<const Node*> moved;
+    const auto is_constant = [&](ValueId value) { return static_cast<bool>(constants_[value]); };
+    for (const Node* node : nodes) {
+      const std::vector<ValueId> reads = reads_of(*node);
+      if (node->kind == Node::Kind::call && node->outputs.size() == 1 && !reads.empty() &&
+          std::ranges::all_of(reads, is_constant) && needs_[node->outputs[0]] == Need::none) {
+        waiting.emplace(node->outputs[0], node);
+        continue;
+      }
+      for (const ValueId value : reads) {
+        if (const auto maker = waiting.extract(value)) moved.push_back(maker.mapped());
+      }
+      moved.push_back(node);
+    }
+    for (const Node* node : nodes) {
+      if (!node->outputs.empty() && waiting.contains(node->outputs[0])) moved.push_back(node);
+    }
+    return moved;
+  }
 
   /// The operands whose elements the host needs, and may have to read from the device.
   [[nodiscard]] std::vector<ValueId> reads_before(const Node& node) const {

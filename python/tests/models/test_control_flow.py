@@ -6,6 +6,7 @@ import threading
 
 import numpy as np
 import pytest
+from builder import Builder
 from judge import agree, noise, parsed
 
 import wgk
@@ -204,6 +205,16 @@ def test_a_size_may_come_from_data(devices):
         for n in (3, 6, 0, 1)
     ]
     agree(devices, model, *feeds)
+
+
+def test_a_weight_transposed_before_a_read_is_not_copied(gpu):
+    g = Builder()
+    x, transposed = g.input("x", ["n", 64]), g.Transpose(noise(40, 64))
+    kept = g.Compress(x, g.Greater(g.ReduceMax(x, axes=[1], keepdims=0), 0.0), axis=0)
+    model = g.model(y=g.MatMul(kept, transposed))
+    feed = {"x": noise(3, 64)}
+    agree([gpu], model, feed)
+    assert wgk.Model(model.SerializeToString(), gpu).profile(feed)[-1].op == "FusedProduct"
 
 
 def test_a_shape_may_be_the_result_of_a_call(gpu):
