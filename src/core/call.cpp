@@ -85,7 +85,7 @@ void set_attribute(Call& call, const std::string& name, const Attribute& value) 
   }
   // ONNX's number for no dtype.
   if (spec->kind == AttributeKind::dtype && !spec->required && value == Attribute(Int{0})) return;
-  const std::optional<Attribute> checked = converted(spec->kind, value);
+  std::optional<Attribute> checked = converted(spec->kind, value);
   if (!checked) {
     constexpr std::array expected{"an integer",           "0 or 1",   "a finite float32",
                                   "a list of integers",   "a string", "a list of numbers",
@@ -93,7 +93,7 @@ void set_attribute(Call& call, const std::string& name, const Attribute& value) 
     refuse("attribute {} is {}; expected {}", name, to_string(value),
            expected.at(static_cast<std::size_t>(spec->kind)));
   }
-  if (!call.attributes.emplace(name, *checked).second) {
+  if (!call.attributes.emplace(name, std::move(*checked)).second) {
     refuse("{} is given both as an attribute and as an input; expected one of the two", name);
   }
 }
@@ -139,6 +139,8 @@ void take_operands(Call& call, std::span<const Operand> operands) {
     refuse("{} inputs are too many; expected {}", operands.size(),
            specs.empty() ? "none" : join(specs, &InputSpec::name));
   }
+  call.inputs.reserve(operands.size());
+  call.operand_index.reserve(operands.size());
   for (std::size_t i = 0; i < std::max(operands.size(), specs.size()); ++i) {
     const InputSpec& spec = specs[std::min(i, specs.size() - 1)];
     if (i >= operands.size() || operands[i].type == nullptr) {
@@ -200,7 +202,7 @@ Call make_call(const Op& op, const Attributes& attributes, std::span<const Opera
     for (const auto& [name, value] : attributes) set_attribute(call, name, value);
     take_operands(call, operands);
     for (const AttributeSpec& spec : op.attributes) {
-      if (spec.fallback) call.attributes.emplace(spec.name, *spec.fallback);
+      if (spec.fallback && !call.has(spec.name)) call.attributes.emplace(spec.name, *spec.fallback);
       if (spec.required && !call.has(spec.name)) refuse("{} is required", spec.name);
     }
     const auto takes = [&](DType dtype) {

@@ -51,7 +51,9 @@ Dispatch& Dispatch::uniform_real(std::string_view name, double value) {
 }
 
 Dispatch& Dispatch::uniforms_for(std::string_view name, const std::vector<Int>& values) {
-  for (std::size_t i = 0; i < values.size(); ++i) uniform(text("{}{}", name, i), values[i]);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    uniform(std::string(name) + std::to_string(i), values[i]);
+  }
   return *this;
 }
 

@@ -127,6 +127,8 @@ Dispatch& Planner::dispatch(std::string shader, Int threads, Int groups) {
   added.shader = std::move(shader);
   added.threads = threads;
   added.groups = groups;
+  added.bindings.reserve(8);
+  added.uniforms.reserve(32);
   return added;
 }
 

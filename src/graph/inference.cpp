@@ -36,6 +36,7 @@ Int largest_output(const Call& call) {
 std::vector<ValueInfo> outputs_of(const Node& node, const Call& call, const Infos& infos,
                                   bool on_host) {
   std::vector<ValueInfo> outputs;
+  outputs.reserve(call.outputs.size());
   for (const TensorType& type : call.outputs) outputs.push_back({.type = type});
   if (!on_host) return outputs;
   std::vector<const Array*> inputs;

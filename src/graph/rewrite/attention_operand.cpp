@@ -1,5 +1,6 @@
 #include "graph/rewrite/attention_operand.h"
 
+#include <algorithm>
 #include <array>
 
 #include "ops/strided/strided.h"
@@ -20,9 +21,9 @@ std::optional<ValueId> repeated_heads(Editor& editor, const Step& reshape) {
     const Shape& x = infos[values[0]].type.shape;
     const Shape& stretched = infos[values[2]].type.shape;
     return x.size() == 4 && stretched.size() == 5 &&
-           infos[values[1]].type.shape == Shape{x[0], x[1], 1, x[2], x[3]} &&
-           stretched == Shape{x[0], x[1], stretched[2], x[2], x[3]} &&
-           infos[values[3]].type.shape == Shape{x[0], x[1] * stretched[2], x[2], x[3]};
+           has_shape(infos[values[1]], {x[0], x[1], 1, x[2], x[3]}) &&
+           has_shape(infos[values[2]], {x[0], x[1], stretched[2], x[2], x[3]}) &&
+           has_shape(infos[values[3]], {x[0], x[1] * stretched[2], x[2], x[3]});
   });
   return repeats ? std::optional(values[0]) : std::nullopt;
 }
@@ -62,6 +63,10 @@ bool pass_transpose(const Step& transpose, AttentionOperand& operand) {
 
 }  // namespace
 
+bool has_shape(const ValueInfo& info, std::initializer_list<Int> sizes) {
+  return std::ranges::equal(info.type.shape, sizes);
+}
+
 Shape permutation_of(const Step& transpose) {
   const std::vector<std::size_t> axes = strided::permutation(transpose.call);
   return {axes.begin(), axes.end()};
@@ -70,7 +75,7 @@ Shape permutation_of(const Step& transpose) {
 bool joins_heads(Editor& editor, ValueId parted, ValueId joined) {
   return editor.assume(joined, [parted, joined](const Infos& infos) {
     const Shape& x = infos[parted].type.shape;
-    return x.size() == 4 && infos[joined].type.shape == Shape{x[0] * x[1], x[2], x[3]};
+    return x.size() == 4 && has_shape(infos[joined], {x[0] * x[1], x[2], x[3]});
   });
 }
 

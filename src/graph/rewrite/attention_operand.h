@@ -32,6 +32,9 @@ bool joins_heads(Editor& editor, ValueId parted, ValueId joined);
 /// Whether the first axis of `a` is, and stays, as long as `axis` of `b`.
 bool same_batches(Editor& editor, ValueId a, ValueId b, Int axis = 0);
 
+/// For assumptions, which run for every layer at every new size: it allocates nothing.
+bool has_shape(const ValueInfo& info, std::initializer_list<Int> sizes);
+
 Shape permutation_of(const Step& transpose);
 
 }  // namespace wgk::graph

@@ -25,10 +25,9 @@ bool are_halves(Editor& editor, ValueId low, ValueId high, ValueId x) {
                          : is_half(editor, low, x, false) && is_half(editor, high, x, true);
   const Int features = editor.type(x).shape[3];
   return parts && editor.assume(low, [=](const Infos& infos) {
-    Shape half = infos[x].type.shape;
-    if (half[3] != features) return false;
-    half[3] /= 2;
-    return infos[low].type.shape == half && infos[high].type.shape == half;
+    const Shape& whole = infos[x].type.shape;
+    return whole[3] == features && infos[high].type == infos[low].type &&
+           has_shape(infos[low], {whole[0], whole[1], whole[2], features / 2});
   });
 }
 

@@ -45,12 +45,14 @@ std::string form_of(const Chain& chain, const Operation& step) {
 std::string expression(const Chain& chain, std::size_t index) {
   const Operation& step = chain.steps[index];
   std::string wgsl = form_of(chain, step);
-  wgsl = substituted(wgsl, "$alpha", text("u.alpha{}", index));
-  wgsl = substituted(wgsl, "$beta", text("u.beta{}", index));
-  for (std::size_t i = 0; i < step.operands.size(); ++i) {
-    wgsl = substituted(wgsl, text("${}", char('a' + i)), text("v{}", step.operands[i]));
-    wgsl = substituted(wgsl, "$has_sign",
-                       text("{}", is_signed_integer(chain.dtype(step.operands[0]))));
+  const std::string number = std::to_string(index);
+  wgsl = substituted(substituted(wgsl, "$alpha", "u.alpha" + number), "$beta", "u.beta" + number);
+  for (char letter = 'a'; const std::size_t operand : step.operands) {
+    wgsl = substituted(wgsl, std::string{'$', letter++}, "v" + std::to_string(operand));
+  }
+  if (!step.operands.empty()) {
+    const bool has_sign = is_signed_integer(chain.dtype(step.operands[0]));
+    wgsl = substituted(wgsl, "$has_sign", has_sign ? "true" : "false");
   }
   // So that the next step starts from this one's rounded result, as it would in its own kernel.
   const bool is_passed_on = index + 1 < chain.steps.size() && !step.operands.empty();

@@ -2,7 +2,6 @@
 #include <map>
 
 #include "core/planner.h"
-#include "core/text.h"
 #include "ops/elementwise/chain.h"
 #include "shader/lib/broadcast.h"
 
@@ -45,13 +44,13 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
   std::vector<Int> broadcasts;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const bool full = types[i].size() == target.size();
-    dispatch.reads(text("x{}", i), sources[i].slot, full ? Access::vec4 : Access::scattered);
+    dispatch.reads("x" + std::to_string(i), sources[i].slot, full ? Access::vec4 : Access::scattered);
     if (!full) broadcasts.push_back(static_cast<Int>(i));
   }
   set_broadcasts(dispatch, walk, broadcasts);
   for (std::size_t i = 0; i < chain.steps.size(); ++i) {
-    dispatch.uniform_real(text("alpha{}", i), chain.steps[i].constants[0])
-        .uniform_real(text("beta{}", i), chain.steps[i].constants[1]);
+    dispatch.uniform_real("alpha" + std::to_string(i), chain.steps[i].constants[0])
+        .uniform_real("beta" + std::to_string(i), chain.steps[i].constants[1]);
   }
   dispatch.writes("y", target, Access::vec4)
       .set("WITHIN_ROWS", walk.sizes.size() == 1 || walk.sizes.back() % 4 == 0)
