@@ -49,18 +49,19 @@ def groups_of(cases: Cases) -> dict[str, list[Case]]:
     return {**dict(sorted(groups.items())), "all": list(cases.values())}
 
 
-def operator_rows(beside_ort: Cases, cases: Cases) -> Rows:
-    def cell(each: list[float], worst: Callable[[list[float]], float]) -> str:
-        return f"{geometric_mean(each):.2f} ({worst(each):.2f})" if each else ""
+def mean_and(worst: Callable[[list[float]], float], each: list[float]) -> str:
+    return f"{geometric_mean(each):.2f} ({worst(each):.2f})" if each else ""
 
+
+def operator_rows(beside_ort: Cases, cases: Cases) -> Rows:
     head = ["times as fast as ORT", "time over PyTorch's", "time over wgpu-native's"]
     return [["operator", "cases", *head]] + [
         [
             title,
             str(len(group)),
-            cell(ratios(speed_beside_ort, ORT, groups_of(beside_ort)[title]), min),
-            cell(ratios(over_torch, TORCH, group), max),
-            cell(ratios(over_fallback, FALLBACK, group), max),
+            mean_and(min, ratios(speed_beside_ort, ORT, groups_of(beside_ort)[title])),
+            mean_and(max, ratios(over_torch, TORCH, group)),
+            mean_and(max, ratios(over_fallback, FALLBACK, group)),
         ]
         for title, group in groups_of(cases).items()
     ]
@@ -114,6 +115,24 @@ def generation_rows(cases: Cases) -> Rows:
     ]
 
 
+def attention_rows(cases: Cases) -> Rows:
+    kinds = {
+        "attention on a prompt": r"Attention/(?!chunk|token)",
+        "8 or 16 queries on a long cache": r"Attention/chunk",
+        "one query": r"Attention/token",
+        "MatMul with 2 to 64 rows": r"MatMul/rows",
+    }
+    dtypes = ("float32", "float16")
+
+    def cell(pattern: str, dtype: str) -> str:
+        kind = [case for key, case in cases.items() if re.match(pattern, key)]
+        return mean_and(max, [over_torch(case) for case in kind if case["dtype"] == dtype])
+
+    return [["time over PyTorch's", *dtypes]] + [
+        [title, *(cell(pattern, dtype) for dtype in dtypes)] for title, pattern in kinds.items()
+    ]
+
+
 def host_cost_rows(times: Case) -> Rows:
     rows = [["µs of the host's time", "the same sizes", "for each launch", "new sizes", "ratio"]]
     for way in ("with WebGPU", "wgk alone"):
@@ -156,6 +175,7 @@ def main() -> None:
         "quantized": quantized_rows(read("quantized")["cases"]),
         "models": model_rows(read("models")["cases"]),
         "generation": generation_rows(read("generation")["cases"]),
+        "attention": attention_rows(read("attention")["cases"]),
         "host_cost": host_cost_rows(read("decoder_host_cost")),
     }
     page = re.sub(

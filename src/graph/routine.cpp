@@ -85,7 +85,8 @@ class Compiler {
   }
 
   void emit(const Body& body, std::span<const ValueId> outputs) {
-    const std::vector<const Node*> nodes = with_weights_late(with_reads_together(live_nodes(body, outputs)));
+    const std::vector<const Node*> nodes =
+        with_weights_late(with_reads_together(live_nodes(body, outputs)));
     LastUses last_use;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       for (const ValueId value : reads_of(*nodes[i])) last_use[value] = i;

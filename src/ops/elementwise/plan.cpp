@@ -44,7 +44,8 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
   std::vector<Int> broadcasts;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const bool full = types[i].size() == target.size();
-    dispatch.reads("x" + std::to_string(i), sources[i].slot, full ? Access::vec4 : Access::scattered);
+    dispatch.reads("x" + std::to_string(i), sources[i].slot,
+                   full ? Access::vec4 : Access::scattered);
     if (!full) broadcasts.push_back(static_cast<Int>(i));
   }
   set_broadcasts(dispatch, walk, broadcasts);
