@@ -41,11 +41,11 @@ def in_wgk(file: Path) -> tuple[str, Speak]:
 
 
 def in_onnx_runtime(file: Path) -> tuple[str, Speak]:
-    """It cannot capture a graph whose sizes depend on data."""
-    from ort_session import open_session
+    """Also gives the operators that it leaves to the CPU. With those it cannot capture a graph."""
+    from ort_session import open_session, operators_on_cpu
 
     session = open_session(file, capture=False)
-    return "", lambda feeds: session.run(None, feeds)[0]
+    return ", ".join(sorted(operators_on_cpu(session))), lambda feeds: session.run(None, feeds)[0]
 
 
 def median_ms(speak: Speak, sentences: list[Feeds]) -> float:
@@ -77,10 +77,11 @@ def main(file: Path) -> None:
     os.environ.update(__GL_SHADER_DISK_CACHE="0", MESA_SHADER_CACHE_DISABLE="true")
     contenders = [(in_wgk, file), (in_onnx_runtime, file)]
     with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
-        (device, ours, found), (_, theirs, expected) = pool.starmap(measure, contenders, 1)
+        (device, ours, found), (on_cpu, theirs, expected) = pool.starmap(measure, contenders, 1)
     error = float(np.abs(found - expected).max() / np.abs(expected).max())
     times = {"wgk": ours, "ONNX Runtime WebGPU": theirs}
-    print(json.dumps({"device": device, "difference": error, "times": times}, indent=1))
+    notes = {"device": device, "difference": error, "on ONNX Runtime's CPU": on_cpu}
+    print(json.dumps({**notes, "times": times}, indent=1))
 
 
 if __name__ == "__main__":
