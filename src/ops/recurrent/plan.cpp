@@ -14,8 +14,8 @@ namespace {
 constexpr Int kThreads = 256;
 /// The rows of pack.wgsl that follow R's.
 constexpr Int kExtraRows = 3;
-/// Up to this size, one core reads R in about the time that a dispatch takes the host.
-constexpr Int kMostPersistentUnits = 256;
+/// On an H200 the variants tie at this size, and at twice it `stepwise` takes under half the time.
+constexpr Int kMostPersistentUnits = 128;
 /// The loop iterations of one thread in one dispatch. lavapipe stops at 65,535.
 constexpr Int kMostIterations = 30000;
 

@@ -26,6 +26,8 @@ fn code_range(first: u32, local: u32, slices: u32) -> vec3f {
   let zero = round(real_divide(reach.x, scale));
   return vec3f(scale, -zero, 255.0 - zero);
 }
+
+fn rounded(h: f32, codes: vec3f) -> f32 { return clamp(round(h * (1.0 / codes.x)), codes.y, codes.z) * codes.x; }
 {% endif %}
 
 fn finish(number: u32, direction: u32, item: u32, unit: u32, recurred: vec4f) {
@@ -76,13 +78,21 @@ fn kernel(group: u32, local: u32) {
     {% endfor %}
     {% if QUANTIZED %}
     let codes = code_range(first0, local, slices);
-    let inverse = 1.0 / codes.x;
     {% endif %}
-    for (var k = slice; k < u.hidden; k += slices) {
-      let weights = load4_weights(4u * (column + k * u.hidden));
+    // A step's time is mostly waiting for memory, so several rows of R are loaded together.
+    {% set ROWS = 8 if ITEMS == 1 else 2 %}
+    for (var k = slice; k < u.hidden; k += {{ ROWS }}u * slices) {
+      {% for j in range(ROWS) %}
+      let k{{ j }} = k + {{ j }}u * slices;
+      let weights{{ j }} = load4_weights(4u * (column + k{{ j }} * u.hidden));
       {% for i in range(ITEMS) %}
-      let h{{ i }} = load4_states(4u * (first{{ i }} + k)).x;
-      sum{{ i }} += weights * {% if QUANTIZED %}(clamp(round(h0 * inverse), codes.y, codes.z) * codes.x){% else %}h{{ i }}{% endif %};
+      let h{{ i }}_{{ j }} = load4_states(4u * (first{{ i }} + k{{ j }})).x;
+      {% endfor %}
+      {% endfor %}
+      {% for j in range(ROWS) %}
+      {% for i in range(ITEMS) %}
+      sum{{ i }} += select(vec4f(), weights{{ j }} * {% if QUANTIZED %}rounded(h0_{{ j }}, codes){% else %}h{{ i }}_{{ j }}{% endif %}, k{{ j }} < u.hidden);
+      {% endfor %}
       {% endfor %}
     }
     {% for i in range(ITEMS) %}
