@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "ops/compose.h"
 #include "ops/fourier/fourier.h"
 #include "ops/named_inputs.h"
 
@@ -84,10 +85,8 @@ Op transform_op(std::string_view name, std::vector<InputSpec> inputs,
               [](const Call&, std::size_t) {
                 return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
               },
-          .variants = {{.name = "stockham",
-                        .summary = "passes of up to 1,024 points in workgroup memory",
-                        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                        .plan = plan}}};
+          .variants = {sole_variant("stockham", "passes of up to 1,024 points in workgroup memory",
+                                    plan)}};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "core/dtype.h"
 #include "core/text.h"
+#include "ops/compose.h"
 #include "ops/fourier/fourier.h"
 
 namespace wgk::fourier {
@@ -107,10 +108,8 @@ Op table_op(Op op, const std::vector<AttributeSpec>& sizes) {
   op.dtypes = all_dtypes();
   op.origin = Origin::host;
   op.rounding = [](const Call&, Arrays) { return Tolerance{}; };
-  op.variants = {{.name = "host",
-                  .summary = "uploads what the host knows, with no dispatch",
-                  .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                  .plan = [](Planner&) {}}};
+  op.variants = {
+      sole_variant("host", "uploads what the host knows, with no dispatch", [](Planner&) {})};
   return op;
 }
 

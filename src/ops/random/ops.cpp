@@ -5,6 +5,7 @@
 
 #include "core/dtype.h"
 #include "core/text.h"
+#include "ops/compose.h"
 #include "ops/named_inputs.h"
 #include "ops/random/random.h"
 #include "ops/random/streams.h"
@@ -71,10 +72,8 @@ Op random_op(Op op, void (*plan)(Planner&)) {
   if (op.dtypes.empty()) op.dtypes = {DType::float32, DType::float16};
   op.sample = sample;
   op.distribution = distribution;
-  op.variants = {{.name = "threefry",
-                  .summary = "a thread draws four elements from their positions",
-                  .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                  .plan = plan}};
+  op.variants = {
+      sole_variant("threefry", "a thread draws four elements from their positions", plan)};
   return op;
 }
 

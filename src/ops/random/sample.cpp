@@ -31,8 +31,8 @@ Sample sample(const Op& op, Rng& rng) {
     attributes[std::string(kOutputCount)] = rng.between(1, 2);
   } else if (op.name == "Multinomial") {
     // Few draws and classes, since a draw within a rounding of a class's edge may go either way.
-    call.inputs[0].shape = {rng.size(6), rng.between(1, 30)};
-    attributes["sample_size"] = rng.between(1, 8);
+    call.inputs[0].shape = {rng.size(34), rng.between(1, 30)};
+    attributes["sample_size"] = rng.between(1, 5);
     attributes["dtype"] = pick_dtype({DType::int32, DType::int64});
   } else if (op.name == "Bernoulli") {
     if (rng.one_in(2)) attributes["dtype"] = pick_dtype(all_dtypes());
