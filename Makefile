@@ -6,6 +6,12 @@ PYTHON ?= python3
 EXTRA_CASES ?=
 EXTRA_BENCHES ?=
 export EXTRA_CASES EXTRA_BENCHES
+# The packages in .deps come without bytecode, and each import would compile them anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+ifdef WGK_TIMES
+SHELL = .ci/timed $(WGK_TIMES) $(or $@,make)
+endif
 
 SANITIZED = $(BUILD)-sanitized
 CONFIGURE = cmake -S . -DCMAKE_UNITY_BUILD=ON --log-level=WARNING

@@ -5,8 +5,10 @@ EMSCRIPTEN = $(CURDIR)/.deps/emscripten/lib/emscripten-4.0.9
 NODE_IS_NEW = $(shell node -p 'process.features.require_module || ""' 2>/dev/null)
 IN_WEB = cd web && env $(if $(NODE_IS_NEW),,PATH="$(CURDIR)/.deps/emscripten/bin:$$PATH")
 WEB_CPP = $(filter-out %/plans_by_rule.cpp %/plans_tuned.cpp,$(wildcard src/backends/web/*.cpp web/*/*.cpp))
+WEB_TESTS_page = web/tests/page.test.js
+WEB_TESTS_npm = $(filter-out $(WEB_TESTS_page),$(wildcard web/tests/*.test.js))
 
-.PHONY: npm-package web-site web test-web lint-web
+.PHONY: npm-package web-site web test-web test-page test-npm lint-web
 
 .deps/emscripten/ready:
 	$(PYTHON) scripts/web_tools.py .deps emscripten
@@ -37,8 +39,11 @@ web: web-site
 test: test-web
 lint: lint-web
 
-test-web: web-site adapter .deps/chromium/run
-	adapter=$(ON_ADAPTER); $(IN_WEB) WGK_BUILD=$(abspath $(BUILD)) $${adapter:+../$$adapter} npm test
+test-web: test-page test-npm
+
+test-page test-npm: test-%: web-site adapter .deps/chromium/run
+	adapter=$(ON_ADAPTER); $(IN_WEB) WGK_BUILD=$(abspath $(BUILD)) $${adapter:+../$$adapter} \
+	  node --test --test-concurrency=1 $(WEB_TESTS_$*:web/%=%)
 
 # clang-tidy takes the C++ as one unit, which is many times faster.
 lint-web: npm-package .deps/python/lint
