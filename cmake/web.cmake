@@ -2,12 +2,15 @@
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 set_target_properties(wgk_core wgk_tools PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 
+target_compile_options(wgk_options INTERFACE -fwasm-exceptions -mexception-handling -msimd128 -fno-rtti
+                                             -fno-c++-static-destructors -fno-threadsafe-statics)
 # The separator keeps fmt from bringing in the standard locales.
-target_compile_options(wgk_options INTERFACE -fwasm-exceptions -msimd128
-                                             -DFMT_STATIC_THOUSANDS_SEPARATOR=0)
+target_compile_definitions(
+  wgk_options INTERFACE FMT_STATIC_THOUSANDS_SEPARATOR=0 FMT_USE_LONG_DOUBLE=0 FMT_USE_FLOAT128=0
+                        EMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
 # Above -O1, linking needs a newer Binaryen than conda-forge pairs with Emscripten.
 target_link_options(
-  wgk_options INTERFACE -O1 -Wl,--compress-relocations,--strip-debug -fwasm-exceptions -lembind
+  wgk_options INTERFACE -O1 -Wl,--compress-relocations,--strip-debug -fwasm-exceptions -fno-rtti -lembind
   -sEXPORT_ES6 -sDYNAMIC_EXECUTION=0 -sTEXTDECODER=2 -sSTACK_SIZE=1MB -sINITIAL_HEAP=1MB
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB)
 set(for_node -sENVIRONMENT=node -sNODERAWFS -sEXPORTED_RUNTIME_METHODS=ENV)
@@ -37,8 +40,18 @@ endfunction()
 file(GLOB backend_sources CONFIGURE_DEPENDS src/backends/web/*.cpp)
 add_library(wgk_web STATIC ${backend_sources})
 wgk_web_target(wgk_web wgk_options)
-target_sources(wgk_web PRIVATE $<TARGET_OBJECTS:wgk_core>)
-target_link_libraries(wgk_tools PUBLIC wgk_web)
+
+# The module for browsers is optimised as a whole, for its size. The others share one core.o.
+target_compile_options(wgk_core PRIVATE -flto)
+set(bitcode "$<FILTER:$<TARGET_OBJECTS:wgk_core>,INCLUDE,[.]o$>")
+add_custom_command(OUTPUT core.o DEPENDS wgk_core ${bitcode} COMMAND_EXPAND_LISTS
+                   COMMAND ${CMAKE_CXX_COMPILER} -r -fwasm-exceptions -Wl,--lto-O0,--lto-CGO2
+                           ${bitcode} -o core.o
+                   VERBATIM)
+add_library(wgk_compiled_core STATIC core.o)
+set_target_properties(wgk_compiled_core PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(wgk_compiled_core PUBLIC wgk_web)
+target_link_libraries(wgk_tools PUBLIC wgk_compiled_core)
 
 file(GLOB library_sources CONFIGURE_DEPENDS web/binding/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/plans_[a-z_]+.cpp$")
@@ -60,15 +73,23 @@ function(wgk_module name folder sources)
                                                ${PROJECT_SOURCE_DIR}/web/${folder})
 endfunction()
 
-wgk_module(browser dist/wasm web/binding/plans_by_rule.cpp wgk_library ${for_browsers})
-# Run by itself, that Binaryen still takes a twelfth off the download.
+wgk_module(browser dist/wasm web/binding/plans_by_rule.cpp wgk_library wgk_core ${for_browsers})
+target_compile_options(wgk_browser PRIVATE -flto)
+# Small functions that look alike compress better than large ones, and best side by side. So neither
+# the linker nor Binaryen inlines much, and Binaryen sorts the functions by name.
+target_link_options(wgk_browser PRIVATE --profiling-funcs -Wl,-mllvm,-inline-instr-cost=300)
 find_program(WASM_OPT wasm-opt HINTS ${WGK_DEPS}/emscripten/bin NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 set(features exception-handling simd bulk-memory sign-ext nontrapping-float-to-int mutable-globals
              reference-types multivalue)
 list(TRANSFORM features PREPEND --enable-)
 set(download ${PROJECT_SOURCE_DIR}/web/dist/wasm/browser.wasm)
-add_custom_command(TARGET wgk_browser POST_BUILD COMMAND ${WASM_OPT} -Oz ${features} ${download} -o ${download})
-wgk_module(node dist/wasm web/binding/plans_tuned.cpp wgk_library ${for_node})
+add_custom_command(
+  TARGET wgk_browser POST_BUILD
+  COMMAND ${WASM_OPT} ${features} -Oz --low-memory-unused --zero-filled-memory
+          --one-caller-inline-max-function-size 0 --reorder-functions-by-name --strip-debug
+          ${download} -o ${download}
+  COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/pack_wasm.py ${download})
+wgk_module(node dist/wasm web/binding/plans_tuned.cpp wgk_library wgk_compiled_core ${for_node})
 wgk_module(runner page/wasm web/page/runner.cpp wgk_tools ${for_browsers})
 wgk_module(cli dist/wasm "${WGK_CLI_SOURCES}" wgk_tools ${for_node} -sEXIT_RUNTIME
            -sEXPORTED_FUNCTIONS=_main,_raise)

@@ -97,6 +97,7 @@ class Demand {
 Int host_limit(const Node& node, const Infos& infos, const std::vector<Need>& needs,
                const std::vector<bool>& constant) {
   if (node.op->origin == Origin::host) return kMaxElements;
+  if (node.op->reference == nullptr) return -1;
   if (std::ranges::any_of(node.op->inputs, &InputSpec::updated)) return -1;
   if (random::is_random(*node.op)) return -1;
   Need need = Need::none;

@@ -29,6 +29,7 @@ bool is_small_and_known(const Value& value) {
 std::vector<Array> known_results(const Call& call, std::span<const Value> inputs) {
   if (largest_output(call) > kMaxHostValues || random::is_random(*call.op)) return {};
   if (call.op->origin == Origin::host) return evaluate(call, {});
+  if (call.op->reference == nullptr) return {};
   if (!std::ranges::all_of(inputs, is_small_and_known)) return {};
   std::vector<const Array*> arrays;
   for (const Value& input : inputs) arrays.push_back(&*input->host);

@@ -10,6 +10,7 @@ export type Host = (command: string, ...parameters: unknown[]) => unknown;
 export interface Settings {
   WgkError: typeof WgkError;
   host?: Host;
+  wasmBinary?: Uint8Array;
 }
 
 export function returningErrors(host: Host): Host {

@@ -55,6 +55,21 @@ test('a browser without WebGPU, or without an adapter, is told what to do', asyn
   assert.match(blocked.page, /^no_device: WebGPU found no adapter. Turn on/);
 });
 
+test('a host that sends something else for the module is named as the cause', async () => {
+  const send = (body) => `{
+    const real = fetch;
+    window.fetch = async (url) => { const bytes = await (await real(url)).arrayBuffer(); return ${body}; };
+  }`;
+  const faults = {
+    'new Response("", { status: 404 })': /cannot load wgk's WebAssembly: .*status 404/,
+    'new Response("<!doctype html><p>Not found")': /it is not wgk's \.lzma file/,
+    'new Response(bytes.slice(0, 1000))': /cut short/,
+  };
+  for (const [body, message] of Object.entries(faults)) {
+    assert.match((await resultsAt(built, send(body))).page, message);
+  }
+});
+
 test('it carries its licence, and the notice of what is compiled into it', () => {
   for (const name of ['LICENSE', 'NOTICE']) {
     const installed = join(root, 'node_modules/wgk/dist', name);
@@ -74,7 +89,7 @@ test('a page downloads at most 600 KB, gzipped', (t) => {
     0,
   );
   t.diagnostic(`${bytes} bytes in ${files.join(', ')}`);
-  assert.ok(files.some((name) => name.endsWith('.wasm')));
+  assert.ok(files.some((name) => name.endsWith('.lzma')));
   assert.ok(bytes <= 600_000, `${bytes} bytes`);
 });
 

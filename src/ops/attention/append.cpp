@@ -69,7 +69,7 @@ Op append_op() {
       .attributes = {{.name = "start", .kind = AttributeKind::integers, .required = true}},
       .dtypes = {DType::float32, DType::float16},
       .infer = infer_append,
-      .reference = append_reference,
+      .reference = ForTools<Reference>(append_reference),
       .sample = sample_append,
       .distribution =
           [](const Call&, std::size_t) {

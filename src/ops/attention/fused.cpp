@@ -259,7 +259,7 @@ Op fused_op() {
          return {{call.inputs[0].dtype,
                   permuted(shape_of(fused_sizes(call).y()), axes_named(call, "y_axes"))}};
        },
-       .reference = fused_reference,
+       .reference = ForTools<Reference>(fused_reference),
        .rounding = fused_rounding,
        .flops = [](const Call& call) { return flops_of(fused_sizes(call)); },
        .sample = sample_fused,

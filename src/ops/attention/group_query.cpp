@@ -418,60 +418,60 @@ Distribution group_query_distribution(const Call& call, std::size_t input) {
 Op group_query_op() {
   using enum AttributeKind;
   constexpr InputKind kOptional = InputKind::optional;
-  return completed({.name = "GroupQueryAttention",
-                    .domain = kMicrosoft,
-                    .inputs = {{"query"},
-                               {"key", kOptional},
-                               {"value", kOptional},
-                               {"past_key", kOptional},
-                               {"past_value", kOptional},
-                               {"seqlens_k"},
-                               {kTotal, InputKind::attribute},
-                               {"cos_cache", kOptional},
-                               {"sin_cache", kOptional},
-                               {"position_ids", kOptional},
-                               {"attention_bias", kOptional},
-                               {"head_sink", kOptional},
-                               {"k_scale", kOptional},
-                               {"v_scale", kOptional},
-                               {"q_norm_weight", kOptional},
-                               {"k_norm_weight", kOptional},
-                               {"query_seqlens", kOptional}},
-                    .outputs = {"output", "present_key", "present_value", "output_qk"},
-                    .attributes = {{.name = "num_heads", .required = true},
-                                   {.name = "kv_num_heads", .required = true},
-                                   {.name = kTotal, .kind = integers, .required = true},
-                                   {"scale", real},
-                                   {"softcap", real, 0.0},
-                                   {"causal", flag, Int{1}},
-                                   {"local_window_size", integer, Int{-1}},
-                                   {"do_rotary", flag, Int{0}},
-                                   {"rotary_interleaved", flag, Int{0}},
-                                   {"smooth_softmax", integer, Int{-1}},
-                                   {"qk_norm_epsilon", real, double{1e-6F}},
-                                   {"q_norm_epsilon", real},
-                                   {"k_norm_epsilon", real},
-                                   {"qk_output", integer, Int{0}},
-                                   {"sliding_window_cache", flag, Int{0}},
-                                   {"k_quant_type", string, "NONE"},
-                                   {"v_quant_type", string, "NONE"},
-                                   {"kv_cache_bit_width", integer},
-                                   {kOutputCount, integer, Int{1}}},
-                    .infer = infer_group_query,
-                    .reference =
-                        [](const Call& call, Arrays inputs, std::span<Array> outputs) {
-                          group_query_reference(call, inputs, outputs, {});
-                        },
-                    .rounding =
-                        [](const Call& call, Arrays inputs) {
-                          return group_query_rounding(call, inputs, group_query_sizes(call));
-                        },
-                    .flops = [](const Call& call) { return flops_of(group_query_sizes(call)); },
-                    .sample = sample_group_query,
-                    .distribution = group_query_distribution},
-                   {.sizes = group_query_sizes, .lower = [](Planner& planner) {
-                      return lower_group_query(planner, planner.call());
-                    }});
+  return completed(
+      {.name = "GroupQueryAttention",
+       .domain = kMicrosoft,
+       .inputs = {{"query"},
+                  {"key", kOptional},
+                  {"value", kOptional},
+                  {"past_key", kOptional},
+                  {"past_value", kOptional},
+                  {"seqlens_k"},
+                  {kTotal, InputKind::attribute},
+                  {"cos_cache", kOptional},
+                  {"sin_cache", kOptional},
+                  {"position_ids", kOptional},
+                  {"attention_bias", kOptional},
+                  {"head_sink", kOptional},
+                  {"k_scale", kOptional},
+                  {"v_scale", kOptional},
+                  {"q_norm_weight", kOptional},
+                  {"k_norm_weight", kOptional},
+                  {"query_seqlens", kOptional}},
+       .outputs = {"output", "present_key", "present_value", "output_qk"},
+       .attributes = {{.name = "num_heads", .required = true},
+                      {.name = "kv_num_heads", .required = true},
+                      {.name = kTotal, .kind = integers, .required = true},
+                      {"scale", real},
+                      {"softcap", real, 0.0},
+                      {"causal", flag, Int{1}},
+                      {"local_window_size", integer, Int{-1}},
+                      {"do_rotary", flag, Int{0}},
+                      {"rotary_interleaved", flag, Int{0}},
+                      {"smooth_softmax", integer, Int{-1}},
+                      {"qk_norm_epsilon", real, double{1e-6F}},
+                      {"q_norm_epsilon", real},
+                      {"k_norm_epsilon", real},
+                      {"qk_output", integer, Int{0}},
+                      {"sliding_window_cache", flag, Int{0}},
+                      {"k_quant_type", string, "NONE"},
+                      {"v_quant_type", string, "NONE"},
+                      {"kv_cache_bit_width", integer},
+                      {kOutputCount, integer, Int{1}}},
+       .infer = infer_group_query,
+       .reference =
+           ForTools<Reference>([](const Call& call, Arrays inputs, std::span<Array> outputs) {
+             group_query_reference(call, inputs, outputs, {});
+           }),
+       .rounding =
+           [](const Call& call, Arrays inputs) {
+             return group_query_rounding(call, inputs, group_query_sizes(call));
+           },
+       .flops = [](const Call& call) { return flops_of(group_query_sizes(call)); },
+       .sample = sample_group_query,
+       .distribution = group_query_distribution},
+      {.sizes = group_query_sizes,
+       .lower = [](Planner& planner) { return lower_group_query(planner, planner.call()); }});
 }
 
 Op cached_op() {

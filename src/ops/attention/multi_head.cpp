@@ -325,7 +325,7 @@ Op multi_head_op() {
                     .outputs = {"output", "present_key", "present_value", "qk"},
                     .attributes = padded_attributes(),
                     .infer = infer_multi_head,
-                    .reference = multi_head_reference,
+                    .reference = ForTools<Reference>(multi_head_reference),
                     .rounding = multi_head_rounding,
                     .flops = [](const Call& call) { return flops_of(multi_head_sizes(call)); },
                     .sample = sample_multi_head,

@@ -222,7 +222,7 @@ Op onnx_op() {
                                    {kOpset, integer},
                                    {kOutputCount, integer, Int{1}}},
                     .infer = infer_onnx,
-                    .reference = onnx_reference,
+                    .reference = ForTools<Reference>(onnx_reference),
                     .rounding = onnx_rounding,
                     .flops = [](const Call& call) { return flops_of(onnx_sizes(call)); },
                     .sample = sample_onnx,

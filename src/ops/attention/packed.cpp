@@ -199,7 +199,7 @@ Op packed_form(std::string_view name, std::vector<InputSpec> inputs, const Attri
        .outputs = {"output"},
        .attributes = {{.name = "num_heads", .required = true}, {"scale", AttributeKind::real}, own},
        .infer = infer_packed,
-       .reference = packed_reference,
+       .reference = ForTools<Reference>(packed_reference),
        .rounding = packed_rounding,
        .sample = sample_packed,
        .distribution = packed_distribution},

@@ -329,7 +329,7 @@ Op paged_op() {
                                    {"v_cache_dtype", string, ""},
                                    {kOutputCount, integer, Int{1}}},
                     .infer = infer_paged,
-                    .reference = paged_reference,
+                    .reference = ForTools<Reference>(paged_reference),
                     .rounding =
                         [](const Call& call, Arrays inputs) {
                           return group_query_rounding(call, inputs, paged_sizes(call));

@@ -255,7 +255,7 @@ Op projecting_op() {
                     .outputs = {"output", "present"},
                     .attributes = attributes,
                     .infer = infer_projecting,
-                    .reference = projecting_reference,
+                    .reference = ForTools<Reference>(projecting_reference),
                     .rounding = projecting_rounding,
                     .flops = projecting_flops,
                     .sample = sample_projecting,

@@ -212,7 +212,7 @@ Op sparse_op() {
                                    {"rotary_interleaved", flag, Int{0}},
                                    {kOutputCount, integer, Int{1}}},
                     .infer = infer_sparse,
-                    .reference = sparse_reference,
+                    .reference = ForTools<Reference>(sparse_reference),
                     .rounding =
                         [](const Call& call, Arrays inputs) {
                           return group_query_rounding(call, inputs, sparse_sizes(call));

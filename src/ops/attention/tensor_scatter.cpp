@@ -100,7 +100,7 @@ Op tensor_scatter_op() {
                          {"mode", AttributeKind::string, "linear"}},
           .dtypes = all_dtypes(),
           .infer = infer_scatter,
-          .reference = scatter_reference,
+          .reference = ForTools<Reference>(scatter_reference),
           .sample = sample_scatter,
           .distribution = scatter_distribution,
           .variants = {{.name = "copy",

@@ -132,7 +132,7 @@ std::vector<Op> ops() {
                           {"dilations", kList}},
            .dtypes = {DType::float32, DType::float16},
            .infer = infer,
-           .reference = reference,
+           .reference = ForTools<Reference>(reference),
            .rounding = rounding,
            .sample = sample,
            .distribution = [](const Call&,

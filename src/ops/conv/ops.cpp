@@ -35,7 +35,7 @@ Op conv_op(std::string_view domain, std::string_view name, const Attrs& attribut
         .infer = [](const Call& call) -> std::vector<TensorType> {
           return {{.dtype = call.inputs[0].dtype, .shape = describe(call).result_shape()}};
         },
-        .reference = reference,
+        .reference = ForTools<Reference>(reference),
         .rounding = rounding,
         .flops = flops,
         .reference_at = reference_at,
@@ -73,7 +73,7 @@ std::vector<Op> ops() {
        .infer = [](const Call& call) -> std::vector<TensorType> {
          return {{.dtype = call.inputs[0].dtype, .shape = describe_subpixel(call).result_shape}};
        },
-       .reference = subpixel_reference,
+       .reference = ForTools<Reference>(subpixel_reference),
        .sample = sample_subpixel,
        .variants = {subpixel_variant()}},
   };

@@ -218,7 +218,7 @@ std::vector<Op> ops() {
        .infer = [](const Call& call) -> std::vector<TensorType> {
          return {{call.inputs[0].dtype, describe(call).result}};
        },
-       .reference = reference,
+       .reference = ForTools<Reference>(reference),
        .rounding = rounding,
        .flops =
            [](const Call& call) { return 2 * double(call.outputs[0].size() * describe(call).k); },

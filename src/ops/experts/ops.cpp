@@ -35,7 +35,7 @@ Op mixture_op(std::string_view name, const std::string& spelling, std::vector<In
                 describe(call);
                 return std::vector{call.inputs[0]};
               },
-          .reference = mixture_reference,
+          .reference = ForTools<Reference>(mixture_reference),
           .rounding = mixture_rounding,
           .flops = mixture_flops,
           .sample = sample_mixture,
@@ -58,7 +58,7 @@ Op layer_op() {
             const auto& [dtype, x] = call.inputs[0];
             return {{dtype, {x[0], call.inputs[1].shape[1], x[1], n}}};
           },
-          .reference = layer_reference,
+          .reference = ForTools<Reference>(layer_reference),
           .rounding = layer_rounding,
           .flops =
               [](const Call& call) {

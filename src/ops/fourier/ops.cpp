@@ -78,7 +78,7 @@ Op transform_op(std::string_view name, std::vector<InputSpec> inputs,
           .infer = [](const Call& call) -> std::vector<TensorType> {
             return {{call.inputs[0].dtype, describe(call).result_shape}};
           },
-          .reference = reference,
+          .reference = ForTools<Reference>(reference),
           .rounding = rounding,
           .sample = sample,
           .distribution =

@@ -68,7 +68,7 @@ std::vector<Op> ops() {
        .outputs = {"Y"},
        .dtypes = {DType::float32, DType::float16},
        .infer = infer,
-       .reference = reference,
+       .reference = ForTools<Reference>(reference),
        .rounding = rounding,
        .sample = sample,
        .distribution =

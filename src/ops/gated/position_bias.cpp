@@ -194,7 +194,7 @@ Op position_bias_op() {
           .attributes = {{.name = "num_heads", .required = true}},
           .dtypes = {DType::float32, DType::float16},
           .infer = infer_position_bias,
-          .reference = position_bias_reference,
+          .reference = ForTools<Reference>(position_bias_reference),
           .rounding = position_bias_rounding,
           .sample = sample_position_bias,
           .distribution = position_bias_distribution,

@@ -194,7 +194,7 @@ std::vector<Op> row_ops() {
       .attributes = {epsilon, {"activation", AttributeKind::string, "silu"}},
       .dtypes = {DType::float32, DType::float16},
       .infer = infer_norm,
-      .reference = norm_reference,
+      .reference = ForTools<Reference>(norm_reference),
       .rounding =
           [](const Call&, Arrays inputs) {
             return Tolerance{.relative = rms_rounding(inputs[1]->size())};
@@ -214,7 +214,7 @@ std::vector<Op> row_ops() {
   engram.outputs = {"output", "gated_value_normed"};
   engram.attributes = {epsilon, {kOutputCount, AttributeKind::integer, Int{1}}};
   engram.infer = infer_engram;
-  engram.reference = engram_reference;
+  engram.reference = ForTools<Reference>(engram_reference);
   engram.rounding = engram_rounding;
   engram.sample = sample_engram;
   engram.distribution = [](const Call&, std::size_t) {

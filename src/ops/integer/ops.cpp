@@ -67,7 +67,7 @@ Op matmul_op(std::string_view domain, std::string_view name, std::vector<InputSp
           .outputs = {output},
           .dtypes = {uint8, int8},
           .infer = [](const Call& call) { return std::vector{describe(call).result}; },
-          .reference = product_reference,
+          .reference = ForTools<Reference>(product_reference),
           .rounding = product_rounding,
           .flops = flops,
           .reference_at = product_reference_at,
@@ -91,7 +91,7 @@ Op quantizing_op() {
                 {{"A"}, {"B"}, {"b_scale"}, {"b_zero_point", kOptional}, {"bias", kOptional}}, "Y");
   op.dtypes = {float32};
   op.infer = [](const Call& call) { return after_quantizing(call).outputs; };
-  op.reference = quantizing_reference;
+  op.reference = ForTools<Reference>(quantizing_reference);
   op.flops = [](const Call& call) { return flops(after_quantizing(call)); };
   op.reference_at = nullptr;
   op.variants = {quantizing_variant()};

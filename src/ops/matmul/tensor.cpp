@@ -104,7 +104,7 @@ Loader half_loader(const Slot& tensor, bool aligned, Int k) {
   return {.shader = aligned ? "matmul/half_loader.wgsl" : "matmul/unaligned_half_loader.wgsl",
           .bind = [=](Planner& planner, Dispatch& dispatch, const TileCopy& copy) {
             if (!aligned) add_vectors(planner, dispatch, copy, tensor, k);
-            dispatch.reads(std::string(copy.name), tensor.as(DType::uint32), vec4_if(aligned));
+            dispatch.reads(copy.name, tensor.as(DType::uint32), vec4_if(aligned));
           }};
 }
 

@@ -40,7 +40,7 @@ Workgroup workgroup_for(const Matmul& p, const Tile& tile) {
 Loader float_loader(const Slot& tensor) {
   return {.shader = "matmul/float_loader.wgsl",
           .bind = [tensor](Planner&, Dispatch& dispatch, const TileCopy& copy) {
-            dispatch.reads(std::string(copy.name), tensor, vec4_if(copy.aligned));
+            dispatch.reads(copy.name, tensor, vec4_if(copy.aligned));
           }};
 }
 

@@ -190,7 +190,7 @@ std::vector<Op> ops() {
                           {kOutputCount, AttributeKind::integer, Int{1}}},
            .dtypes = {DType::int32, DType::int64},
            .infer = infer,
-           .reference = reference,
+           .reference = ForTools<Reference>(reference),
            .sample = sample,
            .distribution = distribution,
            .variants = {sole_variant("hashes", "a thread for each hash", plan)}}};

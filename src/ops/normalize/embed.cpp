@@ -230,7 +230,7 @@ Op embed_op() {
                          {kOutputCount, AttributeKind::integer, Int{1}}},
           .dtypes = {DType::int32},
           .infer = infer_embed,
-          .reference = reference_embed,
+          .reference = ForTools<Reference>(reference_embed),
           .rounding = rounding_embed,
           .sample = sample_embed,
           .distribution = distribution_embed,

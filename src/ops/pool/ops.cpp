@@ -41,7 +41,7 @@ Op op_of(std::string_view name, std::vector<AttributeSpec> attributes) {
           .attributes = std::move(attributes),
           .dtypes = {DType::float32, DType::float16},
           .infer = infer,
-          .reference = reference,
+          .reference = ForTools<Reference>(reference),
           .rounding = name.ends_with("MaxPool") ? nullptr : rounding,
           .sample = sample,
           .distribution = distribution,

@@ -80,7 +80,7 @@ Op response_op() {
                          {"bias", real, 1.0}},
           .dtypes = {DType::float32, DType::float16},
           .infer = infer_response,
-          .reference = response_reference,
+          .reference = ForTools<Reference>(response_reference),
           .rounding = [](const Call&, Arrays) { return Tolerance{.relative = 0x1p-15}; },
           .sample = sample_response,
           .distribution = distribution,

@@ -86,7 +86,7 @@ Op unpool_op() {
                          {"output_shape", integers}},
           .dtypes = {DType::float32, DType::float16},
           .infer = infer_unpool,
-          .reference = unpool_reference,
+          .reference = ForTools<Reference>(unpool_reference),
           .sample = sample_unpool,
           .distribution =
               [](const Call& call, std::size_t input) {

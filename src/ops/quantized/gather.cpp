@@ -167,7 +167,7 @@ Op gather_op() {
                          {.name = "quantize_axis", .fallback = Int{1}}},
           .dtypes = {DType::uint8, DType::int8},
           .infer = infer_gather,
-          .reference = reference_gather,
+          .reference = ForTools<Reference>(reference_gather),
           .rounding = [](const Call&, Arrays) { return Tolerance{}; },
           .sample = sample_gather,
           .distribution = distribution_gather,

@@ -62,7 +62,7 @@ Op family_op(std::string_view name, std::string_view domain) {
                          {.name = "block_size", .required = true}},
           .dtypes = {DType::float32, DType::float16},
           .infer = infer,
-          .reference = reference,
+          .reference = ForTools<Reference>(reference),
           .rounding = rounding,
           .flops = flops,
           .reference_at = reference_at,

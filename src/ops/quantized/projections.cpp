@@ -165,7 +165,7 @@ Op completed(Op op, double epsilon) {
   op.outputs.emplace_back("input_skip_bias_sum");
   op.dtypes = {DType::float32, DType::float16};
   op.infer = infer_projections;
-  op.reference = projections_reference;
+  op.reference = ForTools<Reference>(projections_reference);
   op.rounding = projections_rounding;
   op.sample = sample_projections;
   op.distribution = numbers_and_codes;

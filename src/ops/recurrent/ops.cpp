@@ -118,7 +118,7 @@ Op recurrent_op(std::string_view name) {
                        {kOutputCount}},
         .dtypes = {DType::float32, DType::float16},
         .infer = infer,
-        .reference = reference,
+        .reference = ForTools<Reference>(reference),
         .rounding = rounding,
         .flops = flops,
         .sample = sample,

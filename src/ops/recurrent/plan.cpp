@@ -71,7 +71,7 @@ Slot add_filling(Planner& planner, std::string shader, const Layer& layer, Int v
   for (const std::string_view name : inputs) {
     const std::optional<Slot> slot = slot_named(planner, name);
     dispatch.set(text("HAS_{}", name), slot.has_value());
-    if (slot) dispatch.reads(std::string(name), *slot);
+    if (slot) dispatch.reads(name, *slot);
   }
   finish(dispatch);
   return filled;
@@ -151,7 +151,7 @@ void plan_steps(Planner& planner, const Layer& layer, const Tiling& tiling) {
       .uniform("reverses", Int{layer.reverses})
       .uniform("input_forget", Int{call.has("input_forget") && call.flag("input_forget")});
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {
-    steps.writes(std::string(call.op->outputs[i]), planner.output(i));
+    steps.writes(call.op->outputs[i], planner.output(i));
   }
   set_states(steps, layer);
   set_activations(steps, layer);

@@ -145,7 +145,7 @@ std::vector<Op> ops() {
                     .attributes = {{.name = "scales", .kind = reals, .required = true}, mode},
                     .dtypes = all_dtypes(),
                     .infer = infer,
-                    .reference = reference,
+                    .reference = ForTools<Reference>(reference),
                     .rounding = rounding,
                     .sample = sample,
                     .distribution = distribution,

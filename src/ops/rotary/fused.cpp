@@ -92,7 +92,7 @@ Op fused_op() {
           .attributes = {{"transposed", AttributeKind::flag, Int{0}}},
           .dtypes = {DType::float32, DType::float16},
           .infer = infer_fused,
-          .reference = fused_reference,
+          .reference = ForTools<Reference>(fused_reference),
           .rounding =
               [](const Call&, Arrays inputs) {
                 const double tables = largest_finite(*inputs[1]) + largest_finite(*inputs[2]);

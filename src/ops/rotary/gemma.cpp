@@ -73,7 +73,7 @@ Op gemma_op() {
           .outputs = {"output1", "output2"},
           .dtypes = {DType::float32},
           .infer = infer,
-          .reference = reference,
+          .reference = ForTools<Reference>(reference),
           .rounding = rounding,
           .sample = sample,
           .distribution =

@@ -156,7 +156,7 @@ Op multimodal_op() {
                          {"is_packed_batching", flag, Int{0}}},
           .dtypes = {DType::float32, DType::float16},
           .infer = infer,
-          .reference = reference,
+          .reference = ForTools<Reference>(reference),
           .rounding = rounding,
           .sample = sample,
           .distribution = distribution,

@@ -192,7 +192,7 @@ std::vector<Op> ops() {
             describe(call);
             return std::vector{call.inputs[0]};
           },
-      .reference = reference,
+      .reference = ForTools<Reference>(reference),
       .rounding = rounding,
       .sample = sample,
       .distribution = distribution,

@@ -137,7 +137,7 @@ Op op_of(std::string_view name, std::vector<InputSpec> inputs,
         .attributes = std::move(attributes),
         .dtypes = {DType::float32, DType::float16},
         .infer = infer,
-        .reference = reference,
+        .reference = ForTools<Reference>(reference),
         .rounding = rounding,
         .sample = sample,
         .distribution = distribution};

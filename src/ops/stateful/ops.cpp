@@ -25,7 +25,7 @@ Op recurrence_op(Op op) {
       op.attributes.end(),
       {{"update_rule", string, "gated_delta"}, {"scale", real, 0.0}, {"chunk_size"}});
   op.infer = infer_recurrence;
-  op.reference = recurrence_reference;
+  op.reference = ForTools<Reference>(recurrence_reference);
   op.rounding = recurrence_rounding;
   op.variants = {{.name = "recurrent",
                   .summary = "a workgroup keeps some columns of a state in registers",
@@ -86,7 +86,7 @@ Op convolution_op(Op op) {
   op.attributes.insert(op.attributes.begin(),
                        {{"activation", string, "none"}, {"dilation", integer, Int{1}}});
   op.infer = infer_convolution;
-  op.reference = convolution_reference;
+  op.reference = ForTools<Reference>(convolution_reference);
   op.rounding = convolution_rounding;
   op.sample = sample_convolution;
   op.variants = {{.name = "direct",

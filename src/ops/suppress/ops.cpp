@@ -70,7 +70,7 @@ std::vector<Op> ops() {
                                   {"center_point_box", AttributeKind::flag, Int{0}}},
                    .dtypes = {DType::float32, DType::float16},
                    .infer = infer,
-                   .reference = reference,
+                   .reference = ForTools<Reference>(reference),
                    .sample = sample,
                    .distribution = distribution,
                    .variants = {variant(plan_count)}};

@@ -107,7 +107,7 @@ std::vector<Op> ops() {
        .outputs = {"Y"},
        .attributes = {{"mode", string, "linear"}, {"padding_mode", string, "zeros"}, align_corners},
        .infer = infer_grid_sample,
-       .reference = grid_sample_reference,
+       .reference = ForTools<Reference>(grid_sample_reference),
        .sample = sample_grid_sample,
        .variants = {remap_variant("points", "a thread reads one point in several channels",
                                   plan_grid_sample)}},
@@ -116,7 +116,7 @@ std::vector<Op> ops() {
        .outputs = {"grid"},
        .attributes = {{.name = "size", .kind = integers, .required = true}, align_corners},
        .infer = infer_affine_grid,
-       .reference = affine_grid_reference,
+       .reference = ForTools<Reference>(affine_grid_reference),
        .sample = sample_affine_grid,
        .variants = {remap_variant("points", "a thread makes four coordinates", plan_affine_grid)}},
       {.name = "RoiAlign",
@@ -130,7 +130,7 @@ std::vector<Op> ops() {
                       {"coordinate_transformation_mode", string},
                       {kOpset, integer}},
        .infer = infer_roi_align,
-       .reference = roi_align_reference,
+       .reference = ForTools<Reference>(roi_align_reference),
        .sample = sample_roi_align,
        .variants = {
            remap_variant("bins", "a thread samples one bin in four channels", plan_roi_align)}}};
