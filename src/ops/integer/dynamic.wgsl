@@ -24,12 +24,28 @@ fn range_of(first: u32, step: u32) -> vec2u {
                max(max(lower.x, lower.y), max(lower.z, lower.w)) - SIGN_BIT);
 }
 
+// A product with the inverse is within 2^-13 of the quotient, which is at most 255 in size. So only
+// near a tie, or with an extreme scale, does it take the exact division.
+fn codes_of(x: vec4f, scale: f32, zero_point: i32) -> vec4i {
+  if (is_within(scale, 0x1p100f) && !is_within(scale, 0x1p-100f)) {
+    let rough = x * (1.0 / scale);
+    let whole = round(rough);
+    if (all(abs(rough - whole) < vec4f(0.5 - 0x1p-11f))) { return clamp(vec4i(whole) + zero_point, vec4i(0), vec4i(255)); }
+  }
+  var codes: vec4i;
+  for (var j = 0u; j < 4u; j++) { codes[j] = quantized(real_divide(x[j], scale), zero_point, 0, 255); }
+  return codes;
+}
+
 fn kernel(group: u32, local: u32) {
   let first = group * THREADS + local;
   let step = u.groups * THREADS;
+  {% if PASS != "range" %}
+  var next = load4_x(first * 4u);
+  {% endif %}
   {% if PASS == "quantize" %}
   var mine = vec2u();
-  for (var i = local; i < u.groups; i += THREADS) { mine = max(mine, load_ranges(i)); }
+  for (var i = local; i <= u.ranges_last; i += THREADS) { mine = max(mine, load_ranges(i)); }
   {% else %}
   let mine = range_of({{ "first, step" if PASS == "range" else "local, THREADS" }});
   {% endif %}
@@ -49,8 +65,9 @@ fn kernel(group: u32, local: u32) {
     store_zero_point(0u, u32(zero_point));
   }
   for (var i = first; i < u.vec4s; i += step) {
-    let x = load4_x(i * 4u);
-    store4_y(i * 4u, vec4u(vec4i({% for j in range(4) %}quantized(real_divide(x[{{ j }}], scale), zero_point, 0, 255), {% endfor %})));
+    let x = next;
+    next = load4_x(min(i + step, u.vec4s - 1u) * 4u);
+    store4_y(i * 4u, vec4u(codes_of(x, scale, zero_point)));
   }
   {% endif %}
 }

@@ -103,9 +103,11 @@ void plan_dynamic(Planner& planner, bool two_passes) {
   const Slot y = empty ? planner.scratch(DType::uint8, 4) : planner.output();
   const Int vec4s = ceil_div(planner.input(0).size(), 4);
   const Int threads = two_passes ? kThreads : widest_workgroup(planner.device());
-  const Int groups =
-      std::clamp<Int>(ceil_div(vec4s, two_passes ? 4 * threads : threads), 1, kMostRanges);
-  const auto add = [&](std::string pass) -> Dispatch& {
+  const Int most_groups = std::min(8 * planner.device().cores(), kMostRanges);
+  const auto groups_for = [&](Int each) {
+    return std::clamp<Int>(ceil_div(vec4s, each * threads), 1, most_groups);
+  };
+  const auto add = [&](std::string pass, Int groups) -> Dispatch& {
     Dispatch& dispatch = planner.dispatch("integer/dynamic.wgsl", threads, groups);
     dispatch.workgroup_bytes = 8 * threads;
     return dispatch.reads("x", x, Access::vec4)
@@ -118,10 +120,10 @@ void plan_dynamic(Planner& planner, bool two_passes) {
         .writes("scale", planner.output(1))
         .writes("zero_point", planner.output(2));
   };
-  if (!two_passes) return add_outputs(add("both"));
-  const Slot ranges = planner.scratch(DType::uint64, groups);
-  add("range").writes("ranges", ranges);
-  add_outputs(add("quantize").reads("ranges", ranges));
+  if (!two_passes) return add_outputs(add("both", groups_for(1)));
+  const Slot ranges = planner.scratch(DType::uint64, groups_for(4));
+  add("range", ranges.size()).writes("ranges", ranges);
+  add_outputs(add("quantize", groups_for(1)).reads("ranges", ranges));
 }
 
 }  // namespace
