@@ -8,9 +8,9 @@ import { writeFileSync } from 'node:fs';
 function parameter(op, { name, kind }) {
   const attribute = op.attributes.find((each) => each.name === name);
   const types = {
-    required: 'Tensor',
-    variadic: 'readonly Tensor[]',
-    optional: 'Tensor | null | undefined',
+    required: 'Input',
+    variadic: 'readonly Input[]',
+    optional: 'Input | null | undefined',
     attribute: `Tensor | ${attribute?.type ?? 'never'} | null | undefined`,
   };
   return `${name}: ${types[kind]}`;
@@ -53,6 +53,7 @@ const { default: start } = await import(module.href);
 writeFileSync(
   new URL('../src/operators.ts', import.meta.url),
   `// Written by scripts/declare-operators.js.
+import type { Input } from './arguments.js';
 import type { Tensor } from './tensor.js';
 import type { DType } from './values.js';
 

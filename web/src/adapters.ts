@@ -90,13 +90,18 @@ export function describe(
   };
 }
 
-/** Best first. WebGPU cannot list adapters, only give one by preference. */
+/**
+ * Best first. WebGPU cannot list adapters, only give one by preference. Of two that nothing tells
+ * apart, only the better is listed.
+ */
 export async function findAdapters(implementation: Implementation): Promise<GPUAdapter[]> {
   const gpu = await implementation.gpu();
   const found = new Map<string, GPUAdapter>();
   for (const powerPreference of ['high-performance', 'low-power'] as const) {
     const adapter = await gpu.requestAdapter({ powerPreference });
-    if (adapter) found.set(describe(adapter, adapter.info, implementation).name, adapter);
+    if (!adapter) continue;
+    const traits = JSON.stringify(describe(adapter, adapter.info, implementation));
+    if (!found.has(traits)) found.set(traits, adapter);
   }
   return [...found.values()];
 }

@@ -44,6 +44,7 @@ export class Backend {
   readonly #pipelines = new Map<Handle, Pipeline>();
   readonly #groups = new Map<Handle, GPUBindGroup>();
   readonly #idleStaging: GPUBuffer[] = [];
+  #readsInFlight = 0;
   #encoder?: GPUCommandEncoder;
   /** With what is set in it. */
   #pass?: { encoder: GPUComputePassEncoder; pipeline?: Pipeline; group?: GPUBindGroup };
@@ -279,6 +280,7 @@ export class Backend {
     const noRoom = `no room to read ${size} bytes`;
     const [staging, created] = this.#stagingFor(size, noRoom);
     let reusable = false;
+    this.#readsInFlight++;
     try {
       // A new buffer's copy has a submit of its own, so that a lack of memory fails only this read.
       const hasRoom = created?.then(
@@ -301,12 +303,13 @@ export class Backend {
       }
       this.check();
       const bytes = new Uint8Array(staging.getMappedRange(0, size).slice(0, length));
-      reusable = size <= STAGING_BYTES && this.#idleStaging.length < IDLE_STAGING;
+      reusable = staging.size === STAGING_BYTES && this.#idleStaging.length < IDLE_STAGING;
       return bytes;
     } catch (error) {
       // This is how WebGPU and JavaScript say that the host has no memory left.
       throw error instanceof RangeError ? new WgkError('out_of_memory', noRoom) : error;
     } finally {
+      this.#readsInFlight--;
       if (reusable) staging.unmap();
       else staging.destroy();
       if (reusable) this.#idleStaging.push(staging);
@@ -319,7 +322,7 @@ export class Backend {
     if (idle) return [idle];
     let buffer!: GPUBuffer;
     const created = this.#attempt('out-of-memory', 'out_of_memory', noRoom, () => {
-      const size = Math.max(bytes, STAGING_BYTES);
+      const size = this.#readsInFlight < IDLE_STAGING ? Math.max(bytes, STAGING_BYTES) : bytes;
       buffer = this.device.createBuffer({ size, usage: Usage.MAP_READ | Usage.COPY_DST });
     });
     return [buffer, created];

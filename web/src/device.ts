@@ -1,11 +1,16 @@
-import { attributesOf, splitArguments, type Options } from './arguments.js';
+import { attributesOf, plainInput, splitArguments, type Input, type Options } from './arguments.js';
 import type { Engine } from './engine.js';
 import { refuse, shown } from './error.js';
+import { graphOf, type Graph } from './graph.js';
+import { didYouMean, warnOfUnknown } from './hints.js';
 import { checked } from './host.js';
-import { loadNow, loadStreaming, type Bytes, type Source } from './loading.js';
-import { Model, type ModelOptions, type StreamOptions } from './model.js';
+import { flattened, isNested, likelyDtype, packed, type Nested } from './lists.js';
+import { loadNow, loadStreaming, type StreamOptions } from './loading.js';
+import { Model, type ModelOptions } from './model.js';
 import type { MemoryUse, Operator } from './native.js';
 import type { Operators } from './operators.js';
+import { expectSynchronous, scoped } from './scope.js';
+import type { Bytes, Source } from './sources.js';
 import { Tensor } from './tensor.js';
 import { checkedType, hostArray, type DType, type Shape, type TensorType } from './values.js';
 
@@ -18,6 +23,27 @@ function listOf<T>(op: string, inputs: readonly T[]): T[] {
   return Array.from<T>(inputs);
 }
 
+const operators = new Map<string, Operator>();
+
+function checkSpelling(op: string): void {
+  const hint = !operators.has(op) && didYouMean(op, operators.keys());
+  if (hint) refuse(`unknown operator "${op}"${hint}`);
+}
+
+/** What a Device inherits last: a method that is nearly an operator's says which. */
+const misspelt = new Proxy(
+  {},
+  {
+    get(target, key, receiver): unknown {
+      if (typeof key === 'symbol' || key in target || key === 'then') {
+        return Reflect.get(target, key, receiver);
+      }
+      const hint = didYouMean(key, Object.getOwnPropertyNames(DeviceCore.prototype));
+      return hint ? () => refuse(`a Device has no method ${key}${hint}`) : undefined;
+    },
+  },
+);
+
 export class DeviceCore implements Disposable {
   readonly device: GPUDevice;
   readonly name: string;
@@ -25,6 +51,10 @@ export class DeviceCore implements Disposable {
   readonly features: readonly string[];
   readonly #engine: Engine;
   readonly #ownsDevice: boolean;
+
+  static {
+    Object.setPrototypeOf(this.prototype, misspelt);
+  }
 
   /** @internal */
   constructor(engine: Engine, name: string, ownsDevice: boolean) {
@@ -42,13 +72,20 @@ export class DeviceCore implements Disposable {
       const outputs = this.call(op.name, inputs as Tensor[], options);
       return op.givesList || options.num_outputs !== undefined ? outputs : outputs[0];
     }
+    operators.set(op.name, op);
     Object.defineProperty(DeviceCore.prototype, op.method, { value: method, writable: true });
   }
 
-  /** Copies a typed array to the device. The shape defaults to one axis, the dtype to the array's. */
-  upload(values: ArrayBufferView, shape?: Shape, dtype?: DType): Tensor {
-    const array = hostArray('upload', values, shape, dtype);
-    return new Tensor(this.#engine, checked(this.#engine.library.upload(array)));
+  /**
+   * Copies a typed array or nested lists to the device. The shape and the dtype default to theirs,
+   * and plain numbers to float32.
+   */
+  upload(values: ArrayBufferView | Nested, shape?: Shape, dtype?: DType): Tensor {
+    const flat = isNested(values) && flattened('upload', values);
+    const array = flat
+      ? packed('upload', flat, dtype ?? likelyDtype(flat), shape)
+      : hostArray('upload', values, shape, dtype);
+    return Tensor.upload(this.#engine, array);
   }
 
   /** A tensor over the start of your own storage buffer, without a copy. The buffer stays yours. */
@@ -57,10 +94,18 @@ export class DeviceCore implements Disposable {
   }
 
   /** Any operator by its ONNX name. An input that is left out is null. */
-  call(op: string, inputs: readonly (Tensor | null | undefined)[], options?: Options): Tensor[] {
+  call(op: string, inputs: readonly (Input | null | undefined)[], options?: Options): Tensor[] {
     const engine = this.#engine;
     engine.backend.check();
-    const ids = listOf(op, inputs).map((input, i) =>
+    const list = listOf(op, inputs);
+    checkSpelling(op);
+    const known = operators.get(op);
+    if (known && list.some(isNested)) {
+      const uploaded = (input: unknown, i: number): unknown =>
+        isNested(input) ? Tensor.upload(engine, plainInput(known, list, i)) : input;
+      return scoped(engine, () => this.call(op, list.map(uploaded) as Tensor[], options));
+    }
+    const ids = list.map((input, i) =>
       input == null ? 0 : Tensor.idOf(input, engine, `${op}: input ${i}`),
     );
     const given = options?.out === undefined ? [] : [options.out].flat();
@@ -74,21 +119,38 @@ export class DeviceCore implements Disposable {
     const types = listOf(op, inputs).map((input, i) =>
       input ? checkedType(`${op}: input ${i}`, input.shape, input.dtype) : null,
     );
+    checkSpelling(op);
     checked(this.#engine.library.prepare(op, types, attributesOf(op, options ?? {})));
     await this.#engine.backend.settle();
   }
 
+  /** Runs `work`, and frees the tensors that it makes, but for those that it returns. */
+  scope<T>(work: () => T): T {
+    expectSynchronous('scope', work);
+    return scoped(this.#engine, work);
+  }
+
+  /**
+   * Gives a function that records the calls of `work` once, fuses them, and then replays them.
+   * It records again for other dtypes or shapes, and for other values of its other arguments.
+   */
+  graph<Arguments extends unknown[], Result>(
+    work: (...given: Arguments) => Result,
+  ): Graph<Arguments, Result> {
+    expectSynchronous('graph', work);
+    return graphOf(this.#engine, work);
+  }
+
   /** Uploads an ONNX model's weights. The bytes may be dropped afterwards. */
-  load(bytes: Bytes, { externalData = {} }: ModelOptions = {}): Model {
-    return new Model(this.#engine, loadNow(this.#engine, bytes, externalData));
+  load(bytes: Bytes, options: ModelOptions = {}): Model {
+    warnOfUnknown('load', options, ['externalData']);
+    return new Model(this.#engine, loadNow(this.#engine, bytes, options.externalData ?? {}));
   }
 
   /** Likewise, as the bytes arrive, so that no more than a few megabytes are ever in memory. */
-  async loadAsync(
-    source: Source,
-    { externalData = {}, signal }: StreamOptions = {},
-  ): Promise<Model> {
-    return new Model(this.#engine, await loadStreaming(this.#engine, source, externalData, signal));
+  async loadAsync(source: Source, options: StreamOptions = {}): Promise<Model> {
+    warnOfUnknown('loadAsync', options, ['externalData', 'onProgress', 'signal']);
+    return new Model(this.#engine, await loadStreaming(this.#engine, source, options));
   }
 
   /** Resolves when the calls so far are in the device's queue, ahead of what you submit next. */

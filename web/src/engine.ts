@@ -7,6 +7,12 @@ import { bytesOf, type TensorType } from './values.js';
 
 /** The C++ library on one device, and the waiting that the C++ cannot do here. */
 export class Engine {
+  /** Takes the timers that the C++ stops, while a model is profiled. */
+  timers?: Promise<number>[];
+  /** The tensors that were made in the innermost scope. */
+  scope?: Set<Disposable>;
+  /** Whether a graph is being recorded. */
+  recording = false;
   #library?: Library;
   readonly #adopted = new WeakMap<GPUBuffer, Handle>();
 
@@ -18,6 +24,10 @@ export class Engine {
     ]);
     backend.check();
     const host = returningErrors((command, ...parameters) => {
+      if (command === 'stopTimer' && engine.timers) {
+        engine.timers.push(backend.stopTimer());
+        return 0;
+      }
       if (command === 'read' || command === 'wait' || command === 'stopTimer') {
         throw new WgkError('unsupported', 'this would wait for the GPU, which JavaScript cannot');
       }
@@ -25,7 +35,12 @@ export class Engine {
       if (creation instanceof Promise) backend.dependOn(creation);
     });
     const matricesCompile = outcome.status === 'fulfilled';
-    return new Engine(native, backend, new native.Library(host, description, matricesCompile));
+    const engine = new Engine(
+      native,
+      backend,
+      new native.Library(host, description, matricesCompile),
+    );
+    return engine;
   }
 
   private constructor(

@@ -1,5 +1,6 @@
 import type { Engine } from './engine.js';
 import { refuse, shown } from './error.js';
+import { warnOfUnknown } from './hints.js';
 import { checked } from './host.js';
 import type { Id } from './native.js';
 import { bytesOf, type HostArray } from './values.js';
@@ -25,6 +26,8 @@ export interface Sampling {
   seed?: number;
   signal?: AbortSignal;
 }
+
+const SAMPLING = ['maxTokens', 'stop', 'temperature', 'topK', 'topP', 'seed', 'signal'];
 
 function whole(name: string, value: unknown): number {
   const number = typeof value === 'bigint' ? Number(value) : value;
@@ -73,6 +76,7 @@ export class Generator implements Disposable {
    * To cancel, leave the loop or abort the `signal`.
    */
   generate(prompt: Tokens = [], sampling: Sampling = {}): AsyncGenerator<number, void> {
+    warnOfUnknown('generate', sampling, SAMPLING);
     const { maxTokens, stop = [], temperature = 0, topK = 0, topP = 1, seed = 0 } = sampling;
     checked(
       this.#engine.library.startReply(this.#live(), tokensIn('the prompt', prompt), {

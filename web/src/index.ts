@@ -7,15 +7,20 @@ import { describe, infoOf, noAdapter, requestDevice } from './adapters.js';
 import { DeviceCore, type Device } from './device.js';
 import { Engine } from './engine.js';
 import { messageOf, refuse, shown, WgkError } from './error.js';
+import { warnOfUnknown } from './hints.js';
 import type { Native } from './native.js';
 
-export type { Attribute, Options } from './arguments.js';
+export type { Attribute, Input, Options } from './arguments.js';
 export type { Device } from './device.js';
 export { WgkError, type ErrorKind } from './error.js';
 export type { Generator, GeneratorOptions, Sampling } from './generator.js';
-export type { Source } from './loading.js';
-export type { Model, ModelOptions, RunOptions, StreamOptions } from './model.js';
+export type { Graph } from './graph.js';
+export type { Nested } from './lists.js';
+export type { Progress, StreamOptions } from './loading.js';
+export type { Model, ModelOptions, RunOptions } from './model.js';
 export type { MemoryUse, Port } from './native.js';
+export type { NodeTime } from './profile.js';
+export type { Source } from './sources.js';
 export { Tensor } from './tensor.js';
 export type { DType, Shape, TensorType, Values } from './values.js';
 
@@ -46,7 +51,9 @@ async function deviceAndInfo(given?: GPUDevice): Promise<[GPUDevice, GPUAdapterI
 }
 
 /** Opens the best GPU, or takes your `device`. */
-export async function open({ device: given }: OpenOptions = {}): Promise<Device> {
+export async function open(options: OpenOptions = {}): Promise<Device> {
+  warnOfUnknown('open', options, ['device']);
+  const given = options.device;
   if (given !== undefined && !(Object(given) as Partial<GPUDevice>).queue) {
     refuse(`open: device is ${shown(given)}; expected a GPUDevice`);
   }

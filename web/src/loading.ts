@@ -4,10 +4,25 @@ import type { Engine } from './engine.js';
 import { refuse, shown } from './error.js';
 import { checked } from './host.js';
 import type { Id, Loaded, Loading, Piece } from './native.js';
+import { Pace } from './pace.js';
+import { chunksOf, isBytes, opened, reaching, stepsOf } from './sources.js';
+import type { Bytes, Opened, Source } from './sources.js';
 
-export type Bytes = ArrayBuffer | ArrayBufferView;
-/** A file's contents, at hand or still to come. Node's file streams are async iterables. */
-export type Source = Bytes | Blob | Response | ReadableStream<Bytes> | AsyncIterable<Bytes>;
+export interface Progress {
+  /** The model's name for an external data file. Missing for the model's own. */
+  file?: string;
+  /** In bytes, of that file. */
+  loaded: number;
+  /** Missing until it is known. A file's last report has it. */
+  total?: number;
+}
+
+export interface StreamOptions {
+  /** By the model's names for them. Any other is looked for beside a model that has a location. */
+  externalData?: Record<string, Source>;
+  onProgress?: (progress: Progress) => void;
+  signal?: AbortSignal;
+}
 
 /** The C++ copies what it is fed, and stops at a weight. */
 const FEED_BYTES = 2 ** 16;
@@ -15,12 +30,10 @@ const FEED_BYTES = 2 ** 16;
 const WRITE_BYTES = 2 ** 22;
 const BACKLOG_BYTES = 2 ** 24;
 
-const isBytes = (source: unknown): source is Bytes =>
-  source instanceof ArrayBuffer || ArrayBuffer.isView(source);
-
 function viewOf(what: string, bytes: unknown): Uint8Array {
   if (!isBytes(bytes)) {
-    refuse(`load: ${what} is ${shown(bytes)}; expected an ArrayBuffer or a Uint8Array`);
+    const advice = typeof bytes === 'string' ? '. loadAsync takes a URL or a path' : '';
+    refuse(`load: ${what} is ${shown(bytes)}; expected an ArrayBuffer or a Uint8Array${advice}`);
   }
   if (bytes instanceof ArrayBuffer) return new Uint8Array(bytes);
   return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
@@ -28,29 +41,6 @@ function viewOf(what: string, bytes: unknown): Uint8Array {
 
 function* partsOf(bytes: Uint8Array): Generator<Uint8Array> {
   for (let at = 0; at < bytes.length; at += WRITE_BYTES) yield bytes.subarray(at, at + WRITE_BYTES);
-}
-
-async function* chunksOf(what: string, source: Source): AsyncGenerator<Bytes> {
-  if (isBytes(source)) {
-    yield source;
-  } else if (source instanceof Blob) {
-    yield* chunksOf(what, source.stream());
-  } else if (source instanceof Response) {
-    if (!source.ok) refuse(`load: ${what} could not be fetched (HTTP ${source.status})`);
-    if (source.body) yield* chunksOf(what, source.body);
-  } else if (source instanceof ReadableStream) {
-    // Safari cannot iterate over a stream.
-    const reader = source.getReader();
-    try {
-      for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
-    } finally {
-      reader.cancel().catch(() => undefined);
-    }
-  } else if (Symbol.asyncIterator in Object(source)) {
-    yield* source;
-  } else {
-    refuse(`load: ${what} is ${shown(source)}; expected bytes, a Blob, a Response or a stream`);
-  }
 }
 
 /** Takes one piece's bytes in their order: all of them on the host, or a part at a time. */
@@ -190,19 +180,30 @@ class Loader {
   }
 }
 
-/** Each external file that is needed, with what errors call it and its pieces. */
-function externalFiles<T>(pieces: Piece[], given: Record<string, T>): [string, T, Piece[]][] {
+const plain = (name: string): string => name.replace(/^(\.\/)+/, '');
+
+interface External<T> {
+  name: string;
+  /** What errors call it. */
+  what: string;
+  given?: T;
+  needed: Piece[];
+}
+
+function externalFiles<T>(pieces: Piece[], given: Record<string, T>): External<T>[] {
+  const sources = new Map(Object.entries(given).map(([name, source]) => [plain(name), source]));
   const files = new Map<string, Piece[]>();
   for (const piece of pieces) {
     if (piece.file === undefined) continue;
     if (!files.get(piece.file)?.push(piece)) files.set(piece.file, [piece]);
   }
   return Array.from(files, ([name, needed]) => {
-    const what = `external data "${name}"`;
-    const contents = Object.hasOwn(given, name) ? given[name] : undefined;
-    if (contents === undefined) refuse(`${what}: the model needs this file, and it was not given`);
-    return [what, contents, needed];
+    return { name, what: `external data "${name}"`, given: sources.get(plain(name)), needed };
   });
+}
+
+function refuseMissing(what: string): never {
+  refuse(`${what}: the model needs this file, and it was not given`);
 }
 
 const ownPieces = (pieces: Piece[]): Piece[] => pieces.filter(({ file }) => file === undefined);
@@ -211,10 +212,10 @@ export function loadNow(engine: Engine, model: Bytes, external: Record<string, B
   const loader = new Loader(engine);
   try {
     const pieces = loader.skim(viewOf('the model', model));
-    const own: [string, Bytes, Piece[]] = ['the file', model, ownPieces(pieces)];
-    for (const [what, bytes, needed] of [own, ...externalFiles(pieces, external)]) {
+    const own = { what: 'the file', given: model, needed: ownPieces(pieces) };
+    for (const { what, given, needed } of [own, ...externalFiles(pieces, external)]) {
       const take = loader.reader(what, needed);
-      for (const part of partsOf(viewOf(what, bytes))) take(part);
+      for (const part of partsOf(viewOf(what, given ?? refuseMissing(what)))) take(part);
       take();
     }
     return loader.build();
@@ -226,38 +227,62 @@ export function loadNow(engine: Engine, model: Bytes, external: Record<string, B
 export async function loadStreaming(
   engine: Engine,
   model: Source,
-  external: Record<string, Source>,
-  signal?: AbortSignal,
+  { externalData = {}, onProgress, signal }: StreamOptions,
 ): Promise<Loaded> {
   let backlog = 0;
-  async function pour(what: string, source: Source, take: (bytes: Uint8Array) => void) {
-    for await (const chunk of chunksOf(what, source)) {
-      for (const part of partsOf(viewOf(`a chunk of ${what}`, chunk))) {
-        signal?.throwIfAborted();
-        if (engine.closed) refuse('this Device is disposed');
-        take(part);
-        backlog += part.length;
-        if (backlog < BACKLOG_BYTES) continue;
-        backlog = 0;
-        await engine.backend.wait();
-      }
-    }
+  const pace = new Pace();
+  function check(): void {
+    signal?.throwIfAborted();
+    if (engine.closed) refuse('this Device is disposed');
   }
 
+  async function pour(
+    what: string,
+    from: Opened,
+    take: (bytes: Uint8Array) => void,
+    file?: string,
+  ) {
+    let loaded = 0;
+    for await (const chunk of chunksOf(what, from.contents, signal)) {
+      for (const part of partsOf(viewOf(`a chunk of ${what}`, chunk))) {
+        check();
+        take(part);
+        loaded += part.length;
+        // A server that compresses may state too small a size.
+        if (loaded !== from.size) {
+          onProgress?.({ file, loaded, total: loaded < (from.size ?? 0) ? from.size : undefined });
+        }
+        backlog += part.length;
+        if (backlog >= BACKLOG_BYTES) await engine.backend.wait();
+        backlog %= BACKLOG_BYTES;
+        if (pace.isDue) await pace.rest();
+      }
+    }
+    onProgress?.({ file, loaded, total: loaded });
+  }
+
+  check();
   const loader = new Loader(engine);
   try {
-    await pour('the model', model, (bytes) => loader.feed(bytes));
+    const own = await opened('the model', model, signal);
+    await pour('the model', own, (bytes) => loader.feed(bytes));
     const pieces = loader.finish();
-    const files = externalFiles(pieces, external);
+    const files = externalFiles(pieces, externalData).map(({ name, what, given, needed }) => {
+      const beside = given === undefined ? (own.beside ?? refuseMissing(what)) : undefined;
+      const open = (): Promise<Opened> =>
+        beside
+          ? reaching(what, () => beside(stepsOf(what, name)), signal)
+          : opened(what, given as Source, signal);
+      return { name, what, needed, open };
+    });
     for (const piece of ownPieces(pieces)) await loader.recall(piece);
-    for (const [what, source, needed] of files) {
+    for (const { name, what, needed, open } of files) {
       const take = loader.reader(what, needed);
-      await pour(what, source, take);
+      await pour(what, await open(), take, name);
       take();
     }
     await engine.backend.settle();
-    signal?.throwIfAborted();
-    if (engine.closed) refuse('this Device is disposed');
+    check();
     return loader.build();
   } finally {
     loader.close();

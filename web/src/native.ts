@@ -68,6 +68,13 @@ export interface Loading {
   delete(): void;
 }
 
+/** Hears of the steps of a run, a block at a time: first their timing, and then their names. */
+export interface Profiler {
+  /** Gives how often to repeat the step under a timer. */
+  nextStep(): number;
+  name(node: string, op: string): void;
+}
+
 export interface Library {
   features(): Outcome<string[]>;
   upload(array: HostArray): Outcome<Made>;
@@ -78,10 +85,19 @@ export interface Library {
   call(op: string, inputs: Id[], attributes: Entries, outputs: Id[]): Outcome<Made[]>;
   prepare(op: string, inputs: (TensorType | null)[], attributes: Entries): Outcome;
   reserve(bytes: number): Outcome<Id>;
-  startRun(model: Id, inputs: Named, outputs: readonly string[], out: Named): Outcome<Id>;
+  startRun(
+    model: Id,
+    inputs: Named,
+    outputs: readonly string[],
+    out: Named,
+    profiler?: Profiler,
+  ): Outcome<Id>;
   advanceRun(run: Id, read: Uint8Array[]): Outcome<{ finished: boolean; tensors: Made[] }>;
   endRun(run: Id): Outcome;
   releaseModel(model: Id): Outcome;
+  record(examples: Id[], body: (standIns: Made[]) => Id[]): Outcome<Id>;
+  replay(graph: Id, inputs: Id[]): Outcome<Made[]>;
+  releaseGraph(graph: Id): Outcome;
   openGenerator(model: Id, context?: number): Outcome<Id>;
   closeGenerator(generator: Id): Outcome;
   conversation(generator: Id): Outcome<{ tokens: number[]; context: number }>;

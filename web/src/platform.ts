@@ -6,6 +6,7 @@ import type { Native } from './native.js';
 import start from './wasm/browser.js';
 
 export { browser as implementation } from './browser.js';
+export { fetched as openLocation } from './fetching.js';
 
 export async function loadNative(): Promise<Native> {
   const response = await fetch(new URL('./wasm/browser.wasm.lzma', import.meta.url));

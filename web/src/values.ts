@@ -1,6 +1,7 @@
 // Element types, and the typed arrays that hold them on the host.
 
 import { refuse, shown } from './error.js';
+import { isHalf, toHalves } from './halves.js';
 
 /** float16 and bfloat16 come as their bits. Where dtypes share an array, the first is the default. */
 const ARRAYS = {
@@ -49,6 +50,8 @@ export function bytesOf({ dtype, shape }: TensorType): number {
   return sizeOf(shape) * ARRAYS[dtype].BYTES_PER_ELEMENT;
 }
 
+export const arrayOf = (dtype: DType): (typeof ARRAYS)[DType] => ARRAYS[dtype];
+
 export function valuesOf(dtype: DType, bytes: ArrayBuffer): Values {
   return new ARRAYS[dtype](bytes);
 }
@@ -80,6 +83,9 @@ export function hostArray(where: string, values: unknown, shape?: Shape, dtype?:
   }
   const { buffer, byteOffset, byteLength, length } = values as Values;
   const type = checkedType(where, shape ?? [length], dtype ?? fitting[0]);
+  if (isHalf(type.dtype) && fitting[0] === 'float32') {
+    return hostArray(where, toHalves(type.dtype, values as Float32Array), shape, dtype);
+  }
   if (!fitting.includes(type.dtype)) {
     const expected = ARRAYS[type.dtype].name;
     refuse(`${where}: the values are ${shown(values)}, but ${type.dtype} needs ${expected}`);

@@ -103,16 +103,24 @@ test('bad input is refused by name, and the device goes on', async () => {
     [() => gpu.transpose(a, { out: a }), /output 0 is float32 \[2, 3\]; expected float32 \[3, 2\]/],
     [() => gpu.concat([a], { axis: 2n ** 64n }), /attribute axis is 18446744073709551616/],
     [() => gpu.reduceProd(a, [0], { axes: [1] }), /axes is given twice/],
-    [() => gpu.call('Gem', [a]), /unknown operator "Gem"/],
+    [() => gpu.call('Gem', [a]), /^unknown operator "Gem". Did you mean Gemm\?$/],
+    [() => gpu.call('Nonesuch', [a]), /^unknown operator "Nonesuch"; expected one of/],
+    [() => gpu.matmul(a, a), /no method matmul. Did you mean matMul\?$/],
+    [() => gpu.prod(a), /Did you mean reduceProd\?$/],
+    [() => gpu.max(a, 1), /use reduceMax$/],
     [() => gpu.call('Gemm', a), /expected a list/],
-    [() => gpu.upload([1, 2]), /expected a typed array/],
+    [() => gpu.upload('12'), /expected a typed array/],
+    [() => gpu.upload([[1, 2], [3]]), /an element is a list of 1; expected a list of 2/],
+    [() => gpu.upload([1, '2']), /an element is "2"; expected a number/],
+    [() => gpu.upload([128], [1], 'int8'), /int8 cannot hold 128/],
+    [() => gpu.add(gpu.upload([1n]), 0.5), /^Add: input 1: int64 cannot hold 0.5/],
     [
       () => gpu.upload(new Float32Array(5), [2, 3]),
       /5 values were given, but shape \[2, 3\] needs 6/,
     ],
     [() => gpu.upload(new Float32Array(1), [-1, -1]), /shape is \[-1, -1\]/],
     [() => gpu.upload(new Float32Array(1), Array(9).fill(1)), /^upload: .*8/],
-    [() => gpu.upload(new Float32Array(2), [2], 'float16'), /float16 needs Uint16Array/],
+    [() => gpu.upload(new Int32Array(2), [2], 'float16'), /float16 needs Uint16Array/],
     [() => gpu.upload(new Float32Array(2), [2], 'f32'), /dtype is "f32"/],
     [() => gpu.wrap(a, [2]), /expected a GPUBuffer/],
   ];
@@ -135,4 +143,12 @@ test('a repeated call is enqueued within 30 µs', async (t) => {
   }
   t.diagnostic(`best ${Math.min(...times).toFixed(1)} µs a call, with its share of the submit`);
   assert.ok(Math.min(...times) <= 30, `${times}`);
+});
+
+test('many small reads at once take little memory', async (t) => {
+  const x = floats([7]);
+  const create = t.mock.method(gpu.device, 'createBuffer');
+  const reads = await Promise.all(Array.from({ length: 100 }, () => listOf(x)));
+  assert.deepEqual(reads, Array(100).fill([7]));
+  assert.ok(create.mock.calls.reduce((sum, { result }) => sum + result.size, 0) < 5 * 2 ** 20);
 });

@@ -40,7 +40,7 @@ test('a wrong model or input is refused', () => {
   assert.throws(() => gpu.load('model.onnx'), /expected an ArrayBuffer or a Uint8Array/);
   const model = gpu.load(smallModel());
   assert.throws(() => model.run({ z: gpu.upload(Float32Array.of(1)) }), /has no input "z"/);
-  assert.throws(() => model.run({ x: [1, 2] }), /input "x" is \[1, 2\]; expected a Tensor/);
+  assert.throws(() => model.run({ x: '12' }), /input "x" is "12"; expected a Tensor/);
 });
 
 test('ports name their free sizes', () => {
@@ -120,4 +120,40 @@ test('a signal ends a loop that never would', async () => {
     .load(loopModel(false))
     .runAsync({ x, limit: x }, { signal: AbortSignal.timeout(200) });
   await assert.rejects(running, { name: 'TimeoutError' });
+});
+
+test('plain numbers take the dtype of their input', async () => {
+  const { v } = gpu.load(lookupModel(Float32Array.of(5, 6))).run({ at: [[1, 0]] });
+  assert.deepEqual(await v.toArray(), [[-6, -5]]);
+});
+
+test('after warm, a run compiles nothing', async (t) => {
+  const fresh = await open({ device: gpu.device });
+  t.after(() => fresh.dispose());
+  const compile = t.mock.method(gpu.device, 'createShaderModule');
+  const model = fresh.load(smallModel());
+  await model.warm({ x: [3, 2] });
+  assert.ok(compile.mock.callCount() > 0);
+  compile.mock.resetCalls();
+  const { y } = model.run({ x: Array(3).fill([1, 1]) });
+  assert.deepEqual(await y.toArray(), Array(3).fill([4, 6]));
+  assert.equal(compile.mock.callCount(), 0);
+  await assert.rejects(fresh.load(loopModel()).warm(), /"x" has no declared rank/);
+});
+
+test('profile times each node, and a larger input takes longer', async () => {
+  const before = gpu.memory().liveBytes;
+  const model = gpu.load(smallModel());
+  const [many] = await model.profile({ x: [100_000, 2] });
+  assert.equal(many.op, 'Gemm');
+  // The best of several counts, since other programs share the processor.
+  const few = [];
+  while (few.length < 4) few.push((await model.profile())[0].microseconds);
+  assert.ok(Math.min(...few) > 0 && many.microseconds > 3 * Math.min(...few), `${few}`);
+  model.dispose();
+  assert.equal(gpu.memory().liveBytes, before);
+
+  const inputs = { x: gpu.neg(gpu.upload([-1])), limit: gpu.upload([5]) };
+  const times = await gpu.load(loopModel()).profile(inputs);
+  assert.ok(times.length > 0 && times.length <= 2 && times.every((node) => node.microseconds > 0));
 });

@@ -1,13 +1,13 @@
 // Small ONNX models, written field by field.
 
 const varint = (n) => (n < 128 ? [n] : [(n & 127) | 128, ...varint(n >>> 7)]);
-const number = (field, value) => [...varint(field << 3), ...varint(value)];
-const nested = (field, ...parts) => {
+export const number = (field, value) => [...varint(field << 3), ...varint(value)];
+export const nested = (field, ...parts) => {
   const bytes = parts.flatMap((part) => [...(typeof part === 'string' ? Buffer.from(part) : part)]);
   return [...varint((field << 3) | 2), ...varint(bytes.length), ...bytes];
 };
 
-const FLOAT = 1;
+export const FLOAT = 1;
 
 function port(field, name) {
   const shape = nested(2, nested(1, nested(2, 'rows')), nested(1, number(1, 2)));
@@ -31,15 +31,15 @@ export function smallModel(location) {
   return Uint8Array.from([...number(1, 8), ...graph, ...nested(8, number(2, 18))]);
 }
 
-const INT64 = 7;
-const BOOL = 9;
-const model = (...graph) =>
+export const INT64 = 7;
+export const BOOL = 9;
+export const model = (...graph) =>
   Buffer.concat(
     [number(1, 8), long(7, ...graph), nested(8, number(2, 18))].map((p) => Buffer.from(p)),
   );
 
 /** Like `nested`, for parts too long to spread. */
-function long(field, ...parts) {
+export function long(field, ...parts) {
   const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
   return Buffer.concat([
     Buffer.from([...varint((field << 3) | 2), ...varint(bytes.length)]),
@@ -47,10 +47,10 @@ function long(field, ...parts) {
   ]);
 }
 
-const typed = (field, name, dtype) =>
+export const typed = (field, name, dtype) =>
   nested(field, nested(1, name), nested(2, nested(1, number(1, dtype))));
 
-const node = (op, inputs, outputs, ...attributes) =>
+export const node = (op, inputs, outputs, ...attributes) =>
   nested(
     1,
     ...inputs.map((name) => nested(1, name)),

@@ -11,6 +11,11 @@ export async function square(): Promise<string> {
   }
 }
 
+export async function typed(gpu: wgk.Device, a: wgk.Tensor): Promise<wgk.Nested> {
+  using step = gpu.graph((x: wgk.Tensor, by: number) => ({ y: gpu.mul(x, by) }));
+  return gpu.scope(() => step(a, 2).y.toArray());
+}
+
 export function mistakes(gpu: wgk.Device, a: wgk.Tensor): wgk.Tensor {
   // @ts-expect-error: Gemm has no such attribute
   gpu.gemm(a, a, { axis: 1 });
