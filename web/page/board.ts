@@ -1,4 +1,4 @@
-import { CaseRow } from './case-row.js';
+import { CaseRow, stateOf } from './case-row.js';
 import type { Report } from './commands.js';
 import { showPeaks } from './device-card.js';
 import { byId, complain, element, fill } from './dom.js';
@@ -6,9 +6,10 @@ import { counted } from './figures.js';
 import { Stopped, type Case, type Runner } from './runner.js';
 
 function tally({ cases, clock }: Report): string {
-  const count = (status: string): number => cases.filter((each) => each.status === status).length;
+  const count = (state: string): number => cases.filter((each) => stateOf(each) === state).length;
+  const malformed = count('malformed') > 0 ? `, ${count('malformed')} malformed` : '';
   const timing = clock === 'wall' ? '; timed by the wall clock' : '';
-  return `${count('pass')} passed, ${count('fail')} failed, ${count('skip')} skipped${timing}`;
+  return `${count('pass')} passed, ${count('fail')} failed, ${count('skip')} skipped${malformed}${timing}`;
 }
 
 /** The list of cases, and a run through them. */
@@ -18,8 +19,10 @@ export class Board {
   readonly #progress = byId('progress', HTMLProgressElement);
   readonly #stop = byId('stop', HTMLButtonElement);
   readonly #save = byId('save', HTMLButtonElement);
+  readonly #legend = byId('legend', HTMLElement);
+  /** A case keeps its result while it is not listed. */
+  readonly #rowOf = new WeakMap<Case, CaseRow>();
   #rows: CaseRow[] = [];
-  #report?: Report;
   #running = Promise.resolve();
 
   constructor(readonly runner: Runner) {
@@ -27,69 +30,75 @@ export class Board {
     this.#save.onclick = () => this.#download();
   }
 
+  get isRunning(): boolean {
+    return !this.#stop.hidden;
+  }
+
   list(cases: Case[]): void {
-    this.#rows = cases.map((each) => new CaseRow(each, this.runner));
+    this.#rows = cases.map((each) => this.#rowOf.get(each) ?? new CaseRow(each, this.runner));
+    for (const row of this.#rows) this.#rowOf.set(row.source, row);
     fill(
       byId('cases', HTMLElement),
       this.#rows.map((row) => row.element),
     );
-    this.#summary.textContent = `${counted(cases.length, 'case')}. Open one to see its plan.`;
-    this.#progress.value = 0;
-    this.#controls.disabled = false;
+    this.#rest('');
   }
 
-  run(timed: boolean): void {
-    if (this.#rows.length > 0) this.#running = this.#runAll(timed);
+  run(isTimed: (source: Case) => boolean): void {
+    if (this.#rows.length > 0) this.#running = this.#runAll(isTimed);
   }
 
   async stop(): Promise<void> {
-    if (!this.#stop.hidden) this.runner.stop();
+    if (this.isRunning) this.runner.stop();
     await this.#running;
   }
 
-  async #runAll(timed: boolean): Promise<void> {
-    this.#report = undefined;
-    this.#setBusy(true);
+  async #runAll(isTimed: (source: Case) => boolean): Promise<void> {
     for (const row of this.#rows) row.mark('waiting');
-    let ending = '';
+    this.#setBusy(true);
+    this.#legend.hidden = !this.#rows.some(({ source }) => isTimed(source));
     for (const [done, row] of this.#rows.entries()) {
       this.#progress.value = done / this.#rows.length;
       this.#summary.textContent = `Running ${done + 1} of ${this.#rows.length}`;
       row.mark('running');
       try {
-        this.#add(row, await this.runner.run(row.source, timed));
-        this.#progress.value = (done + 1) / this.#rows.length;
+        const report = await this.runner.run(row.source, isTimed(row.source));
+        row.show(report);
+        if (report.peaks) showPeaks(report);
       } catch (error) {
         if (!(error instanceof Stopped)) complain(error);
         row.mark('waiting');
-        ending = `Stopped after ${done} of ${this.#rows.length}. `;
-        break;
+        return this.#rest(`Stopped after ${done} of ${this.#rows.length}. `);
       }
     }
-    this.#finish(ending);
+    this.#rest('');
   }
 
-  #finish(ending: string): void {
-    this.#summary.textContent = ending + (this.#report ? tally(this.#report) : '');
+  /** Of the listed cases that have a result. */
+  #report(): Report | undefined {
+    const reports = this.#rows.flatMap(({ report }) => report ?? []);
+    if (reports.length === 0) return undefined;
+    const merged = reports.reduce((earlier, report) => ({ ...earlier, ...report }));
+    return { ...merged, cases: reports.flatMap(({ cases }) => cases) };
+  }
+
+  #rest(ending: string): void {
+    const [report, count] = [this.#report(), this.#rows.length];
+    const invitation = `${counted(count, 'case')}.${count > 0 ? ' Open one to see its plan.' : ''}`;
+    this.#summary.textContent = report ? ending + tally(report) : ending || invitation;
+    this.#progress.value = this.#rows.filter((row) => row.report).length / (count || 1);
+    this.#legend.hidden = !report?.peaks;
     this.#setBusy(false);
-  }
-
-  #add(row: CaseRow, report: Report): void {
-    row.show(report);
-    if (report.peaks) showPeaks(report);
-    const cases = this.#report?.cases ?? [];
-    cases.push(...report.cases);
-    this.#report = { ...this.#report, ...report, cases };
   }
 
   #setBusy(busy: boolean): void {
     this.#controls.disabled = busy;
     this.#stop.hidden = !busy;
-    this.#save.hidden = busy || !this.#report;
+    this.#save.hidden = !this.#rows.some((row) => row.report) || busy;
   }
 
   #download(): void {
-    const json = `${JSON.stringify(this.#report, null, 1)}\n`;
+    const json = `${JSON.stringify(this.#report(), null, 1)}\n`;
     const link = element('a', '');
     link.href = URL.createObjectURL(new Blob([json], { type: 'application/json' }));
     link.download = 'wgk-report.json';

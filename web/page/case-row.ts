@@ -1,12 +1,17 @@
 import { messageOf } from '../src/error.js';
-import type { Report } from './commands.js';
+import type { Report, Result } from './commands.js';
 import { bar, element } from './dom.js';
 import { duration, PEAKS, rate } from './figures.js';
 import type { Case, Runner } from './runner.js';
 
+export const stateOf = ({ status, malformed }: Result): string =>
+  malformed ? 'malformed' : status;
+
 /** One case: its result on a line, which opens to its plan and its WGSL. */
 export class CaseRow {
   readonly element = element('details', 'case');
+  /** Of this case alone. */
+  report?: Report;
   readonly #outcome = element('span', 'outcome');
 
   constructor(
@@ -20,18 +25,19 @@ export class CaseRow {
   }
 
   mark(state: 'waiting' | 'running'): void {
+    this.report = undefined;
     this.element.dataset.state = state;
     this.#outcome.replaceChildren();
   }
 
-  /** `report` holds this case alone. */
   show(report: Report): void {
     const [result] = report.cases;
     if (!result) return;
-    const { status, variant, reason, note, gpu_us: time, share } = result;
-    this.element.dataset.state = status;
+    const { variant, reason, note, gpu_us: time, share } = result;
+    this.report = report;
+    this.element.dataset.state = stateOf(result);
     if (time === undefined || !share) {
-      const words = [status, reason ?? note ?? variant].filter(Boolean).join(': ');
+      const words = [stateOf(result), reason ?? note ?? variant].filter(Boolean).join(': ');
       this.#outcome.replaceChildren(element('span', 'verdict', words));
       return;
     }

@@ -7,6 +7,7 @@ export type Peak = 'copy' | 'fma' | 'tensor';
 
 export interface Result {
   status: 'pass' | 'fail' | 'skip';
+  malformed?: true;
   variant: string;
   reason?: string;
   note?: string;

@@ -1,5 +1,5 @@
 import type { Change, Comparison } from './commands.js';
-import { bar, byId, complain, contentsOf, element, fill } from './dom.js';
+import { bar, byId, contentsOf, element, fill, onChoice } from './dom.js';
 import { duration } from './figures.js';
 import type { Runner } from './runner.js';
 
@@ -42,19 +42,17 @@ function show({ oldDevice, newDevice, geometricMean, changes }: Comparison): voi
 }
 
 export function offerComparison(runner: Runner): void {
-  const inputs = ['old-report', 'new-report'].map((id) => byId(id, HTMLInputElement));
-  async function compare(): Promise<void> {
-    byId('comparison', HTMLElement).hidden = true;
-    const [before, after] = inputs.map((input) => input.files?.[0]);
-    if (!before || !after) return;
-    show(await runner.ask('compare', await contentsOf(before), await contentsOf(after)));
-  }
-  for (const input of inputs) {
+  const reports: Uint8Array[] = [];
+  for (const [side, id] of ['old-report', 'new-report'].entries()) {
     const caption = element('small', '');
-    input.nextElementSibling?.append(caption);
-    input.onchange = () => {
-      caption.textContent = input.files?.[0]?.name ?? '';
-      compare().catch(complain);
-    };
+    byId(id, HTMLElement).nextElementSibling?.append(caption);
+    onChoice(id, async ([file]) => {
+      if (!file) return;
+      byId('comparison', HTMLElement).hidden = true;
+      reports[side] = await contentsOf(file);
+      caption.textContent = file.name;
+      const [before, after] = reports;
+      if (before && after) show(await runner.ask('compare', before, after));
+    });
   }
 }

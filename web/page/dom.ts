@@ -45,6 +45,22 @@ export function complain(error: unknown): void {
   notify('error', messageOf(error));
 }
 
+/** Does what the visitor has asked for. The errors of earlier requests no longer apply. */
+export function act(action: () => unknown): void {
+  for (const notice of document.querySelectorAll('#notices .error')) notice.remove();
+  new Promise((resolve) => resolve(action())).catch(complain);
+}
+
+/** The input is emptied, so that the same file can be chosen again. */
+export function onChoice(id: string, take: (files: File[]) => Promise<void>): void {
+  const input = byId(id, HTMLInputElement);
+  input.onchange = () => {
+    const files = [...(input.files ?? [])];
+    input.value = '';
+    if (files.length > 0) act(() => take(files));
+  };
+}
+
 /** The runner refuses far smaller files. This only keeps a huge one out of memory. */
 export async function contentsOf(file: File): Promise<Uint8Array> {
   return new Uint8Array(await file.slice(0, 2 ** 26).arrayBuffer());

@@ -9,7 +9,20 @@ const BUILT_IN = import.meta.glob<string>('../../src/ops/*/cases/*.json', {
   eager: true,
 });
 
-export const isBenchmark = ({ file }: Case): boolean => file.name.endsWith('bench.json');
+/** A copy of a file may have a name like `Add.bench (1).json`. */
+export const isBenchmark = ({ file }: Case): boolean =>
+  /bench(?![a-z])[^./]*\.json$/i.test(file.name);
+
+/** Each word must be the case's operator, if it is the name of one, or else be in its title. */
+export function matching(cases: Case[], filter: string, operators: string[]): Case[] {
+  const names = new Set(operators.map((name) => name.toLowerCase()));
+  const words = filter.toLowerCase().split(' ');
+  return cases.filter(({ op, name }) =>
+    words.every((word) =>
+      names.has(word) ? op.toLowerCase() === word : `${op} ${name}`.toLowerCase().includes(word),
+    ),
+  );
+}
 
 /** By title. */
 export async function builtInSuites(runner: Runner): Promise<Map<string, Case[]>> {

@@ -1,4 +1,4 @@
-import { asWgkError, WgkError } from '../src/error.js';
+import { asWgkError, messageOf, WgkError } from '../src/error.js';
 import { checked, perform } from '../src/host.js';
 import { relayedHost } from '../src/relay/client.js';
 import { Mailbox } from '../src/relay/mailbox.js';
@@ -11,8 +11,19 @@ function post(message: FromWorker, transfer: Transferable[] = []): void {
 
 async function startRunner(memory: SharedArrayBuffer): Promise<object> {
   const host = relayedHost((letter, transfer) => post({ letter }, transfer), new Mailbox(memory));
-  const { PageRunner } = await start({ WgkError, host, printErr: (warning) => post({ warning }) });
-  return new PageRunner();
+  // Emscripten also prints a failure to load, and leaves it in a promise that nobody can catch.
+  let started = false;
+  const printErr = (warning: string): unknown => started && post({ warning });
+  onunhandledrejection = (event) => started || event.preventDefault();
+  try {
+    const { PageRunner } = await start({ WgkError, host, printErr });
+    started = true;
+    return new PageRunner();
+  } catch (error) {
+    throw new Error(`the page's WebAssembly did not load. Reload the page (${messageOf(error)})`, {
+      cause: error,
+    });
+  }
 }
 
 let runner: Promise<object>;
