@@ -8,7 +8,7 @@ WEB_CPP = $(filter-out %/plans_by_rule.cpp %/plans_tuned.cpp,$(wildcard src/back
 WEB_TESTS_page = web/tests/page.test.js
 WEB_TESTS_npm = $(filter-out $(WEB_TESTS_page),$(wildcard web/tests/*.test.js))
 
-.PHONY: npm-package web-site web test-web test-page test-npm lint-web
+.PHONY: npm-package web-site web test-web test-page test-npm test-transformers lint-web
 
 .deps/emscripten/ready:
 	$(PYTHON) scripts/web_tools.py .deps emscripten
@@ -17,8 +17,8 @@ WEB_TESTS_npm = $(filter-out $(WEB_TESTS_page),$(wildcard web/tests/*.test.js))
 .deps/chromium/run:
 	$(PYTHON) scripts/web_tools.py .deps chromium
 
-web/node_modules: web/package-lock.json | .deps/emscripten/ready
-	$(IN_WEB) npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+web/node_modules web/tests/transformers/node_modules: %/node_modules: %/package-lock.json | .deps/emscripten/ready
+	$(IN_WEB) npm ci --prefix $(CURDIR)/$* --ignore-scripts --no-audit --no-fund --loglevel=error
 	touch $@
 
 $(WEB_BUILD)/CMakeCache.txt: | .deps/emscripten/ready
@@ -37,6 +37,7 @@ web: web-site
 	$(IN_WEB) npx vite preview page
 
 test: test-web
+test-models: test-transformers
 lint: lint-web
 
 test-web: test-page test-npm
@@ -44,6 +45,10 @@ test-web: test-page test-npm
 test-page test-npm: test-%: web-site adapter .deps/chromium/run
 	adapter=$(ON_ADAPTER); $(IN_WEB) WGK_BUILD=$(abspath $(BUILD)) $${adapter:+../$$adapter} \
 	  node --test --test-concurrency=1 $(WEB_TESTS_$*:web/%=%)
+
+# Apart from the other tests, since Transformers.js brings 450 MB of ONNX Runtime.
+test-transformers: npm-package adapter .deps/chromium/run web/tests/transformers/node_modules
+	adapter=$(ON_ADAPTER); $(IN_WEB) $${adapter:+../$$adapter} node --test tests/transformers/*.test.js
 
 # clang-tidy takes the C++ as one unit, which is many times faster.
 lint-web: npm-package .deps/python/lint

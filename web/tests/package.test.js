@@ -104,6 +104,14 @@ test('it installs the wgk command', () => {
   assert.equal(inProject(command, '--version'), `wgk ${version}\n`);
 });
 
+test('one import makes it stand in for onnxruntime-node', () => {
+  const program = `const ort = require('onnxruntime-node');
+    import('wgk/onnxruntime').then(({ Tensor }) => console.log(Tensor === ort.Tensor));`;
+  writeFileSync(join(root, 'switch.cjs'), program);
+  const words = ['--import', 'wgk/onnxruntime/register', 'switch.cjs'];
+  assert.equal(inProject(process.execPath, ...words), 'true\n');
+});
+
 test('it runs in a worker thread of Node', () => {
   const program = `import { open } from 'wgk';
     const gpu = await open();
