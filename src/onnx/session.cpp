@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "graph/joined_weights.h"
 #include "onnx/skimmer.h"
 
 namespace wgk::onnx {
@@ -36,6 +37,7 @@ std::string names_of(std::span<const Port> ports) {
 
 Session::Session(std::shared_ptr<Engine> engine, Network network)
     : context_(std::make_shared<graph::Context>(std::move(engine))), network_(std::move(network)) {
+  if (context_->fuses) graph::join_weights(network_.graph, *context_->engine);
   for (std::size_t i = 0; i < network_.inputs.size(); ++i) {
     input_places_.emplace(network_.inputs[i].name, i);
     if (i < network_.required_inputs) required_.push_back(network_.inputs[i]);

@@ -2,12 +2,12 @@
 
 import pytest
 from builder import Builder
-from judge import agree, noise
+from judge import agree, noise, unfused
 
 import wgk
 
-WIDTH, FEATURES = 8, 4
-WEIGHTS = dict(zip("qkv", noise(3, WIDTH, WIDTH) / 3, strict=True))
+WIDTH, FEATURES = 40, 4  # Smaller weights would stay on the host.
+WEIGHTS = dict(zip("qkv", noise(3, WIDTH, WIDTH) / 8, strict=True))
 BIASES = dict(zip("qkv", noise(3, WIDTH), strict=True))
 
 
@@ -64,7 +64,7 @@ CASES = {
     "scaled_values": ({"v": scaled}, 2),
     "activation": ({"q": rectified}, 2),
     "read_twice": ({"k": read_twice}, 3),
-    "batches_become_tokens": ({"split": (1, -1, 2, FEATURES)}, 3),
+    "batches_become_tokens": ({"split": (1, -1, WIDTH // FEATURES, FEATURES)}, 3),
 }
 
 
@@ -76,3 +76,14 @@ def test_products_are_joined(gpu, name):
     ops = [node.op for node in model.profile(feeds[-1])]
     assert "FusedAttention" in ops
     assert sum(op.endswith(("Product", "MatMul")) for op in ops) == products
+
+
+def test_joined_weights_take_no_second_copy():
+    gpu, file = wgk.Device("gpu"), attention().SerializeToString()
+    sizes = []
+    for load in (unfused, wgk.Model):
+        model = load(file, gpu)
+        model.warm()
+        sizes.append(gpu.memory().live_bytes)
+        del model
+    assert sizes[1] < sizes[0] + WEIGHTS["q"].nbytes

@@ -53,6 +53,7 @@ def test_minilm_is_fused(gpu, minilm):
     nodes = wgk.Model(minilm, device=gpu).profile(tokenized(SENTENCES[:2], 128))
     ops = Counter(node.op for node in nodes)
     assert ops >= Counter(FusedProduct=24, FusedAttention=6, SkipLayerNormalization=12)
+    assert ops["FusedProduct"] == 24
     assert len(nodes) <= 60
 
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "graph/rewrite/rules.h"
 #include "ops/registry.h"
@@ -10,7 +11,7 @@
 namespace wgk::graph {
 namespace {
 
-/// The joined weights are a second copy, and larger products fill the cores by themselves.
+/// The joined weights may be a second copy, and larger products fill the cores by themselves.
 constexpr Int kMostJoinedBytes = 16 * kMiB;
 
 constexpr std::string_view kIntegerLayer = "FusedMatMulInteger";
@@ -41,8 +42,38 @@ struct Projection {
   }
 };
 
+/// The Slice that takes `weights` from a constant matrix's columns, as joined_weights.h leaves them.
+const Step* slice_behind(Editor& editor, ValueId weights) {
+  const Step* slice = editor.maker(weights, "Slice");
+  const bool takes_columns = slice != nullptr && editor.is_constant(slice->inputs[0]) &&
+                             !slice->call.has("steps") && slice->call.has("axes") &&
+                             slice->call.integers("axes") == Shape{1};
+  return takes_columns ? slice : nullptr;
+}
+
+Int first_column(Editor& editor, const Projection& projection) {
+  const Step* slice = slice_behind(editor, projection.product->inputs[1]);
+  return slice != nullptr ? slice->call.integers("starts")[0] : 0;
+}
+
+/// The matrix whose columns are the siblings' weights in their order, if there is one already.
+std::optional<ValueId> whole_matrix(Editor& editor, const std::vector<Projection>& siblings) {
+  const Step* first = slice_behind(editor, siblings[0].product->inputs[1]);
+  Int end = 0;
+  for (const Projection& each : siblings) {
+    const Step* slice = slice_behind(editor, each.product->inputs[1]);
+    if (first == nullptr || slice == nullptr || slice->inputs[0] != first->inputs[0] ||
+        each.is_transposed() || first_column(editor, each) != end) {
+      return std::nullopt;
+    }
+    end += each.columns();
+  }
+  if (first == nullptr || end != first->call.inputs[0].shape[1]) return std::nullopt;
+  return first->inputs[0];
+}
+
 /// Whether `step` is x * weights + bias, with constant weights, at most transposed.
-bool is_linear_layer(const Editor& editor, const Step& step) {
+bool is_linear_layer(Editor& editor, const Step& step) {
   const Call& call = step.call;
   const auto is_one = [&](const char* name) { return !call.has(name) || call.real(name) == 1; };
   if ((step.op->family != "matmul" && !step.is(kIntegerLayer)) || !is_one("alpha") ||
@@ -54,7 +85,7 @@ bool is_linear_layer(const Editor& editor, const Step& step) {
     return value == kNoValue || (editor.is_constant(value) && editor.type(value).rank() <= 1);
   };
   return call.inputs[0].rank() == 3 && call.inputs[1].rank() == 2 &&
-         editor.is_constant(step.inputs[1]) &&
+         (editor.is_constant(step.inputs[1]) || slice_behind(editor, step.inputs[1]) != nullptr) &&
          std::ranges::all_of(column_operands(step), is_constant_row);
 }
 
@@ -119,7 +150,8 @@ ValueId joined_heads(Editor& editor, const Step& last, const std::vector<Project
   }
   std::vector<ValueId> operands = first.operands;
   operands.resize(column_operands(first).back() + 1, kNoValue);
-  operands[1] = editor.insert(last, op_named("Concat"), {{"axis", Int{!transposed}}}, weights);
+  const std::optional<ValueId> whole = whole_matrix(editor, siblings);
+  operands[1] = whole ? *whole : editor.insert(last, op_named("Concat"), {{"axis", Int{!transposed}}}, weights);
   for (const std::size_t operand : column_operands(first)) {
     operands[operand] = joined_rows(editor, last, siblings, operand);
   }
@@ -153,6 +185,9 @@ void fuse_projections(Editor& editor, Step& last) {
     bytes += each->product->call.inputs[1].bytes();
   }
   if (siblings.size() < 2 || bytes > kMostJoinedBytes) return;
+  std::ranges::sort(siblings, {}, [&](const Projection& each) {
+    return std::pair(first_column(editor, each), each.operand);
+  });
 
   const ValueId heads = joined_heads(editor, last, siblings, features);
   Attributes attributes = last.call.attributes;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace wgk::graph {
+
+/// Stores side by side the weights of the products that seem to give an attention's Q, K and V from
+/// one input, and makes each a Slice of that. One product can then take all, with no second copy.
+void join_weights(Graph& graph, Engine& engine);
+
+}  // namespace wgk::graph
