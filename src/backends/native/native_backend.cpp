@@ -16,6 +16,9 @@ namespace {
 
 /// Transfers go in pieces, which bounds the staging memory on both sides.
 constexpr std::size_t kTransferBytes = 32 * kMiB;
+/// Dawn reuses 4 MiB of staging memory, and makes a new buffer for a write that does not fit there,
+/// which takes three times as long. So a large write goes in pieces, and each leaves at once.
+constexpr std::size_t kWritePieceBytes = kMiB;
 /// Until a submit, the library keeps about 1.5 KB for any write. So a small one counts as this
 /// much.
 constexpr std::size_t kLeastWriteBytes = kTransferBytes / 1024;
@@ -157,14 +160,14 @@ void NativeBackend::release_bind_group(Handle group) noexcept {
 
 void NativeBackend::write(Handle buffer, Int offset, std::span<const std::byte> bytes) {
   expect_usage(buffer, WGPUBufferUsage_CopyDst, "CopyDst");
-  for (std::size_t done = 0; done < bytes.size(); done += kTransferBytes) {
-    const std::size_t length = std::min(kTransferBytes, bytes.size() - done);
+  for (std::size_t done = 0; done < bytes.size(); done += kWritePieceBytes) {
+    const std::size_t length = std::min(kWritePieceBytes, bytes.size() - done);
     connection_.watch([&] {
       api().QueueWriteBuffer(connection_.queue(), object_of<WGPUBuffer>(buffer),
                              static_cast<std::uint64_t>(offset) + done, &bytes[done], length);
     });
     unsubmitted_bytes_ += static_cast<Int>(std::max(length, kLeastWriteBytes));
-    if (std::cmp_greater_equal(unsubmitted_bytes_, kTransferBytes)) submit();
+    if (length == kWritePieceBytes || std::cmp_greater_equal(unsubmitted_bytes_, kTransferBytes)) submit();
   }
 }
 
