@@ -125,7 +125,7 @@ void plan_streamed(Planner& planner, const Attention& given) {
   const Tile tile = streamed_tile(rows, keys, down);
   // LANES is the name that was released for the workers that share one query's keys.
   const Int splits =
-      planner.tunable("SPLITS", std::max(splits_for(a, tile, (tall ? 2 : 3) * device.cores(), 2),
+      planner.tunable("SPLITS", std::max(splits_for(a, tile, 3 * device.cores(), 2),
                                          planner.tunable("LANES", 1)));
   const Int unroll = planner.tunable("UNROLL", device.kind == AdapterKind::software ? 1 : 4);
   add_kernel(planner, a, "attention/streamed.wgsl", tile, splits, [&](Dispatch& dispatch) {
