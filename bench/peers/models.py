@@ -123,18 +123,17 @@ def measure(folder: Path, who: str, package: Path) -> dict[str, float]:
     return timer(folder, who, package)()
 
 
-def compare(folders: list[Path], who: str, package: Path, record: Callable[..., None]) -> bool:
-    """Sets the cases up side by side, each in a process, and then times one after another."""
+def compare(trials: list[tuple[Path, str]], package: Path, record: Callable[..., None]) -> bool:
+    """Sets the trials up side by side, each in a process, and then times one after another."""
     context, passed = multiprocessing.get_context("spawn"), True
-    workers = {folder: ProcessPoolExecutor(1, context) for folder in folders}
-    started = {
-        folder: each.submit(set_up, folder, who, package) for folder, each in workers.items()
-    }
-    errors = {folder: future.exception() for folder, future in started.items()}
-    if who != FIRST_RUN:  # The GPU has idled, and takes half a second to raise its clock.
-        workers[folders[0]].submit(measure, folders[0], who, package).exception()
-    for folder, worker in workers.items():
-        future = started[folder] if errors[folder] else worker.submit(measure, folder, who, package)
+    workers = {trial: ProcessPoolExecutor(1, context) for trial in trials}
+    started = {trial: each.submit(set_up, *trial, package) for trial, each in workers.items()}
+    errors = {trial: future.exception() for trial, future in started.items()}
+    if trials[0][1] != FIRST_RUN:  # The GPU has idled, and takes half a second to raise its clock.
+        workers[trials[0]].submit(measure, *trials[0], package).exception()
+    for trial, worker in workers.items():
+        folder, who = trial
+        future = started[trial] if errors[trial] else worker.submit(measure, *trial, package)
         if future.exception():
             print(f"{folder.name}, {who}: {future.exception()}", flush=True)
             passed = False
@@ -153,7 +152,7 @@ def main() -> None:
     everyone = [WGK, ORT, TORCH, FALLBACK, NODE, FIRST_RUN]
     add("--who", nargs="+", default=everyone, choices=everyone)
     add("--package", type=Path, default="web/dist/index.js", help="wgk's entry point for Node")
-    add("--jobs", type=int, default=1, help="how many cases are on the GPU at once")
+    add("--jobs", type=int, default=1, help="how many trials are on the GPU at once")
     add("--out", type=Path, default=results.FOLDER, help="the folder of models.json")
     options = parser.parse_args()
 
@@ -166,11 +165,10 @@ def main() -> None:
         cases.setdefault(case, {})[who] = times
         results.save(file, facts, {name: cases[name] for name in MODEL_CASES if name in cases})
 
-    folders = [options.folder / case for case in options.cases]
+    trials = [(options.folder / case, who) for who in options.who for case in options.cases]
     passed = [
-        compare(folders[first : first + options.jobs], who, options.package, record)
-        for who in options.who
-        for first in range(0, len(folders), options.jobs)
+        compare(trials[first : first + options.jobs], options.package, record)
+        for first in range(0, len(trials), options.jobs)
     ]
     sys.exit(not all(passed))
 

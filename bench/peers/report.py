@@ -14,7 +14,7 @@ from statistics import geometric_mean
 from typing import Any
 
 from chart import chart
-from results import FALLBACK, FOLDER, ORT, TORCH, WGK, Cases
+from results import FALLBACK, FIRST_RUN, FOLDER, MODELS, NODE, ORT, TORCH, WGK, Cases
 
 DOCS = FOLDER.parents[1] / "docs"
 
@@ -88,15 +88,34 @@ def quantized_rows(cases: list[Case]) -> Rows:
     return rows
 
 
-def model_rows(cases: Cases) -> Rows:
-    columns = (WGK, FALLBACK, "wgk in Node", ORT)
-    rows = [["batch, tokens", "wgk", "on wgpu-native", "in Node", "ORT", "times as fast as ORT"]]
-    for size, case in cases.items():
+def model_rows(cases: Cases, dtype: str) -> Rows:
+    def best(case: Case, who: str) -> float:
+        return float(min(case[who].values()))
+
+    def wall_over_torch(case: Case) -> float:
+        return best(case, WGK) / best(case, TORCH)
+
+    def cells(group: list[Case]) -> list[str]:
+        both = (ratios(speed_beside_ort, ORT, group), ratios(wall_over_torch, TORCH, group))
+        return [f"{geometric_mean(each):.2f}" if each else "" for each in both]
+
+    timed = {
+        title: case
+        for model, title in MODELS.items()
+        if WGK in (case := cases.get(f"{model}-{dtype}", {}))
+    }
+    heads = {WGK: "wgk", FALLBACK: "on wgpu-native", NODE: "in Node", ORT: "ORT", TORCH: "PyTorch"}
+    heads[FIRST_RUN] = "first run"
+    columns = [who for who in heads if any(who in case for case in timed.values())]
+    rows = [[f"{dtype}, ms", *map(heads.__getitem__, columns)]]
+    rows[0] += ["times as fast as ORT", "time over PyTorch's"]
+    for title, case in timed.items():
         times = (
-            f"{min(case[who].values()) / 1000:.2f} ms" if case.get(who) else "" for who in columns
+            f"{best(case, who) / 1000:.{0 if who == FIRST_RUN else 2}f}" if who in case else ""
+            for who in columns
         )
-        rows.append([size.replace("x", ", "), *times, f"{speed_beside_ort(case):.1f}"])
-    return rows
+        rows.append([title, *times, *cells([case])])
+    return [*rows, ["geometric mean", *[""] * len(columns), *cells(list(timed.values()))]]
 
 
 def generation_rows(cases: Cases) -> Rows:
@@ -173,7 +192,8 @@ def main() -> None:
         "operators": operator_rows(operators["cases"], read("libraries")["cases"]),
         "matmul": matmul_rows(operators["cases"]),
         "quantized": quantized_rows(read("quantized")["cases"]),
-        "models": model_rows(read("models")["cases"]),
+        "models_float32": model_rows(read("models")["cases"], "float32"),
+        "models_float16": model_rows(read("models")["cases"], "float16"),
         "generation": generation_rows(read("generation")["cases"]),
         "attention": attention_rows(read("attention")["cases"]),
         "host_cost": host_cost_rows(read("decoder_host_cost")),

@@ -167,7 +167,8 @@ void NativeBackend::write(Handle buffer, Int offset, std::span<const std::byte> 
                              static_cast<std::uint64_t>(offset) + done, &bytes[done], length);
     });
     unsubmitted_bytes_ += static_cast<Int>(std::max(length, kLeastWriteBytes));
-    if (length == kWritePieceBytes || std::cmp_greater_equal(unsubmitted_bytes_, kTransferBytes)) submit();
+    if (length == kWritePieceBytes || std::cmp_greater_equal(unsubmitted_bytes_, kTransferBytes))
+      submit();
   }
 }
 

@@ -42,7 +42,8 @@ struct Projection {
   }
 };
 
-/// The Slice that takes `weights` from a constant matrix's columns, as joined_weights.h leaves them.
+/// The Slice that takes `weights` from a constant matrix's columns, as joined_weights.h leaves
+/// them.
 const Step* slice_behind(Editor& editor, ValueId weights) {
   const Step* slice = editor.maker(weights, "Slice");
   const bool takes_columns = slice != nullptr && editor.is_constant(slice->inputs[0]) &&
@@ -151,7 +152,9 @@ ValueId joined_heads(Editor& editor, const Step& last, const std::vector<Project
   std::vector<ValueId> operands = first.operands;
   operands.resize(column_operands(first).back() + 1, kNoValue);
   const std::optional<ValueId> whole = whole_matrix(editor, siblings);
-  operands[1] = whole ? *whole : editor.insert(last, op_named("Concat"), {{"axis", Int{!transposed}}}, weights);
+  operands[1] =
+      whole ? *whole
+            : editor.insert(last, op_named("Concat"), {{"axis", Int{!transposed}}}, weights);
   for (const std::size_t operand : column_operands(first)) {
     operands[operand] = joined_rows(editor, last, siblings, operand);
   }

@@ -124,9 +124,8 @@ void plan_streamed(Planner& planner, const Attention& given) {
   require(rows >= 4 * down, "a thread takes four rows at least");
   const Tile tile = streamed_tile(rows, keys, down);
   // LANES is the name that was released for the workers that share one query's keys.
-  const Int splits =
-      planner.tunable("SPLITS", std::max(splits_for(a, tile, 3 * device.cores(), 2),
-                                         planner.tunable("LANES", 1)));
+  const Int splits = planner.tunable(
+      "SPLITS", std::max(splits_for(a, tile, 3 * device.cores(), 2), planner.tunable("LANES", 1)));
   const Int unroll = planner.tunable("UNROLL", device.kind == AdapterKind::software ? 1 : 4);
   add_kernel(planner, a, "attention/streamed.wgsl", tile, splits, [&](Dispatch& dispatch) {
     dispatch.set("VALUE_CHUNKS", chunks).set("UNROLL", unroll);
