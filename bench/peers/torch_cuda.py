@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch.nn import functional
+from torch_layers import LAYERS
 from workloads import Spec, Workload, values
 
 CALLS = 20
@@ -139,6 +140,8 @@ def calls_of(workload: Workload) -> list[Call]:
         return [] if attrs.get("transBatchA") or attrs.get("transBatchB") else [product(attrs, *xs)]
     if op == "Attention" and x.ndim == 4:
         return attention(attrs, *xs)
+    if op in LAYERS:
+        return [call] if (call := LAYERS[op](attrs, *xs)) else []
     if op in REDUCTIONS:
         return [bound(REDUCTIONS[op], x, axes())]
     return [makers[op]()] if op in makers else []

@@ -46,8 +46,13 @@ def values(workload: Workload, position: int) -> npt.NDArray[Any]:
     shape, dtype = spec["shape"], spec["dtype"]
     size = int(np.prod(shape))
     random = np.random.default_rng(position)
-    if spec.get("data", {}).get("kind") == "values":
-        flat = np.array(spec["data"]["values"])
+    data = spec.get("data", {})
+    if "values" in data:
+        flat = np.resize(data["values"], size)
+    elif data.get("kind") == "linspace":
+        flat = np.linspace(data["start"], data["end"], size)
+    elif spec.get("dist") == "uniform" and "max" in spec:
+        flat = random.uniform(spec.get("min", 0), spec["max"], size)
     elif spec.get("dist") == "linearMod":
         flat = np.arange(size) * spec["step"] % spec["mod"]
     elif workload.op.startswith("Gather") and position == 1:
