@@ -1,10 +1,13 @@
 // DepthToSpace and SpaceToDepth, which move square blocks of pixels out of the channels and into
 // them.
 
+#include "core/dtype.h"
 #include "core/parallel.h"
+#include "core/planner.h"
 #include "core/rng.h"
 #include "ops/named_choice.h"
 #include "ops/strided/strided.h"
+#include "shader/lib/remap.h"
 
 namespace wgk::strided {
 namespace {
@@ -41,7 +44,30 @@ Blocks blocks_of(const Call& call) {
   return {x[0], x[1], x[2] / side, x[3] / side, side, channel_first, false};
 }
 
+void plan_pixels(Planner& planner) {
+  const Call& call = planner.call();
+  const Blocks b = blocks_of(call);
+  const DType bits = bits_dtype(size_of(call.inputs[0].dtype));
+  dispatch_remap(planner, "strided/pixels.wgsl", planner.input(0).as(bits),
+                 planner.output().as(bits),
+                 remap_between(call.inputs[0].shape, call.outputs[0].shape, 1, 4))
+      .uniform("side", b.side)
+      .uniform("channel_step", b.channel_first ? b.side * b.side : 1)
+      .uniform("within_step", b.channel_first ? 1 : b.channels);
+}
+
+Verdict judge_pixels(const Call& call, const Capabilities& /*device*/) {
+  const Int side = call.integer("blocksize");
+  if (side > 1 && side % 4 != 0) return Verdict::should();
+  return Verdict::could("the input's runs make whole vec4s");
+}
+
 }  // namespace
+
+Variant pixels_variant() {
+  return remap_variant("pixels", "each thread fetches four outputs of a row", plan_pixels,
+                       judge_pixels);
+}
 
 std::vector<TensorType> infer_blocks(const Call& call) {
   const auto [n, c, h, w, side, channel_first, to_space] = blocks_of(call);

@@ -100,7 +100,7 @@ struct Row {
   std::vector<View> (*views)(const Call&);
 };
 
-Row blocks_row(std::string_view name) {
+Row blocks_row(std::string_view name, std::vector<Variant> variants) {
   return {.op = {.name = name,
                  .inputs = {{.name = "input"}},
                  .outputs = {"output"},
@@ -108,7 +108,8 @@ Row blocks_row(std::string_view name) {
                                 {.name = "mode", .kind = AttributeKind::string, .fallback = "DCR"}},
                  .infer = infer_blocks,
                  .reference = blocks_reference,
-                 .sample = sample_blocks},
+                 .sample = sample_blocks,
+                 .variants = std::move(variants)},
           .views = block_views};
 }
 
@@ -168,8 +169,8 @@ const std::vector<Row>& rows() {
               .reference = repeat_reference,
               .sample = sample_tile},
        .views = tiled},
-      blocks_row("DepthToSpace"),
-      blocks_row("SpaceToDepth")};
+      blocks_row("DepthToSpace", {pixels_variant()}),
+      blocks_row("SpaceToDepth", {})};
   return all;
 }
 

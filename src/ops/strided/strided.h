@@ -53,6 +53,8 @@ std::vector<TensorType> infer_blocks(const Call& call);
 std::vector<View> block_views(const Call& call);
 void blocks_reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 Sample sample_blocks(const Op& op, Rng& rng);
+/// For DepthToSpace.
+Variant pixels_variant();
 
 void plan_views(Planner& planner);
 
