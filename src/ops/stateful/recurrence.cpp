@@ -215,7 +215,7 @@ std::vector<TensorType> infer_recurrence(const Call& call) {
   } else {
     const TensorType* past = type_named(call, all.past);
     const DType given = past != nullptr ? past->dtype : dtype;
-    const DType held = given == DType::float16 ? given : DType::float32;
+    const DType held = given == DType::float16 || given == DType::bfloat16 ? given : DType::float32;
     const Shape state{r.state_heads, r.key_width, r.value_width};
     outputs = {
         {dtype, {query[0], query[1], r.heads() * r.value_width}},
