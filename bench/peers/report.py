@@ -152,6 +152,14 @@ def attention_rows(cases: Cases) -> Rows:
     ]
 
 
+def voice_rows(times: Cases) -> Rows:
+    rows = [["", "the same sentence, ms", "changing sentences, ms", "first run, s"]]
+    for who, each in times.items():
+        keys = ("same_sentence_ms", "varied_sentences_ms", "first_run_s")
+        rows.append([who, *(f"{each[key]:.1f}" for key in keys)])
+    return rows
+
+
 def host_cost_rows(times: Case) -> Rows:
     rows = [["µs of the host's time", "the same sizes", "for each launch", "new sizes", "ratio"]]
     for way in ("with WebGPU", "wgk alone"):
@@ -196,6 +204,7 @@ def main() -> None:
         "models_float16": model_rows(read("models")["cases"], "float16"),
         "generation": generation_rows(read("generation")["cases"]),
         "attention": attention_rows(read("attention")["cases"]),
+        "voice": voice_rows(read("voice")["times"]),
         "host_cost": host_cost_rows(read("decoder_host_cost")),
     }
     page = re.sub(
