@@ -14,6 +14,8 @@ SHELL = .ci/timed $(WGK_TIMES) $(or $@,make)
 endif
 
 SANITIZED = $(BUILD)-sanitized
+# Instrumented code compiles as quickly with -Og as with -O0, and is half the size.
+SANITIZED_FLAGS = -Og -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS
 CONFIGURE = cmake -S . -DCMAKE_UNITY_BUILD=ON --log-level=WARNING
 # Runs a command on the GPU, or where there is none, on the software driver.
 ON_ADAPTER = $$($(BUILD)/wgk devices | grep -Eq '^0:.*\((discrete|integrated)\)' || echo scripts/env)
@@ -61,7 +63,7 @@ test-sanitized: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/driver_leaks.
 test-sanitized: export ASAN_OPTIONS = intercept_tls_get_addr=0
 test-sanitized: adapter .deps/python/test
 	$(CONFIGURE) -B $(SANITIZED) -DWGK_BUILD_TESTS=ON -DWGK_SANITIZE=address,undefined \
-	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1 -D_GLIBCXX_ASSERTIONS"
+	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="$(SANITIZED_FLAGS)"
 	cmake --build $(SANITIZED) --parallel $(JOBS) --target wgk_cli wgk_tests
 	$(ON_ADAPTER) $(CTEST) $(SANITIZED) --exclude-regex ^Slow
 	WGK_BUILD=$(SANITIZED) $(ON_ADAPTER) $(PYTEST) -m "not release_only"

@@ -21,5 +21,7 @@ endif()
 
 if(WGK_SANITIZE)
   target_compile_options(wgk_options INTERFACE -fsanitize=${WGK_SANITIZE} -fno-sanitize-recover=all)
+  # AddressSanitizer checks the same, and more.
+  target_compile_options(wgk_options INTERFACE -fno-sanitize=object-size)
   target_link_options(wgk_options INTERFACE -fsanitize=${WGK_SANITIZE})
 endif()

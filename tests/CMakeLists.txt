@@ -15,7 +15,9 @@ wgk_compile_by_folder(wgk_tests)
 target_link_libraries(wgk_tests PRIVATE wgk_tools GTest::gtest_main)
 target_compile_definitions(wgk_tests PRIVATE WGK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code takes longer to optimise than to run.
-target_compile_options(wgk_tests PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+if(NOT MSVC AND NOT WGK_SANITIZE)
+  target_compile_options(wgk_tests PRIVATE -O0)
+endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_library(wgk_losing_driver MODULE faults/lost_device.cpp)
