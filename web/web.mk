@@ -4,7 +4,7 @@ EMSCRIPTEN = $(CURDIR)/.deps/emscripten/lib/emscripten-4.0.9
 # Vite needs Node 20.19 or 22.12, which is when this feature came. Emscripten brings a newer Node.
 NODE_IS_NEW = $(shell node -p 'process.features.require_module || ""' 2>/dev/null)
 IN_WEB = cd web && env $(if $(NODE_IS_NEW),,PATH="$(CURDIR)/.deps/emscripten/bin:$$PATH")
-WEB_CPP = $(filter-out %/plans_by_rule.cpp %/plans_tuned.cpp,$(wildcard src/backends/web/*.cpp web/*/*.cpp))
+WEB_CPP = $(filter-out %/plans_by_rule.cpp %/plans_tuned.cpp %/has_tools.cpp,$(wildcard src/backends/web/*.cpp web/*/*.cpp))
 WEB_TESTS_page = web/tests/page.test.js
 WEB_TESTS_npm = $(filter-out $(WEB_TESTS_page),$(wildcard web/tests/*.test.js))
 
