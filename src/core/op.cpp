@@ -26,9 +26,9 @@ std::string_view Op::node_type() const {
 bool Op::has_function() const { return domain != kWgk && name.ends_with(node_type()); }
 
 bool Op::gives_list() const {
-  // Where the count has a fallback, it asks for optional outputs.
+  // Where the count falls back to 1, it asks for optional outputs.
   const AttributeSpec* count = attribute(kOutputCount);
-  return count != nullptr ? !count->fallback : outputs.size() > 1;
+  return count != nullptr ? count->fallback != Attribute(Int{1}) : outputs.size() > 1;
 }
 
 void expect_same_dtype(const Call& call, std::size_t a, std::size_t b) {

@@ -1,5 +1,6 @@
 """The steps around a product of 8-bit integers join it, unless they only look as if they could."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from builder import Builder
@@ -83,3 +84,12 @@ def test_projections_of_one_dtype_are_joined(gpu, v_dtype, products):
 
     ops = ops_of(gpu, attention)
     assert ops == ["DynamicQuantizeLinear", *[FUSED] * products, "FusedAttention"]
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4])
+def test_weights_of_four_bits_in_blocks(gpu, dtype):
+    g = Builder(21)
+    codes, zero_points = (W[:rows].astype(dtype) for rows in (SIZE, 3))
+    weights = g.DequantizeLinear(codes, noise(3, SIZE) / 8, zero_points, axis=0, block_size=16)
+    model = g.model(y=g.MatMul(g.input("x", [2, SIZE]), weights))
+    agree([gpu], model, {"x": noise(2, SIZE)})
