@@ -22,7 +22,9 @@ def test_one_mixture_serves_a_prompt_and_then_single_tokens(gpu):
     fc1 = *quantized(EXPERTS, 2 * INNER, k=HIDDEN), noise(EXPERTS, 2 * INNER)
     fc2 = quantized(EXPERTS, HIDDEN, k=INNER)
     options = {"activation_type": "swiglu", "swiglu_fusion": 1, "k": 2, "block_size": 16}
-    y = g.QMoE(x, g.MatMul(x, noise(HIDDEN, EXPERTS)), *fc1, *fc2, **options, domain="com.microsoft")
+    y = g.QMoE(
+        x, g.MatMul(x, noise(HIDDEN, EXPERTS)), *fc1, *fc2, **options, domain="com.microsoft"
+    )
     agree([gpu], g.model(y=y), *({"x": noise(tokens, HIDDEN)} for tokens in (40, 1, 1)))
 
 
