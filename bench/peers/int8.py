@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ def main() -> None:
     folder = Path(sys.argv[3]) if sys.argv[3:] else results.FOLDER
     device = wgk.Device("gpu")
     judges = {dtype: onnxruntime.InferenceSession(file) for dtype, file in files.items()}
-    contenders = {
+    contenders: dict[str, Callable[[Path], Callable[..., Any]]] = {
         WGK: lambda file: functools.partial(in_wgk, wgk.Model(file, device)),
         ORT: lambda file: functools.partial(in_session, open_session(file, capture=False)),
     }
