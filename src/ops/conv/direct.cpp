@@ -10,6 +10,9 @@ namespace {
 /// Of a group. With more, tiles are faster.
 constexpr Int kMostColumns = 4;
 
+/// Up to here, a thread's wait for memory is the call's time, so it gets the least work.
+constexpr Int kFewResultsOfACore = 1024;
+
 /// Whether the kernel takes a whole row of taps at once. Each length and stride is a pipeline, so
 /// only those of common depthwise layers do.
 bool slides(const Conv& p, const WindowAxis& row) {
@@ -29,7 +32,11 @@ void plan_direct(Planner& planner) {
 
   const Int all_columns = p.groups * sliding.columns;
   const Int lanes = all_columns / (wide ? 4 : 1);
-  const Int pixels = planner.tunable("PIXELS", 4);
+  const bool few = sliding.pixels * lanes <= kFewResultsOfACore * planner.device().cores();
+  const bool three_taps = runs && row.kernel == 3;
+  const Int most_pixels = three_taps && row.stride == 1 ? 8 : 4;
+  const Int pixels = planner.tunable("PIXELS", few ? 1 : most_pixels);
+  const bool three_rows = three_taps && pixels == 1 && sliding.window[0].kernel == 3;
   const Int threads = planner.tunable("THREADS", 128);
   const Int strips_in_line = ceil_div(row.output, pixels);
   const Int strips = sliding.pixels / row.output * strips_in_line;
@@ -46,6 +53,7 @@ void plan_direct(Planner& planner) {
       .set("DEPTHWISE", depthwise)
       .set("DEPTH", deep ? 4 : 1)
       .set("PIXELS", pixels)
+      .set("THREE_ROWS", three_rows)
       .set("RUN", runs ? row.kernel : 1)
       .set("STEP", runs ? row.stride : 1)
       .uniform("lanes", lanes)

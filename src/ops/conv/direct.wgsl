@@ -1,6 +1,7 @@
 // For groups with too few output channels to fill a tile. A thread computes PIXELS neighbours in a
 // row, for one column or four. It takes RUN taps of that row at once, so that where the neighbours'
-// windows overlap, each value of X is loaded once.
+// windows overlap, each value of X is loaded once. With THREE_ROWS the compiler can unroll the rows,
+// and the thread waits once for all their loads.
 {% set RESULTS = PIXELS %}
 {% include "conv/patches.wgsl" %}
 {% include "conv/results.wgsl" %}
@@ -39,7 +40,7 @@ fn kernel(group: u32, local: u32) {
   var tap: Offset;
   var w_tap = column * u.w_column;
   {% for axis in range(RANK) %}
-  for (var t{{ axis }} = 0u; t{{ axis }} < {{ "1u" if axis == LAST and RUN > 1 else "u.taps" ~ axis }}; t{{ axis }}++) {
+  for (var t{{ axis }} = 0u; t{{ axis }} < {{ "1u" if axis == LAST and RUN > 1 else "3u" if axis == 0 and THREE_ROWS else "u.taps" ~ axis }}; t{{ axis }}++) {
     tap.point[{{ axis }}] = t{{ axis }} * u.dilation{{ axis }};
   {% endfor %}
     tap.at = {% for axis in range(RANK) %}{{ " + " if axis > 0 }}tap.point[{{ axis }}] * u.x_step{{ axis }}{% endfor %};

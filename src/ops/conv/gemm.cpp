@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "ops/conv/kernel.h"
+#include "ops/conv/tiles.h"
 #include "ops/matmul/matmul.h"
 #include "ops/matmul/tile_copy.h"
 
@@ -45,13 +46,16 @@ matmul::Matmul as_matmul(const Call& call) {
   const Conv p = describe(call);
   const Sliding sliding = sliding_of(p);
   const Int x_channel = p.x_last ? 1 : count(each(p.window, &WindowAxis::input));
-  const matmul::StridedOperand patches{
-      .along_k = p.x_last && p.inputs % kVector == 0,
-      .batch_strides = {p.inputs * x_channel},
-      .loader = matmul::Loader{"conv/patch_loader.wgsl",
-                               [=](Planner& planner, Dispatch& to, const matmul::TileCopy& copy) {
-                                 bind_patches(planner, to, p, sliding, copy);
-                               }}};
+  matmul::StridedOperand patches{.along_k = p.x_last && p.inputs % kVector == 0,
+                                 .stride = p.groups * p.inputs,
+                                 .batch_strides = {p.inputs * x_channel}};
+  // Otherwise X is the matrix of its patches already.
+  if (!patches.along_k || !is_pointwise(sliding.window)) {
+    patches.loader = {"conv/patch_loader.wgsl",
+                      [=](Planner& planner, Dispatch& to, const matmul::TileCopy& copy) {
+                        bind_patches(planner, to, p, sliding, copy);
+                      }};
+  }
   const matmul::StridedOperand weights{
       .input = 1,
       .along_k = !p.packed,
@@ -63,7 +67,10 @@ matmul::Matmul as_matmul(const Call& call) {
                      .k = sliding.k,
                      .a = patches,
                      .b = weights};
-  if (!p.y_last) {
+  if (p.y_last) {
+    all.tiles = kVector == 8 ? kTensorTiles : kFloatTiles;
+    if (kVector == 4 && !patches.along_k) all.tiles = all.tiles.first(all.tiles.size() - 2);
+  } else {
     std::swap(all.m, all.n);
     std::swap(all.a, all.b);
   }

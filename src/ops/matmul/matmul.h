@@ -5,11 +5,13 @@
 #include <array>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/op.h"
 #include "core/plan.h"
+#include "ops/matmul/rated_tile.h"
 
 namespace wgk::matmul {
 
@@ -74,6 +76,8 @@ struct Matmul {
   Shape result_shape;
   /// With one, alpha, the bias and the activation are ignored, and `y` only lays out partial sums.
   std::optional<Epilogue> epilogue;
+  /// What the rules choose from, where a loader has costs of its own. Empty for the kernel's table.
+  std::span<const RatedTile> tiles;
 };
 
 /// From this operator set on, Gemm's A may be a vector or have batches.

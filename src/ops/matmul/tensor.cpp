@@ -65,7 +65,7 @@ std::vector<RatedTile> tiles_for(const Matmul& p, const Capabilities& device,
   const double step_cost = 1 + kUnalignedStepCost * static_cast<double>(unaligned_operands(p));
   const bool cached = count(p.batch) * (p.m + p.n) * p.k <= kCachedElements;
   std::vector<RatedTile> tiles;
-  for (RatedTile rated : kTiles) {
+  for (RatedTile rated : p.tiles.empty() ? kTiles : p.tiles) {
     if (!suits(rated.tile, p, device.kind)) continue;
     rated.tile.part_m = std::min(rated.tile.part_m, kMostMatrices * matrix.m);
     rated.tile.part_n = std::min(rated.tile.part_n, kMostMatrices * matrix.n);

@@ -46,7 +46,7 @@ Loader float_loader(const Slot& tensor) {
 
 std::vector<RatedTile> tiles_for(const Matmul& p, DType dtype, const Limits& limits) {
   std::vector<RatedTile> tiles;
-  for (RatedTile rated : kTiles) {
+  for (RatedTile rated : p.tiles.empty() ? kTiles : p.tiles) {
     // Halves wait in half the registers, which leaves room for A's vectors along K.
     Tile as_stored = rated.tile;
     as_stored.buffers = 2;

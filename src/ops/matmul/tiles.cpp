@@ -22,8 +22,8 @@ Int edge_of(Int side, Int tile) {
   return side > tile && side % tile <= kBestRows ? side % tile : 0;
 }
 
-/// The edges read plain tensors only.
-bool allows_edges(const Matmul& p) { return !p.a.loader && !p.b.loader; }
+/// The edges read and write plain tensors only.
+bool allows_edges(const Matmul& p) { return !p.a.loader && !p.b.loader && !p.epilogue; }
 
 Int edge_rows(const Matmul& p, const Cover& cover) {
   return cover.edges % 2 * edge_of(p.m, cover.tile.m);
