@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Layer(NamedTuple):
@@ -29,33 +29,14 @@ class Layer(NamedTuple):
         return (self.kernel - 1) // 2
 
     @property
+    def pictures(self) -> list[int]:
+        return [self.batch, self.inputs, self.size, self.size]
+
+    @property
     def weights(self) -> list[int]:
         """The shape in ONNX and in PyTorch."""
         channels = [self.outputs, self.inputs // self.groups]
         return [*(channels[::-1] if self.transposed else channels), self.kernel, self.kernel]
-
-    def case(self, dtype: str) -> dict[str, Any]:
-        """A PackedConv as a graph calls it: channels are last, but in the network's two ends."""
-        x_last, y_last = self.inputs > 3, self.outputs > 3
-        pixels = [self.size, self.size]
-        x = [self.batch, *pixels, self.inputs] if x_last else [self.batch, self.inputs, *pixels]
-        w = [self.kernel, self.kernel, self.inputs // self.groups, self.outputs]
-        if self.transposed:
-            taps = -(-self.kernel // self.stride)
-            w = [taps, taps, self.inputs, self.outputs * self.stride**2]
-        attrs = {
-            "kernel_shape": [self.kernel] * 2,
-            "strides": [self.stride] * 2,
-            "pads": [self.padding] * 4,
-            "group": self.groups,
-            "transposed": int(self.transposed),
-            "x_channels_last": int(x_last),
-            "y_channels_last": int(y_last),
-            "activation": "Relu",
-        }
-        shapes = {"X": x, "W": w, "B": [self.outputs]}
-        inputs = {name: {"dtype": dtype, "shape": shape} for name, shape in shapes.items()}
-        return {"name": f"{self.name}_{dtype}", "attrs": attrs, "inputs": inputs}
 
 
 def resnet50(batch: int) -> Iterator[Layer]:

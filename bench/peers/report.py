@@ -14,7 +14,7 @@ from statistics import geometric_mean
 from typing import Any
 
 from chart import chart
-from results import FALLBACK, FIRST_RUN, FOLDER, MODELS, NODE, ORT, TORCH, WGK, Cases
+from results import CUDNN, FALLBACK, FIRST_RUN, FOLDER, MODELS, NODE, ORT, TORCH, WGK, Cases
 
 DOCS = FOLDER.parents[1] / "docs"
 
@@ -160,6 +160,21 @@ def voice_rows(times: Cases) -> Rows:
     return rows
 
 
+def convolution_rows(cases: Cases) -> Rows:
+    def cell(group: list[Case], dtype: str) -> str:
+        of_dtype = [case for case in group if case["dtype"] == dtype]
+        each = [case[WGK]["gpu"] / min(case[CUDNN].values()) for case in of_dtype]
+        return f"{geometric_mean(each):.2f} ({max(each):.2f})"
+
+    groups: dict[str, list[Case]] = {}
+    for case in cases.values():
+        groups.setdefault(case["network"], []).append(case)
+    return [["time over cuDNN's", "layers", "float32", "float16"]] + [
+        [title, str(len(group) // 2), cell(group, "float32"), cell(group, "float16")]
+        for title, group in {**groups, "all": list(cases.values())}.items()
+    ]
+
+
 def host_cost_rows(times: Case) -> Rows:
     rows = [["µs of the host's time", "the same sizes", "for each launch", "new sizes", "ratio"]]
     for way in ("with WebGPU", "wgk alone"):
@@ -199,6 +214,7 @@ def main() -> None:
     tables = {
         "operators": operator_rows(operators["cases"], read("libraries")["cases"]),
         "matmul": matmul_rows(operators["cases"]),
+        "convolutions": convolution_rows(read("convolutions")["cases"]),
         "quantized": quantized_rows(read("quantized")["cases"]),
         "models_float32": model_rows(read("models")["cases"], "float32"),
         "models_float16": model_rows(read("models")["cases"], "float16"),

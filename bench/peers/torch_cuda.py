@@ -147,7 +147,7 @@ def calls_of(workload: Workload) -> list[Call]:
     return [makers[op]()] if op in makers else []
 
 
-def microseconds(call: Call) -> float:
+def microseconds(call: Call, replays: int = REPLAYS) -> float:
     with torch.cuda.stream(torch.cuda.Stream()):
         for _ in range(3):
             call()
@@ -157,7 +157,7 @@ def microseconds(call: Call) -> float:
         for _ in range(CALLS):
             call()
     times = []
-    for _ in range(3 + REPLAYS):
+    for _ in range(3 + replays):
         start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
         start.record()
         graph.replay()
