@@ -87,6 +87,22 @@ def test_a_graph_becomes_these_calls(gpu, name):
     assert [node.op for node in loaded.profile(feeds[-1])] == ops
 
 
+def test_a_fused_conv_keeps_its_ending(gpu):
+    g = Builder()
+    x = conv(g, g.input("x", [1, 4, 3, 3]))
+    ending = {"activation": "LeakyRelu", "activation_params": [0.25], "domain": "com.microsoft"}
+    y = g.FusedConv(x, POINTWISE, ROW, x, **ending)
+    agree([gpu], g.model(y=g.Relu(g.Add(conv(g, y), y))), {"x": noise(1, 4, 3, 3)})
+
+
+@pytest.mark.parametrize("scale", [np.float32(2), np.float32([1, 2, 4, 8])])
+def test_quantization_between_convolutions_finds_the_channels(gpu, scale):
+    g, whole, zero = Builder(), np.round(POINTWISE * 4), np.zeros(scale.shape, np.int8)
+    y = g.QuantizeLinear(conv(g, g.input("x", [1, 4, 4, 4]), whole), scale, zero)
+    y = conv(g, g.DequantizeLinear(y, scale, zero), whole)
+    agree([gpu], g.model(y=y), {"x": np.round(noise(1, 4, 4, 4) * 4)})
+
+
 def test_a_bias_may_turn_into_a_residual(gpu):
     g = Builder()
     y = g.Add(conv(g, g.input("x", [1, 4, 3, 3])), g.input("z", [1, 4, "height", "width"]))

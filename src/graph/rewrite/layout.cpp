@@ -45,6 +45,11 @@ bool is_pool(const Step& step) {
   return step.op->family == "pool" && step.op->domain == kOnnx && step.inputs.size() == 1;
 }
 
+bool quantizes_by_one_scale(const Step& step) {
+  return (step.is("QuantizeLinear") || step.is("DequantizeLinear")) &&
+         step.call.inputs[1].rank() == 0;
+}
+
 bool is_channels_first_conv(const Step& step) {
   return step.is("PackedConv") && !step.call.flag("x_channels_last") &&
          !step.call.flag("y_channels_last");
@@ -70,7 +75,7 @@ bool takes_either_layout(const Step& step) {
   if (step.outputs.size() > 1 || step.call.inputs[0].rank() != rank) return false;
   return is_pool(step) || is_resize(step) || step.is("Pad") || step.is("ReduceMean") ||
          step.is("ReduceMax") || (step.is("Slice") && step.call.has("axes")) || is_affine(step) ||
-         is_group_norm(step);
+         is_group_norm(step) || quantizes_by_one_scale(step);
 }
 
 bool is_depthwise(const conv::Conv& p) { return p.groups > 1 && p.inputs == 1; }
