@@ -66,7 +66,7 @@ std::optional<std::size_t> axis_of(const Case& source, Int axis) {
 }
 
 template <class Value>
-Value attribute_or(const Case& source, std::string_view name, Value fallback) {
+Value attribute_or(const Case& source, std::string_view name, const Value& fallback) {
   const auto found = source.attributes.find(name);
   const Value* value =
       found == source.attributes.end() ? nullptr : std::get_if<Value>(&found->second);

@@ -23,7 +23,7 @@ fn gather_x{{ x }}(offset: Index) -> Vec4_x{{ x }} {
 
 fn kernel(group: u32, local: u32) {
   {% for v in range(VEC4S) %}
-  let i{{ v }} = ((group * {{ VEC4S }}u + {{ v }}u) * THREADS + local) * 4u;
+  let i{{ v }} = u.first + ((group * {{ VEC4S }}u + {{ v }}u) * THREADS + local) * 4u;
   {% for x in range(INPUTS) %}
   {% if not x in BROADCASTS %}
   let fetched{{ x }}_{{ v }} = fetch4_x{{ x }}(i{{ v }});

@@ -30,8 +30,13 @@ Int vec4s_by_rule(const Call& call, const Capabilities& device) {
   return std::max(fewest, static_cast<Int>(4 / std::max(streamed, size_of(result.dtype))));
 }
 
-void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sources,
-              const Slot& target, const Shape& shape) {
+/// For the results from `first` up to `end`, which is where the full-size tensors seem to end.
+void add_range(Planner& planner, const Chain& chain, std::span<const Source> sources,
+               const Slot& target, const Shape& shape, Int first, Int end) {
+  const auto shortened = [&](Slot slot) {
+    slot.bytes = end * static_cast<Int>(size_of(slot.dtype));
+    return slot;
+  };
   require(std::ssize(sources) <= kMostInputs, "the chain has too many inputs");
   std::vector<TensorType> types;
   for (const Source& source : sources) types.push_back(source.type);
@@ -40,11 +45,11 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
   const Int vec4s = planner.tunable("QUADS", vec4s_by_rule(planner.call(), planner.device()));
 
   Dispatch& dispatch = planner.dispatch("elementwise/chain.wgsl", threads,
-                                        ceil_div(target.size(), threads * vec4s * 4));
+                                        ceil_div(end - first, threads * vec4s * 4));
   std::vector<Int> broadcasts;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const bool full = types[i].size() == target.size();
-    dispatch.reads("x" + std::to_string(i), sources[i].slot,
+    dispatch.reads("x" + std::to_string(i), full ? shortened(sources[i].slot) : sources[i].slot,
                    full ? Access::vec4 : Access::scattered);
     if (!full) broadcasts.push_back(static_cast<Int>(i));
   }
@@ -53,11 +58,23 @@ void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sour
     dispatch.uniform_real("alpha" + std::to_string(i), chain.steps[i].constants[0])
         .uniform_real("beta" + std::to_string(i), chain.steps[i].constants[1]);
   }
-  dispatch.writes("y", target, Access::vec4)
+  dispatch.writes("y", shortened(target), Access::vec4)
       .set("WITHIN_ROWS", walk.sizes.size() == 1 || walk.sizes.back() % 4 == 0)
       .set("VEC4S", vec4s)
       .set("STEPS", steps_wgsl(chain))
+      .uniform("first", first)
       .uniform("zero", 0);
+}
+
+/// A tensor that ends in part of a vec4 is bound as single words, and then four stores share each
+/// sector. For a large one that costs more than a second dispatch for the last few results.
+void add_pass(Planner& planner, const Chain& chain, std::span<const Source> sources,
+              const Slot& target, const Shape& shape) {
+  const Int size = target.size();
+  const bool large = size_of(target.dtype) == 4 && size >= planner.device().cores() * 12 * kKiB;
+  const Int bulk = large ? size / 4 * 4 : size;
+  add_range(planner, chain, sources, target, shape, 0, bulk);
+  if (bulk < size) add_range(planner, chain, sources, target, shape, bulk, size);
 }
 
 /// As many inputs as one shader can bind go into a running total, which joins the next ones.

@@ -1,7 +1,6 @@
 // EngramGate. Each token has u.copies rows, which share its value and have scales of their own.
 {% include "gated/rows.wgsl" %}
 
-fn value_at(row: u32, column: u32) -> Unit { return {{ LOAD }}value(row / u.copies * u.length + column); }
 fn scale_index(row: u32, column: u32) -> u32 { return row % u.copies * u.length + column; }
 
 fn terms(row: u32, column: u32) -> vec4f {
@@ -21,6 +20,13 @@ fn factors_from(sums: vec4f) -> vec2f {
   return vec2f(gate, gate * inverse_rms(gate * gate * sums.w));
 }
 
+{% if GATES_ONLY %}
+fn finish(row: u32, column: u32, factors: vec2f) {
+  if (column == 0u) { store_gates(row, factors.x); }
+}
+{% else %}
+fn value_at(row: u32, column: u32) -> Unit { return {{ LOAD }}value(row / u.copies * u.length + column); }
+
 fn finish(row: u32, column: u32, factors: vec2f) {
   let i = row * u.length + column;
   let value = value_at(row, column);
@@ -29,3 +35,4 @@ fn finish(row: u32, column: u32, factors: vec2f) {
   {{ STORE }}gated_value_normed(i, value * factors.y * {{ LOAD }}conv_norm_scale(scale_index(row, column)));
   {% endif %}
 }
+{% endif %}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "core/rng.h"
@@ -15,10 +16,10 @@
 namespace wgk::gated {
 namespace {
 
-/// Dispatches `shader`, which includes rows.wgsl. It binds the first `inputs` of the call, and all
-/// its outputs, by the contract's names.
-Dispatch& add_rows(Planner& planner, std::string shader, std::size_t inputs, Int length,
-                   Int totals) {
+/// Dispatches `shader`, which includes rows.wgsl. It binds the first `inputs` of the call by the
+/// contract's names, and all its outputs too, unless the shader is to write only `gates`.
+Dispatch& add_rows(Planner& planner, std::string shader, std::size_t inputs, Int length, Int totals,
+                   const std::optional<Slot>& gates = {}) {
   constexpr Int kThreads = 256;
   const Call& call = planner.call();
   const Int rows = call.outputs[0].size() / length;
@@ -32,12 +33,15 @@ Dispatch& add_rows(Planner& planner, std::string shader, std::size_t inputs, Int
       planner.dispatch(std::move(shader), kThreads, ceil_div(rows * threads_per_row, kThreads));
   normalize::add_row_reduce(dispatch, threads_per_row, totals);
   for (std::size_t i = 0; i < inputs; ++i) {
+    if (gates && input_name(call, i) == "value") continue;
     dispatch.reads(input_name(call, i), planner.input(i), vec4_if(wide));
   }
-  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
+  if (gates) dispatch.writes("gates", *gates);
+  for (std::size_t i = 0; i < call.outputs.size() && !gates; ++i) {
     dispatch.writes(output_name(call, i), planner.output(i), vec4_if(wide));
   }
   return dispatch.set("WIDE", wide)
+      .set("GATES_ONLY", gates.has_value())
       .uniform("rows", rows)
       .uniform("length", length)
       .uniform_real("epsilon", call.real("epsilon"));
@@ -168,6 +172,28 @@ void plan_engram(Planner& planner) {
   elementwise::set_activation(dispatch, "Sigmoid");
 }
 
+/// For tensors in so many segments that one shader cannot bind them all.
+void plan_engram_passes(Planner& planner) {
+  const Call& call = planner.call();
+  const Shape& key = call.inputs[0].shape;
+  const Slot gates = planner.scratch(DType::float32, key[0] * key[1] * key[2]);
+  Dispatch& dispatch = add_rows(planner, "gated/engram.wgsl", 5, key[3], 3, gates);
+  dispatch.set("NORMED", false).uniform("copies", key[2]);
+  elementwise::set_activation(dispatch, "Sigmoid");
+  const auto scale = [&](const ShapedSlot& x, const ShapedSlot& factors, const Slot& y) {
+    const std::string links = text("Cast(0, to=float32) Mul(2, 1) Cast(3, to={})", y.dtype);
+    return compose(planner, "Elementwise", {{"links", links}}, {x, factors}, {y})[0];
+  };
+  const ShapedSlot value = planner.input(2).shaped({key[0], key[1], 1, key[3]});
+  const ShapedSlot by_row = gates.shaped({key[0], key[1], key[2], 1});
+  scale(value, by_row, planner.output());
+  if (call.outputs.size() == 1) return;
+  const ShapedSlot gated = scale(value, by_row, planner.scratch(DType::float32, count(key)));
+  const ShapedSlot normed =
+      compose(planner, "RMSNormalization", {{"epsilon", call.real("epsilon")}}, {gated})[0];
+  scale(planner.shaped_input(5), normed, planner.output(1));
+}
+
 Sample sample_engram(const Op& op, Rng& rng) {
   const TensorType key{rng.pick(op.dtypes),
                        {rng.between(1, 2), rng.size(9), rng.between(1, 4), rng.between(1, 200)}};
@@ -220,7 +246,9 @@ std::vector<Op> row_ops() {
   engram.distribution = [](const Call&, std::size_t) {
     return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
   };
-  engram.variants = {sole_variant("rows", kSummary, plan_engram)};
+  engram.variants = {
+      sole_variant("rows", kSummary, plan_engram),
+      sole_variant("passes", "the gates first, and then each output", plan_engram_passes)};
   return {norm, engram};
 }
 

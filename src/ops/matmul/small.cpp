@@ -11,17 +11,21 @@ namespace {
 
 /// Past here, a thread that sums all of K alone is never the best.
 constexpr Int kLongestK = 256;
-/// Up to here, for K and the shorter side, staging tiles costs more than it saves.
-constexpr Int kSmallSide = 16;
-/// With fewer results, any kernel takes only the time of its launch.
-constexpr Int kFewestResults = 16 * kKiB;
+/// Staging tiles costs more than it saves where K and both sides are at most this, or one side is
+/// at most half of it. On an H200, 1,024 products of 32 x 32 x 32 take 6.7 us here and 8.9 us in
+/// tiles.
+constexpr Int kSmallSide = 32;
+/// With no more of the smallest tiles for each core, any kernel takes only the time of its launch.
+constexpr Int kFewTiles = 2;
 
-Verdict judge(const Call& call, const Capabilities& /*device*/) {
+Verdict judge(const Call& call, const Capabilities& device) {
   const Matmul p = simplified(call);
   if (p.k == 0) return Verdict::cannot("there is nothing to multiply");
   if (p.k > kLongestK) return Verdict::cannot(text("K is {}, over {}", p.k, kLongestK));
-  if (std::max(p.k, std::min(p.m, p.n)) > kSmallSide) return Verdict::could("it fills tiles");
-  if (call.outputs[0].size() < kFewestResults) return Verdict::could("it has few results");
+  const Int side = std::min(std::max(p.m, p.n), 2 * std::min(p.m, p.n));
+  if (std::max(p.k, side) > kSmallSide) return Verdict::could("it fills tiles");
+  const Int tiles = count(p.batch) * ceil_div(p.m, 16) * ceil_div(p.n, 32);
+  if (tiles <= kFewTiles * device.cores()) return Verdict::could("it has few results");
   return Verdict::should();
 }
 

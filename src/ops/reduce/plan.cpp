@@ -121,8 +121,10 @@ Threading threading_by_rule(const AroundAxis& pass, Int element_bytes, Int parti
   const Int filling = cores * kThreadsToFill * (load_bytes > 4 ? 1 : 2);
   const Int to_fill = floor_pow2(
       filling / (jobs(threading.column_threads) * threading.splits * threading.column_threads));
-  const Int to_merge_reads =
-      std::min<Int>(ceil_pow2(128 / (threading.column_threads * load_bytes)), 8);
+  // A thread makes eight single loads at once, so on a short row more threads would only idle.
+  const bool single = pass.inner == 1 && load.along_axis == 1;
+  const Int to_merge_reads = std::min<Int>(
+      ceil_pow2(single ? ceil_div(share, 8) : 128 / (threading.column_threads * load_bytes)), 8);
   // Down columns, a narrow load costs as much as a wide one.
   const Int by_work = floor_pow2(share * (pass.inner > 1 ? 16 : load_bytes) / kBytesPerThread);
   const Int usual = floor_pow2(kThreads / threading.column_threads);
