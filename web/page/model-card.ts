@@ -83,7 +83,7 @@ export class ModelCard {
   }
 
   #offer(gpu: Device, model: Model, signal: AbortSignal): void {
-    const weights = byteSize(gpu.memory().liveBytes);
+    const atFirst = byteSize(gpu.memory().liveBytes);
     const fields = sizeFields(model);
     const labels = Array.from(fields, ([name, field]) =>
       element('label', 'quiet', name, ' ', field),
@@ -102,7 +102,7 @@ export class ModelCard {
         const times = await model.profile(
           Object.fromEntries(ranked.map((port) => [port.name, shapeOf(port)])),
         );
-        const memory = `${weights} of weights, and ${byteSize(gpu.memory().peakBytes)} in all at the peak so far`;
+        const memory = `GPU memory: ${atFirst} after loading, and ${byteSize(gpu.memory().peakBytes)} at the peak so far`;
         if (!signal.aborted) this.#show(times, memory);
       } catch (error) {
         if (signal.aborted) return;

@@ -265,9 +265,12 @@ test('a dropped model shows its time by node and its memory', async (t) => {
   assert.match(await errorsOn(page).textContent(), /^net.onnx: external data "w.bin".*not given/);
   await drop(page, ['w.bin', WEIGHTS], ['net.onnx', smallModel('w.bin')]);
   assert.match(await page.textContent('.node'), /^Gemm .*100%[\d.]+ [µm]s$/);
-  assert.match(await page.textContent('#model-summary'), /for 1 node .* \d+ B of weights/);
+  assert.match(
+    await page.textContent('#model-summary'),
+    /for 1 node .* and [1-9]\d* B at the peak/,
+  );
   assert.equal(await errorsOn(page).count(), 0);
   await page.getByLabel('rows').fill('131072');
   await page.getByRole('button', { name: 'Profile' }).click();
-  await page.getByText(/and 2(\.\d+)? MiB in all/).waitFor();
+  await page.getByText(/and 2(\.\d+)? MiB at the peak/).waitFor();
 });
