@@ -2,10 +2,12 @@
 
 // Lets a host, such as Python after Ctrl-C, end a thread's long waits for the device.
 
+#include <exception>
+
 namespace wgk {
 
 /// Thrown by a read or a wait that was given up. The device is as it was, and goes on working.
-struct Interrupted {};
+struct Interrupted : std::exception {};
 
 /// Says whether to give up. It runs under the engine's lock, so it must not call into wgk.
 using InterruptCheck = bool (*)();

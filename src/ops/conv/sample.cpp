@@ -131,7 +131,8 @@ Distribution distribution(const Call& call, std::size_t input) {
 // As for a matmul whose K is the taps times the input channels of a group.
 Tolerance rounding(const Call& call, Arrays inputs) {
   const Conv p = describe(call);
-  const auto k = static_cast<double>(inputs[1]->size() / std::max<Int>(p.groups * p.outputs, 1));
+  const Int products = inputs[1]->size() / std::max<Int>(p.groups * p.outputs, 1);
+  const auto k = static_cast<double>(products);
   double terms = (k + 64) * root_mean_square(*inputs[0]) * root_mean_square(*inputs[1]);
   // The residual may cancel the bias.
   if (p.bias && p.residual) terms += largest_finite(*inputs[*p.bias]);
