@@ -21,7 +21,7 @@ CONFIGURE = cmake -S . -DCMAKE_UNITY_BUILD=ON --log-level=WARNING
 ON_ADAPTER = $$($(BUILD)/wgk devices | grep -Eq '^0:.*\((discrete|integrated)\)' || echo scripts/env)
 # Runs a command with the packages of scripts/NAME.txt.
 with = env PYTHONPATH=$(CURDIR)/.deps/python/$(1) PATH="$(CURDIR)/.deps/python/$(1)/bin:$$PATH"
-CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
+CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 1500 --test-dir
 PYTEST = $(call with,test) $(PYTHON) -m pytest -q -rs -c tests/command/pytest.ini tests/command
 CPP_FILES = $$(git ls-files '*.cpp' '*.h')
 

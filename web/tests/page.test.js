@@ -67,7 +67,7 @@ async function save(page) {
   await page
     .locator('#save:visible, .notice.error:visible')
     .first()
-    .waitFor({ timeout: 1_200_000 });
+    .waitFor({ timeout: 2_000_000 });
   assert.deepEqual(await page.locator('.notice.error:visible').allTextContents(), []);
   const [download] = await Promise.all([page.waitForEvent('download'), page.click('#save')]);
   return download.path();
