@@ -9,7 +9,7 @@ PYTHON_OPTIONS = -DWGK_BUILD_PYTHON=$$($(HAS_PYTHON_HEADERS) 2>/dev/null && echo
 TEST_PACKAGE = WGK_CHAT_PACKAGES=$(CURDIR)/.deps/python/chat WGK_TUNING=off $(ON_ADAPTER) \
   $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs
 
-.PHONY: package test-python test-models tested-models lint-python support-table functions
+.PHONY: package test-python test-models test-published tested-models lint-python support-table functions
 
 test: test-python
 lint: lint-python
@@ -26,11 +26,13 @@ package: test-programs
 test-python: package adapter .deps/python/chat
 	$(TEST_PACKAGE) python/tests --ignore python/tests/published
 
-test-models: package adapter .deps/python/chat .deps/exporters
+test-models: test-published
+
+test-published: package adapter .deps/python/chat .deps/exporters
 	$(TEST_PACKAGE) python/tests/published $(MODEL_OPTIONS)
 
 tested-models: MODEL_OPTIONS = --write-page
-tested-models: test-models
+tested-models: test-published
 
 .deps/exporters: scripts/exporters.yml
 	rm -rf $@ .deps/exports
