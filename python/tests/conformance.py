@@ -125,6 +125,13 @@ def page():
         if reason != MISSING_OP:
             by_op[next(iter(ops)) if len(ops) == 1 else None][reason] += 1
     rows = [(name, dtype_list(name), by_op[name]) for name in sorted(KNOWN)]
+    rows.append(
+        (
+            "SplitToSequence",
+            "only in [case files](cases.md#upstreams-dialect)",
+            collections.Counter(),
+        )
+    )
     rows.append(("Several together", "", by_op[None]))
     lines = [
         "# Supported operators",
