@@ -17,6 +17,9 @@ bool casts_to_float64(const Node& node) {
          (to->second == Attribute(kOnnxDouble) || to->second == Attribute("float64"));
 }
 
+/// Browsers get no references for the layers of networks, whose results seldom give a size.
+bool host_may_compute(const Op& op) { return op.reference != nullptr && !random::is_random(op); }
+
 /// Follows what the host needs back to where it comes from.
 class Demand {
  public:
@@ -57,7 +60,7 @@ class Demand {
     const std::vector<ValueId> reads =
         node.op->origin == Origin::host ? std::vector<ValueId>() : reads_of(node);
     const bool sizes =
-        !random::is_random(*node.op) &&
+        host_may_compute(*node.op) &&
         std::ranges::all_of(reads, [&](ValueId v) -> bool { return from_sizes_[v]; });
     const bool weights =
         std::ranges::any_of(reads, [&](ValueId v) -> bool { return from_weights_[v]; });
@@ -97,9 +100,8 @@ class Demand {
 Int host_limit(const Node& node, const Infos& infos, const std::vector<Need>& needs,
                const std::vector<bool>& constant) {
   if (node.op->origin == Origin::host) return kMaxElements;
-  if (node.op->reference == nullptr) return -1;
   if (std::ranges::any_of(node.op->inputs, &InputSpec::updated)) return -1;
-  if (random::is_random(*node.op)) return -1;
+  if (!host_may_compute(*node.op)) return -1;
   Need need = Need::none;
   for (const ValueId output : node.outputs) need = std::max(need, needs[output]);
   bool steady = true;

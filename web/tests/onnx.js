@@ -128,3 +128,21 @@ export function countingDecoder() {
     typed(12, 'present.0', INT64),
   );
 }
+
+/** As many zeros as the largest of WEIGHTS says. */
+export const pooledSizeModel = () =>
+  model(
+    node('GlobalMaxPool', ['w'], ['largest']),
+    node('Squeeze', ['largest', 'axes'], ['size']),
+    node('Cast', ['size'], ['shape'], [...nested(1, 'to'), ...number(3, INT64), ...number(20, 2)]),
+    node('ConstantOfShape', ['shape'], ['y']),
+    long(
+      5,
+      ...[1, 1, 4].map((size) => number(1, size)),
+      number(2, FLOAT),
+      nested(8, 'w'),
+      nested(9, WEIGHTS),
+    ),
+    long(5, number(1, 2), number(2, INT64), nested(8, 'axes'), number(7, 0), number(7, 1)),
+    typed(12, 'y', FLOAT),
+  );

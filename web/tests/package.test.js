@@ -8,7 +8,7 @@ import { gzipSync } from 'node:zlib';
 
 import { build, createServer, preview } from 'vite';
 
-import { smallModel } from './onnx.js';
+import { pooledSizeModel, smallModel } from './onnx.js';
 import { launchChromium, ROOT, run, scratchFolder, WEB } from './support.js';
 
 const root = scratchFolder();
@@ -46,6 +46,14 @@ test('it runs from Vite’s development server', async (t) => {
   const server = await (await createServer(vite)).listen();
   t.after(() => server.close());
   assert.deepEqual(await resultsAt(server), SQUARES);
+
+  await t.test('a layer whose reference browsers lack gives its constant on the GPU', async () => {
+    const page = await browser.newPage();
+    await page.goto(server.resolvedUrls.local[0]);
+    const program = `import('/run.js').then(({ run }) => run([${pooledSizeModel().join()}]))`;
+    assert.deepEqual(await page.evaluate(program), [0, 0, 0, 0]);
+    await page.close();
+  });
 });
 
 test('a browser without WebGPU, or without an adapter, is told what to do', async () => {
