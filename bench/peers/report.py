@@ -175,6 +175,20 @@ def convolution_rows(cases: Cases) -> Rows:
     ]
 
 
+def sweep_rows(cases: Cases) -> Rows:
+    kinds: dict[str, list[Case]] = {}
+    for key, case in cases.items():
+        kinds.setdefault(re.split("[/:]", key)[1], []).append(case)
+
+    def worst(group: list[Case], dtype: str) -> str:
+        return f"{max(over_torch(case) for case in group if case['dtype'] == dtype):.2f}"
+
+    return [["kind", "cases", "float32", "float16"]] + [
+        [kind, str(len(group)), worst(group, "float32"), worst(group, "float16")]
+        for kind, group in sorted(kinds.items())
+    ]
+
+
 def host_cost_rows(times: Case) -> Rows:
     rows = [["µs of the host's time", "the same sizes", "for each launch", "new sizes", "ratio"]]
     for way in ("with WebGPU", "wgk alone"):
@@ -221,6 +235,7 @@ def main() -> None:
         "generation": generation_rows(read("generation")["cases"]),
         "attention": attention_rows(read("attention")["cases"]),
         "voice": voice_rows(read("voice")["times"]),
+        "sweep": sweep_rows(read("sweep")["cases"]),
         "host_cost": host_cost_rows(read("decoder_host_cost")),
     }
     page = re.sub(
