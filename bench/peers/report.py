@@ -118,6 +118,17 @@ def model_rows(cases: Cases, dtype: str) -> Rows:
     return [*rows, ["geometric mean", *[""] * len(columns), *cells(list(timed.values()))]]
 
 
+def int8_rows(cases: Cases) -> Rows:
+    rows = [["batch, tokens", "float32, ms", "int8, ms", "int8 over float32", "int8 in ORT, ms"]]
+    for size, case in cases.items():
+        real, whole = (case[WGK][dtype] / 1000 for dtype in ("float32", "int8"))
+        peer = f"{case[ORT]['int8'] / 1000:.0f}" if ORT in case else ""
+        rows.append(
+            [size.replace("x", ", "), f"{real:.2f}", f"{whole:.2f}", f"{whole / real:.2f}", peer]
+        )
+    return rows
+
+
 def generation_rows(cases: Cases) -> Rows:
     figures = {
         "prompt": "prompt",
@@ -232,6 +243,7 @@ def main() -> None:
         "quantized": quantized_rows(read("quantized")["cases"]),
         "models_float32": model_rows(read("models")["cases"], "float32"),
         "models_float16": model_rows(read("models")["cases"], "float16"),
+        "int8": int8_rows(read("int8")["cases"]),
         "generation": generation_rows(read("generation")["cases"]),
         "attention": attention_rows(read("attention")["cases"]),
         "voice": voice_rows(read("voice")["times"]),
