@@ -2,6 +2,7 @@
 // with what the taps sample.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -18,6 +19,15 @@ namespace {
 
 /// A tap reads two neighbours on each.
 constexpr Int kMostAxes = 3;
+
+/// Gemm's tiles, whose steps take 1.15 us longer on an H200 for each 64 x 16 samples. That favours
+/// a tall tile, since each row of tiles samples X anew.
+constexpr std::array<matmul::RatedTile, 4> kTiles{{
+    {{128, 128, 16, 8, 8, 2, 2}, 3.84, 3.9, 3.0, 2.1, matmul::Use::either},
+    {{64, 64, 16, 4, 4, 2}, 1.63, 1.68, 0.4, 1.05, matmul::Use::either},
+    {{32, 64, 16, 4, 4, 2}, 1.41, 1.5, 0.65, 0.6, matmul::Use::either},
+    {{16, 32, 32, 1, 4, 2}, 1.38, 1.45, 0.2, 0.55, matmul::Use::whole},
+}};
 
 struct Deformable {
   Window window;
@@ -162,6 +172,7 @@ matmul::Matmul as_matmul(const Call& call) {
                            .batch_strides = {p.channels, p.channels / p.groups},
                            .loader = matmul::Loader{"deform/loader.wgsl", bind_samples}},
                      .y = {.row = p.pixels, .column = 1}};
+  all.tiles = kTiles;
   if (const std::optional<std::size_t> bias = call.input_named("B")) {
     all.beta = 1;
     all.bias_input = *bias;
