@@ -50,7 +50,8 @@ Product describe_matmul(const Call& call) {
   const matmul::Matmul plain = matmul::describe(
       {.op = &op_named("MatMul"),
        .inputs = {{.shape = call.inputs[0].shape}, {.shape = call.inputs[b].shape}}});
-  Product p{.batch = {.sizes = plain.batch},
+  // Without its name, GCC 12 frees the Walk twice when a later member throws.
+  Product p{.batch = Walk{.sizes = plain.batch},
             .m = plain.m,
             .n = plain.n,
             .k = plain.k,
@@ -103,7 +104,7 @@ Product describe_convolution(const Call& call) {
     }
     return PerLine{.input = input, .matrix_stride = w[0] / groups, .line_stride = 1};
   };
-  Product p{.batch = {.sizes = {x[0], groups}, .strides = {{0, 1}, {groups, 1}}},
+  Product p{.batch = Walk{.sizes = {x[0], groups}, .strides = {{0, 1}, {groups, 1}}},
             .m = w[0] / groups,
             .k = w[1],
             .a = factor_of(call, weights, "w", for_each_channel),
