@@ -68,14 +68,6 @@ void bind_appending(Dispatch& dispatch, const Attention& a, const Cache& cache) 
   rotary::set_strides(dispatch, "v", cache.v);
 }
 
-Int decode_splits(const Attention& a, const Tile& tile, Int cores) {
-  if (a.sizes.keys <= kMostUnsplitTiles * tile.keys) return 1;
-  const Int for_latency = splits_for(a, tile, 2 * cores, 1);
-  if (std::max(a.sizes.batches, a.sizes.sequences) == 1) return for_latency;
-  // Many sequences are bound by memory. Two workgroups to a core got 37% of an H200's bandwidth.
-  return std::max(for_latency, splits_for(a, tile, 8 * cores, kMostUnsplitTiles));
-}
-
 void plan_decode(Planner& planner, Attention a) {
   const Capabilities& device = planner.device();
   const Sizes& sizes = a.sizes;
@@ -87,7 +79,9 @@ void plan_decode(Planner& planner, Attention a) {
   Int threads = kDecodeThreads;
   while (!fits(decode_tile(rows, lanes, threads), device.limits)) threads /= 2;
   const Tile tile = decode_tile(rows, lanes, planner.tunable("THREADS", threads));
-  const Int splits = planner.tunable("SPLITS", decode_splits(a, tile, device.cores()));
+  const Int splits = planner.tunable("SPLITS", sizes.keys <= kMostUnsplitTiles * tile.keys
+                                                   ? 1
+                                                   : splits_for(a, tile, 2 * device.cores(), 1));
 
   const std::optional<Cache> cache = appends_within(a, device.limits) ? a.cache : std::nullopt;
   if (!cache) a = prepared(planner, a);
