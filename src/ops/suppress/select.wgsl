@@ -29,6 +29,11 @@ fn overlap(a: vec4f, b: vec4f) -> bool {
   if (any(both.zw <= both.xy)) { return false; }
   let shared_area = area_of(both);
   let either = rounded(rounded(area_of(a) + area_of(b)) - shared_area);
+  // An exact quotient is slow, and matters only near the threshold.
+  let limit = u.iou_threshold * either;
+  if (is_normal(limit) && sign_bit(limit) == 0u && is_normal(shared_area) && abs(shared_area - limit) > limit * 0x1p-10f) {
+    return shared_area > limit;
+  }
   return real_less(u.iou_threshold, real_divide(shared_area, either));
 }
 
