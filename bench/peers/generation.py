@@ -97,7 +97,8 @@ def in_llama(file: Path) -> Figures:
         (run,) = json.loads(subprocess.check_output(["llama-bench", "-m", file, *options, *sizes]))
         if "Vulkan" not in run["backends"] or not run["gpu_info"]:
             sys.exit("llama-bench did not run on Vulkan")
-        return round(statistics.median(run["samples_ts"][-TIMED_ROUNDS:]))
+        samples: list[float] = run["samples_ts"]
+        return round(statistics.median(samples[-TIMED_ROUNDS:]))
 
     return {
         # A prompt is so quick that it takes many to raise the clock.
