@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "ops/matmul/dispatch.h"
+#include "ops/matmul/tiles.h"
 
 namespace wgk::matmul {
 namespace {
@@ -22,6 +23,17 @@ Verdict judge(const Matmul& p, std::string_view side) {
   if (p.m > kBestRows) return Verdict::could(text("{} is {}, over {}", side, p.m, kBestRows));
   if (p.n < p.m) return Verdict::could("the other side is shorter");
   return Verdict::should();
+}
+
+/// On an H200, two to four rows of float16 took 1.2 to 1.5 times as long as on tensor cores.
+Verdict judge_rows(const Call& call, const Capabilities& device) {
+  const Matmul p = simplified(call);
+  Verdict verdict = judge(p, "M");
+  if (verdict.fit == Verdict::Fit::should && p.m > 1 && call.inputs[0].dtype == DType::float16 &&
+      streams_on_tensor_cores(p, device)) {
+    return Verdict::could("tensor cores take several rows faster");
+  }
+  return verdict;
 }
 
 Int threads_by_rule(const Matmul& p, const Limits& limits) {
@@ -95,7 +107,7 @@ Variant few_rows_variant() {
       .name = "few-rows",
       .summary = "a vector or a few rows times a matrix, which is read once",
       .tunables = tunables(),
-      .judge = [](const Call& call, const Capabilities&) { return judge(simplified(call), "M"); },
+      .judge = judge_rows,
       .plan = [](Planner& planner) { plan(planner, simplified(planner.call())); }};
 }
 

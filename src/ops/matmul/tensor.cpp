@@ -31,6 +31,12 @@ constexpr std::array<RatedTile, 6> kTiles{{
     {{16, 64, 128, 16, 16}, 0.37, 0.44, 0.42, 1.15, Use::split},
 }};
 
+/// For a few rows times a large matrix, where only the reading of B counts. These are from an H200.
+constexpr std::array<RatedTile, 2> kLowTiles{{
+    {{16, 64, 128, 16, 16}, 0.5, 0.47, 0.32, 2.76},
+    {{32, 128, 128, 32, 32}, 1.29, 0.9, 1.3, 3.41},
+}};
+
 Int unaligned_operands(const Matmul& p) {
   return (lines_align(p.a, kHalfVector) ? 0 : 1) + (lines_align(p.b, kHalfVector) ? 0 : 1);
 }
@@ -60,12 +66,18 @@ bool suits(const Tile& tile, const Matmul& p, AdapterKind kind) {
   return tile.n <= 128 || (p.a.along_k && !p.b.along_k && result_access(p) == Access::vec4);
 }
 
+std::span<const RatedTile> candidates(const Matmul& p, const Capabilities& device) {
+  if (!p.tiles.empty()) return p.tiles;
+  if (p.m <= kLowTiles.back().tile.m && streams_on_tensor_cores(p, device)) return kLowTiles;
+  return kTiles;
+}
+
 std::vector<RatedTile> tiles_for(const Matmul& p, const Capabilities& device,
                                  const MatrixShape& matrix) {
   const double step_cost = 1 + kUnalignedStepCost * static_cast<double>(unaligned_operands(p));
   const bool cached = count(p.batch) * (p.m + p.n) * p.k <= kCachedElements;
   std::vector<RatedTile> tiles;
-  for (RatedTile rated : p.tiles.empty() ? kTiles : p.tiles) {
+  for (RatedTile rated : candidates(p, device)) {
     if (!suits(rated.tile, p, device.kind)) continue;
     rated.tile.part_m = std::min(rated.tile.part_m, kMostMatrices * matrix.m);
     rated.tile.part_n = std::min(rated.tile.part_n, kMostMatrices * matrix.n);
@@ -170,6 +182,16 @@ Verdict judge(const Call& call, AsMatmul as_matmul, const Capabilities& device) 
 }
 
 }  // namespace
+
+bool streams_on_tensor_cores(const Matmul& p, const Capabilities& device) {
+  constexpr Int kLeastSide = 512;
+  // What the lowest tile takes.
+  constexpr Int kLeastWorkgroupBytes = 24 * kKiB;
+  return device.matrix && device.kind != AdapterKind::software &&
+         device.limits.workgroup_bytes >= kLeastWorkgroupBytes && !p.a.loader && !p.b.loader &&
+         count(p.batch) == 1 && std::min(p.k, p.n) >= kLeastSide && p.a.along_k && !p.b.along_k &&
+         unaligned_operands(p) == 0;
+}
 
 Variant tensor_variant(AsMatmul as_matmul) {
   return {
