@@ -74,6 +74,7 @@ class Sizes::Grouper {
       const std::optional<std::size_t> rule = rule_for({&step, false, kMaxElements}, true);
       if (!rule) return Outcome::unfit;
       groups.rule_of.push_back(*rule);
+      groups.rules[*rule].serves_step = true;
     }
     return Outcome::regrouped;
   }
@@ -210,8 +211,10 @@ Outcome Sizes::evaluate(std::span<const Variable> inputs) {
 Outcome Sizes::apply(Rule& rule, bool is_step) {
   std::optional<Evaluated> result = evaluated(rule.first, infos(), is_step);
   if (!result) return Outcome::unfit;
-  if (result->call.inputs != rule.call.inputs || result->call.attributes != rule.call.attributes) {
-    rule.call = std::move(result->call);
+  Call& call = result->call;
+  if (rule.serves_step &&
+      (call.inputs != rule.call.inputs || call.attributes != rule.call.attributes)) {
+    rule.call = std::move(call);
     rule.version = now_;
   }
   for (std::size_t i = 0; i < rule.claims.size(); ++i) {
@@ -231,7 +234,8 @@ Outcome Sizes::settle(const Claim& claim, const TensorType& type,
     return Outcome::unfit;
   }
   if (claim.role == Claim::Role::guesses) return Outcome::regrouped;
-  info = {type, elements};
+  info.type = type;
+  info.elements = elements;
   groups_.changed_at[number] = now_;
   return Outcome::fits;
 }
