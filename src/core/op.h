@@ -64,7 +64,7 @@ struct InputSpec {
   std::string_view name;
   InputKind kind = InputKind::required;
   /// The call changes this tensor in place, so no graph may fold it, merge it with a twin or move
-  /// it past a reader. Only operators of kWgk do that.
+  /// it past a reader. PagedAttention and some operators of kWgk do that.
   bool updated = false;
 };
 

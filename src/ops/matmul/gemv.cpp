@@ -103,12 +103,11 @@ Int n_threads_by_rule(const Matmul& p, const Capabilities& device, Int threads) 
 }
 
 Variant few_rows_variant() {
-  return {
-      .name = "few-rows",
-      .summary = "a vector or a few rows times a matrix, which is read once",
-      .tunables = tunables(),
-      .judge = judge_rows,
-      .plan = [](Planner& planner) { plan(planner, simplified(planner.call())); }};
+  return {.name = "few-rows",
+          .summary = "a vector or a few rows times a matrix, which is read once",
+          .tunables = tunables(),
+          .judge = judge_rows,
+          .plan = [](Planner& planner) { plan(planner, simplified(planner.call())); }};
 }
 
 Variant few_columns_variant() {

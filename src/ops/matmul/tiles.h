@@ -57,7 +57,8 @@ struct TileKernel {
 /// add_matmul for such a kernel.
 void add_tiles(Planner& planner, const Matmul& p, const Cover& by_rule, const TileKernel& kernel);
 
-/// Whether B is one large matrix, laid out so that low float16 tiles read it at the speed of memory.
+/// Whether B is one large matrix, laid out so that low float16 tiles read it at the speed of
+/// memory.
 bool streams_on_tensor_cores(const Matmul& p, const Capabilities& device);
 
 }  // namespace wgk::matmul
