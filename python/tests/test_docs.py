@@ -2,7 +2,8 @@
 
 ```cpp          a program, or the body of one
 ```python       a page's blocks share their variables
-```sh           runs under `sh -e`; ```sh manual does not run
+```sh           runs under `sh -e`
+```LANG manual  does not run
 ```LANG a.ext   is saved under that name, for later blocks
 """
 
@@ -86,7 +87,7 @@ def test_examples(page, request, tmp_path, monkeypatch):
         if "." in block.argument:
             Path(block.argument).parent.mkdir(parents=True, exist_ok=True)
             Path(block.argument).write_text(block.code)
-        elif (block.language, block.argument) == ("sh", "manual"):
+        elif block.argument == "manual":
             continue
         elif block.language == "sh":
             subprocess.run(["sh", "-exc", block.code], check=True)
