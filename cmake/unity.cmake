@@ -7,10 +7,11 @@ function(wgk_compile_by_folder target)
   set(unit_of_fuzz cases)
   set(unit_of_timing cases)
   set(unit_of_tuner cases)
-  # and these join the files at places that few families reach.
-  set(place 6)
-  foreach(name lib ops api shader io runtime generate rewrite graph onnx)
-    math(EXPR place "${place} + 1")
+  # and these join the files at places that few families reach. `api` and `runtime` stay alone, since
+  # the thread tests replace them with their own builds.
+  set(joiners lib ops shader io generate rewrite graph onnx)
+  set(places 7 8 10 11 13 14 15 16)
+  foreach(name place IN ZIP_LISTS joiners places)
     set(place_of_${name} ${place})
   endforeach()
 
