@@ -33,7 +33,7 @@ constexpr std::array<RatedTile, 6> kTiles{{
 
 /// For a few rows times a large matrix, where only the reading of B counts. These are from an H200.
 constexpr std::array<RatedTile, 2> kLowTiles{{
-    {{16, 64, 128, 16, 16}, 0.5, 0.47, 0.32, 2.76},
+    {{16, 64, 128, 16, 16}, 0.5, 0.47, 0.32, 2.76, Use::split},
     {{32, 128, 128, 32, 32}, 1.29, 0.9, 1.3, 3.41},
 }};
 
