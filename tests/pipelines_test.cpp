@@ -44,7 +44,7 @@ std::string kind_of(const Call& call) {
     const AttributeKind held = call.op->attribute(name)->kind;
     if (held == AttributeKind::real) kind += value == Attribute(0.0) ? "0" : "x";
     if (held == AttributeKind::flag || held == AttributeKind::string ||
-        held == AttributeKind::dtype || name == kOutputCount || name == "bits") {
+        held == AttributeKind::dtype || name == kOutputCount || name == "bits" || name == "p") {
       kind += name + to_string(value);
     }
   }
