@@ -25,7 +25,7 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 
 PYTEST = $(call with,test) $(PYTHON) -m pytest -q -rs -c tests/command/pytest.ini tests/command
 CPP_FILES = $$(git ls-files '*.cpp' '*.h')
 
-.PHONY: all run adapter test-programs test test-library test-command test-sanitized
+.PHONY: all run adapter test-programs test test-library test-command test-smallest test-sanitized
 .PHONY: lint lint-cpp lint-scripts format clean
 
 all:
@@ -43,7 +43,7 @@ adapter: all
 	rm -rf $@
 	$(PYTHON) scripts/fetch.py .deps $<
 
-test: test-library test-command test-sanitized
+test: test-library test-command test-smallest
 
 test-programs: all
 	$(CONFIGURE) -B $(BUILD) -DWGK_BUILD_TESTS=ON $(PYTHON_OPTIONS)
@@ -52,8 +52,12 @@ test-programs: all
 test-library: test-programs adapter
 	$(ON_ADAPTER) $(CTEST) $(BUILD)
 
-test-command: test-programs adapter .deps/python/test
-	WGK_BUILD=$(BUILD) $(ON_ADAPTER) $(PYTEST)
+# Two halves that share few shaders, so that they can run side by side.
+SMALLEST = default_limits or random_calls
+test-command: PART = not ($(SMALLEST))
+test-smallest: PART = $(SMALLEST)
+test-command test-smallest: test-programs adapter .deps/python/test
+	WGK_BUILD=$(BUILD) $(ON_ADAPTER) $(PYTEST) -k "$(PART)"
 
 # Drivers stay loaded, so that a leak of theirs can be told from one of ours.
 test-sanitized: export VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING = 1

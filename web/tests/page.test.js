@@ -8,7 +8,7 @@ import test, { after } from 'node:test';
 import { preview } from 'vite';
 
 import { smallModel, WEIGHTS } from './onnx.js';
-import { assertAllPass, caseCount, EXTRA_FILES, gemmCase, launchChromium } from './support.js';
+import { assertAllPass, caseCount, gemmCase, launchChromium } from './support.js';
 import { OWN_FILES, readJson, scratchFolder, WEB, wgk } from './support.js';
 
 const root = join(WEB, 'page');
@@ -84,7 +84,7 @@ test('the built-in tests pass', async (t) => {
 
 test('dropped test files pass', async (t) => {
   const page = await visit(t);
-  const files = [OWN_FILES.find((file) => basename(file) === 'Concat.test.json'), ...EXTRA_FILES];
+  const files = OWN_FILES.filter((file) => /^(Concat|Split)\.test\.json$/.test(basename(file)));
   await drop(page, ...files.map((file) => [basename(file), readFileSync(file, 'utf8')]));
   assertAllPass(readJson(await save(page)), caseCount(files));
 });
