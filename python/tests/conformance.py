@@ -34,6 +34,9 @@ MISSES = {
     "test_dft_inverse(_opset19)?": "NumPy's rounding error, where the exact result is 0",
     "test_attention_4d_causal_fp16_expanded": "NumPy's float16 roundings inside Softmax and MatMul",
 }
+# What they expect outside the range changes with the version of ml_dtypes.
+UNDEFINED_CASTS = "test_cast(like)?_FLOAT(16)?_to_U?INT[24](_expanded)?"
+UNDEFINED = "a value for a cast out of range, which ONNX leaves undefined"
 
 
 @functools.cache
@@ -100,6 +103,8 @@ def obstacle(test):
         first = types.get(node.input[0]) if node.input else None
         if first in DTYPES - set(dtypes_of(node.op_type)) and node.op_type != "ConstantOfShape":
             return f"{first} arithmetic"
+    if re.fullmatch(UNDEFINED_CASTS, test.name):
+        return UNDEFINED
     return next((why for name, why in MISSES.items() if re.fullmatch(name, test.name)), None)
 
 

@@ -190,7 +190,7 @@ def test_python_runs_during_a_wait(wait):
 def test_every_operator_has_a_documented_function():
     functions = [getattr(wgk, name) for name in wgk._functions.__all__]
     assert [f.__doc__.split()[2].rstrip(",") for f in functions] == [
-        op.name for op in _core.all_ops() if op.domain != "wgk"
+        op.name for op in _core.all_ops() if op.domain != "wgk" and "-" not in op.name
     ]
     assert {f.__module__ for f in functions} == {"wgk._functions"}
     assert list(inspect.signature(wgk.gemm).parameters) == [

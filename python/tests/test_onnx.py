@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from conformance import MISSES, node_tests, obstacle, page
+from conformance import MISSES, UNDEFINED, node_tests, obstacle, page
 from onnx import helper, numpy_helper, parser
 from onnx.backend.test.runner import Runner
 
@@ -41,6 +41,19 @@ def test_known_miss_is_by_a_rounding(test):
         # In a Fourier transform, each result has the roundings of the others.
         rounding = np.finfo(found.dtype).eps * (expected.std() if "dft" in test.name else 1)
         np.testing.assert_allclose(found, expected, rtol=test.rtol, atol=rounding)
+
+
+@pytest.mark.parametrize(
+    "test", [t for t in node_tests() if obstacle(t) == UNDEFINED], ids=lambda t: t.name
+)
+def test_cast_to_few_bits_is_right_within_range(test):
+    for inputs, outputs in test.data_sets:
+        (found,), (expected,) = wgk.backend.run_model(test.model, arrays(inputs)), arrays(outputs)
+        x = arrays(inputs)[0]
+        within = x.astype(np.int8).astype(expected.dtype).astype(np.int8) == x
+        assert within.sum() >= 4
+        assert found.dtype == expected.dtype
+        np.testing.assert_array_equal(found[within], expected[within])
 
 
 def test_support_table_is_current():

@@ -12,6 +12,8 @@ import os, signal, sys, threading, time
 import numpy as np
 import wgk
 
+# A shell's background job starts with SIGINT ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 gpu = wgk.Device("gpu")
 small = gpu.upload(np.ones(4, np.float32))
 

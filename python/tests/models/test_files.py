@@ -122,10 +122,10 @@ def test_every_unsupported_operator_is_listed_at_load():
     g = Builder()
     x = g.input("x", [2])
     model = g.model(
-        y=g.Add(g.Multinomial(g.Multinomial(x)), g.TfIdfVectorizer(x), domain="com.example")
+        y=g.Add(g.ImageDecoder(g.ImageDecoder(x)), g.TfIdfVectorizer(x), domain="com.example")
     )
     with refused(
-        r"Multinomial \(2 nodes\), TfIdfVectorizer \(1 node\), com.example.Add \(1 node\)"
+        r"ImageDecoder \(2 nodes\), TfIdfVectorizer \(1 node\), com.example.Add \(1 node\)"
     ):
         wgk.Model(model.SerializeToString(), device=wgk.Device("cpu"))
 
