@@ -163,6 +163,13 @@ def the_bias_may_broadcast(sample):
     sample.inputs = [x, *(np.resize(each, x.shape[-1]) for each in bias)]
 
 
+@difference("MatMulNBits", "FusedMatMulNBits", "MatMulNBitsMlp", "MatMulNBitsQkv")
+def an_infinite_scale_or_zero_point_counts_as_nan(sample):
+    for spec, x in zip(sample.op.inputs, sample.inputs, strict=False):
+        if is_float(x) and spec.name.endswith(("scales", "zero_points")):
+            x[np.isinf(x)] = np.nan
+
+
 @difference("QuickGelu")
 def a_small_sigmoid_keeps_its_relative_precision(sample):
     """ONNX Runtime's is off by 1e-7 whatever its size, and a large input multiplies that."""
