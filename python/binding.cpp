@@ -151,7 +151,8 @@ void bind_graph(nb::module_& module) {
 nb::dict metadata_of(const std::string& model) {
   const auto text_at = [](onnx::Message message, unsigned tag) {
     const std::string_view bytes = onnx::bytes_at(message, tag);
-    return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+    return nb::steal(
+        PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace"));
   };
   nb::dict custom;
   onnx::Field::each(model, [&](unsigned tag, onnx::Field& field) {

@@ -70,7 +70,8 @@ def setting(spec: _core.AttributeSpec) -> Setting:
     value, condition = f"options.{name}", ""
     field = f"{type_} {name};"
     if spec.fallback is not None:
-        field = f"{type_} {name} = {literal(kind, spec.fallback)};"
+        if spec.fallback != "":
+            field = f"{type_} {name} = {literal(kind, spec.fallback)};"
     elif kind not in LISTS:
         field, condition = f"std::optional<{type_}> {name};", f"if ({value}) "
         value = f"*{value}"

@@ -1552,8 +1552,8 @@ struct PagedAttentionOptions {
   std::string kv_cache_layout = "SEPARATE";
   std::string k_quant_type = "NONE";
   std::string v_quant_type = "NONE";
-  std::string k_cache_dtype = "";
-  std::string v_cache_dtype = "";
+  std::string k_cache_dtype;
+  std::string v_cache_dtype;
 };
 
 inline Tensor paged_attention(const Tensor& query, const Tensor& key_cache,
