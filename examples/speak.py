@@ -39,11 +39,11 @@ def main(sentence: str, file: str) -> None:
     scales = [settings[name] for name in ("noise_scale", "length_scale", "noise_w")]
 
     model = wgk.Model(hf_hub_download(REPOSITORY, VOICE))
-    inputs = {
-        "input_lengths": np.array([ids.size], np.int64),
-        "scales": np.array(scales, np.float32),
-    }
-    sound = np.asarray(model.run({"input": ids, **inputs})["output"])
+    length = np.array([ids.size], np.int64)
+    outputs = model.run(
+        {"input": ids, "input_lengths": length, "scales": np.array(scales, np.float32)}
+    )
+    sound = np.asarray(outputs["output"])
 
     with wave.open(file, "wb") as out:
         out.setnchannels(1)
