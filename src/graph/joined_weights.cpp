@@ -11,8 +11,6 @@
 namespace wgk::graph {
 namespace {
 
-/// Larger products fill the cores by themselves.
-constexpr Int kMostJoinedBytes = 16 * kMiB;
 /// No exporter puts more nodes between a projection and its attention.
 constexpr int kMostNodesToAttention = 10;
 

@@ -48,4 +48,13 @@ inline bool given_together(const Call& call, std::string_view a, std::string_vie
   return given;
 }
 
+/// For samplers: adds an optional input, or notes that it is left out.
+inline void add_input(Sample& sample, bool given, const TensorType& type) {
+  if (given) {
+    sample.inputs.push_back(type);
+  } else {
+    sample.left_out.push_back(std::ssize(sample.inputs) + std::ssize(sample.left_out));
+  }
+}
+
 }  // namespace wgk

@@ -240,10 +240,6 @@ void take_transposition(Editor& editor, Step& last) {
   if (editor.replace(last, *step->call.op, attributes, step->operands)) last.name = step->name;
 }
 
-bool swaps_heads(const Step* step) {
-  return step != nullptr && step->is("Transpose") && permutation_of(*step) == Shape{0, 2, 1, 3};
-}
-
 /// ONNX's Attention between Transposes is its own form with three axes.
 void take_transposed_heads(Editor& editor, Step& last) {
   const Step* step = editor.sole_maker(last.inputs[0], "Attention");

@@ -72,6 +72,10 @@ Shape permutation_of(const Step& transpose) {
   return {axes.begin(), axes.end()};
 }
 
+bool swaps_heads(const Step* step) {
+  return step != nullptr && step->is("Transpose") && permutation_of(*step) == Shape{0, 2, 1, 3};
+}
+
 bool joins_heads(Editor& editor, ValueId parted, ValueId joined) {
   return editor.assume(joined, [parted, joined](const Infos& infos) {
     const Shape& x = infos[parted].type.shape;

@@ -36,5 +36,7 @@ bool same_batches(Editor& editor, ValueId a, ValueId b, Int axis = 0);
 bool has_shape(const ValueInfo& info, std::initializer_list<Int> sizes);
 
 Shape permutation_of(const Step& transpose);
+/// Whether `step` is a Transpose that exchanges the heads and the positions.
+bool swaps_heads(const Step* step);
 
 }  // namespace wgk::graph

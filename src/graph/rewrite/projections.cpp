@@ -5,14 +5,12 @@
 #include <array>
 #include <utility>
 
+#include "graph/joined_weights.h"
 #include "graph/rewrite/rules.h"
 #include "ops/registry.h"
 
 namespace wgk::graph {
 namespace {
-
-/// The joined weights may be a second copy, and larger products fill the cores by themselves.
-constexpr Int kMostJoinedBytes = 16 * kMiB;
 
 constexpr std::string_view kIntegerLayer = "FusedMatMulInteger";
 

@@ -49,7 +49,7 @@ void fuse_rotation(Editor& editor, Step& last) {
       for (const auto& [turned, sin] : either_way(editor.maker(across, "Mul"))) {
         if (!turns_halves(editor, turned, x)) continue;
         const Step* transpose = editor.maker(x, "Transpose");
-        const bool swaps = transpose != nullptr && permutation_of(*transpose) == Shape{0, 2, 1, 3};
+        const bool swaps = swaps_heads(transpose);
         editor.replace(last, op_named("FusedRotation"), {{"transposed", Int{swaps}}},
                        {swaps ? transpose->inputs[0] : x, cos, sin});
         return;

@@ -3,6 +3,7 @@
 
 #include "ops/attention/contract.h"
 #include "ops/attention/reference.h"
+#include "ops/compose.h"
 
 namespace wgk::attention {
 namespace {
@@ -75,10 +76,8 @@ Op append_op() {
           [](const Call&, std::size_t) {
             return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
           },
-      .variants = {{.name = "copy",
-                    .summary = "one dispatch writes the cache, and a second copies it",
-                    .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                    .plan = plan_append}}};
+      .variants = {sole_variant("copy", "one dispatch writes the cache, and a second copies it",
+                                plan_append)}};
 }
 
 }  // namespace wgk::attention

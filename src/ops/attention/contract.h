@@ -61,7 +61,5 @@ std::optional<Cache> present_cache(Planner& planner, const Attention& a);
 
 /// Random sizes of every kind, with no cache.
 Sizes sample_sizes(Rng& rng);
-/// Adds an optional input, or notes that it is left out.
-void add_input(Sample& sample, bool given, const TensorType& type);
 
 }  // namespace wgk::attention

@@ -131,14 +131,6 @@ Sizes sample_sizes(Rng& rng) {
           .value_features = features == 64 && rng.one_in(3) ? 40 : features};
 }
 
-void add_input(Sample& sample, bool given, const TensorType& type) {
-  if (given) {
-    sample.inputs.push_back(type);
-  } else {
-    sample.left_out.push_back(std::ssize(sample.inputs) + std::ssize(sample.left_out));
-  }
-}
-
 std::vector<Op> ops() {
   return {fused_op(),      appending_op(),         append_op(),
           onnx_op(),       group_query_op(),       cached_op(),

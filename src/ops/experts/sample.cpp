@@ -9,8 +9,6 @@
 namespace wgk::experts {
 namespace {
 
-using quantized::add_optional;
-
 Layer sample_format(Rng& rng, bool quantized) {
   if (!quantized) return {};
   return {.bits = rng.pick<Int>({4, 4, 4, 8, 2}), .block_size = rng.pick<Int>({0, 16, 0, 32})};
@@ -70,7 +68,7 @@ Sample sample_mixture(const Op& op, Rng& rng) {
   if (rng.one_in(4)) types["router_weights"] = {dtype, router};
   for (const InputSpec& input : op.inputs) {
     const auto found = types.find(input.name);
-    add_optional(call, found != types.end(), found != types.end() ? found->second : TensorType{});
+    add_input(call, found != types.end(), found != types.end() ? found->second : TensorType{});
   }
   return call;
 }
@@ -87,8 +85,8 @@ Sample sample_layer(const Op& op, Rng& rng) {
               .inputs = {{dtype, {chunks, rng.size(40), layer.k}},
                          {DType::uint32, {chunks, rng.between(1, 2)}},
                          {quantized ? DType::uint8 : dtype, layer.weights_shape()}}};
-  add_optional(call, quantized, {dtype, layer.scales_shape()});
-  add_optional(call, quantized && rng.one_in(2), {DType::uint8, layer.zero_points_shape()});
+  add_input(call, quantized, {dtype, layer.scales_shape()});
+  add_input(call, quantized && rng.one_in(2), {DType::uint8, layer.zero_points_shape()});
   return call;
 }
 

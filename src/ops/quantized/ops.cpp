@@ -1,5 +1,6 @@
 #include "core/dtype.h"
 #include "core/rng.h"
+#include "ops/named_inputs.h"
 #include "ops/quantized/quantized.h"
 
 namespace wgk::quantized {
@@ -25,7 +26,7 @@ Sample sample(const Op& op, Rng& rng) {
   Sample call{
       .attributes = {{"K", p.k}, {"N", p.n}, {"bits", p.bits}, {"block_size", p.block_size}},
       .inputs = {{dtype, a}}};
-  const auto add = [&](bool given, const TensorType& type) { add_optional(call, given, type); };
+  const auto add = [&](bool given, const TensorType& type) { add_input(call, given, type); };
   const auto add_weights = [&](bool given) {
     add(given, {DType::uint8, {p.n, p.blocks, p.block_bytes()}});
     add(given, {dtype, {p.n, p.blocks}});
@@ -76,11 +77,6 @@ Op family_op(std::string_view name, std::string_view domain) {
 Distribution numbers_and_codes(const Call& call, std::size_t input) {
   return is_float(call.inputs[input].dtype) ? Distribution{Distribution::Kind::numbers}
                                             : Distribution{};
-}
-
-void add_optional(Sample& sample, bool given, const TensorType& type) {
-  if (given) sample.inputs.push_back(type);
-  if (!given) sample.left_out.push_back(std::ssize(sample.inputs) + std::ssize(sample.left_out));
 }
 
 std::vector<Op> ops() {

@@ -137,14 +137,14 @@ Sample sample_projections(const Op& op, Rng& rng) {
   const bool skip = rng.one_in(2);
   if (is_mlp) call.attributes["activation"] = "silu";
   if (skip && rng.one_in(2)) call.attributes.emplace(kOutputCount, std::ssize(op.outputs));
-  add_optional(call, skip, {dtype, a});
-  add_optional(call, skip || !is_mlp || rng.one_in(2), {dtype, {k}});
+  add_input(call, skip, {dtype, a});
+  add_input(call, skip || !is_mlp || rng.one_in(2), {dtype, {k}});
   for (const auto& [width, matrices] : projections_of(op)) {
     const Int n = std::get<Int>(call.attributes.emplace(width, rng.size(60)).first->second);
     for (std::size_t i = 0; i < matrices.size(); ++i) {
       call.inputs.push_back({DType::uint8, {n, blocks, block_size * bits / 8}});
       call.inputs.push_back({dtype, {n, blocks}});
-      add_optional(call, rng.one_in(4), {dtype, {n}});
+      add_input(call, rng.one_in(4), {dtype, {n}});
     }
   }
   return call;

@@ -67,8 +67,6 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 double reference_at(const Call& call, Arrays inputs, Int index);
 Tolerance rounding(const Call& call, Arrays inputs);
 Tolerance fused_rounding(const QuantizedMatmul& p, Arrays inputs);
-/// Adds an optional input, or notes that it is left out.
-void add_optional(Sample& sample, bool given, const TensorType& type);
 Distribution numbers_and_codes(const Call& call, std::size_t input);
 
 Variant few_rows_variant();

@@ -2,6 +2,7 @@
 
 #include "core/magnitudes.h"
 #include "core/rng.h"
+#include "ops/compose.h"
 #include "ops/named_inputs.h"
 #include "ops/rotary/rotary.h"
 
@@ -170,10 +171,7 @@ Int checked_position(const Call& call, Int position, Int size) {
 }
 
 Variant pairs_variant(void (*plan)(Planner&)) {
-  return {.name = "pairs",
-          .summary = "a thread rotates four features, or one, with their partners",
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-          .plan = plan};
+  return sole_variant("pairs", "a thread rotates four features, or one, with their partners", plan);
 }
 
 std::vector<Op> ops() {

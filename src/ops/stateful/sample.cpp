@@ -7,11 +7,6 @@
 namespace wgk::stateful {
 namespace {
 
-void add_input(Sample& call, bool given, TensorType type) {
-  if (given) return call.inputs.push_back(std::move(type));
-  call.left_out.push_back(std::ssize(call.inputs) + std::ssize(call.left_out));
-}
-
 /// Whether the rule is gated, and whether it is a delta rule.
 std::pair<bool, bool> sample_rule(Rng& rng, Sample& call) {
   const bool gated = !rng.one_in(4);
