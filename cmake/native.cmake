@@ -35,6 +35,8 @@ add_executable(wgk_host_cost bench/host_cost.cpp)
 target_link_libraries(wgk_host_cost PRIVATE wgk_static)
 add_executable(wgk_model_host_cost bench/model_host_cost.cpp)
 target_link_libraries(wgk_model_host_cost PRIVATE wgk_static)
+add_executable(wgk_case_call bench/case_call.cpp)
+target_link_libraries(wgk_case_call PRIVATE wgk_tools)
 
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/wgk)

@@ -32,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--filter", default="^", metavar="REGEX", help="only cases whose name matches")
     add("--name", default="operators", help="of the file of times, without .json")
     add("--torch-only", action="store_true", help="leave out wgpu-native and ONNX Runtime")
+    add("--no-fallback", action="store_true", help="leave out wgpu-native")
     add("--wgk", default=shlex.quote(str(ROOT / "build/wgk")), metavar="COMMAND")
     return parser.parse_args()
 
@@ -79,13 +80,11 @@ def main() -> None:
     paths = arguments.paths or sorted(map(str, ROOT.glob("src/ops/*/cases/*.bench.json")))
     words = [*paths, f"--filter={arguments.filter}"]
     words += [] if arguments.torch_only else ["--all-clocks"]
-    ours = [WGK] if arguments.torch_only else LIBRARIES
+    ours = [WGK] if arguments.torch_only or arguments.no_fallback else LIBRARIES
     reports = {who: bench(arguments.wgk, words, LIBRARIES[who]) for who in ours}
     device, timed = reports[WGK]["device"], timed_cases(reports[WGK])
     facts = {"device": device["name"], "driver": device["driver"], "peaks": reports[WGK]["peaks"]}
-    cases: Cases = {
-        each.key: {"dtype": each.inputs[0]["dtype"]} for each in from_report(timed.values())
-    }
+    cases: Cases = {each.key: {"dtype": each.dtype()} for each in from_report(timed.values())}
 
     def keep(who: str, key: str, times: Spec) -> None:
         """At once, since a peer may end the process."""

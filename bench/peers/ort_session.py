@@ -19,7 +19,7 @@ def provider() -> Any:
     return next(each for each in ort.get_ep_devices() if each.ep_name == plugin.get_ep_name())
 
 
-def open_session(model: Path, *, capture: bool, optimise: bool = True) -> Any:
+def open_session(model: Path, *, capture: bool, optimise: bool = True, layout: str = "NHWC") -> Any:
     options = ort.SessionOptions()
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # Graph capture needs that.
@@ -29,6 +29,7 @@ def open_session(model: Path, *, capture: bool, optimise: bool = True) -> Any:
     settings = {
         "enableGraphCapture": str(int(capture)),
         "enableInt64": "1",
+        "preferredLayout": layout,
         "validationMode": "disabled",
     }
     options.add_provider_for_devices([provider()], settings)

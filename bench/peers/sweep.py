@@ -6,6 +6,7 @@ A kind is slow where a case takes over 1.5 times PyTorch's time, or 3 for a floa
 from __future__ import annotations
 
 import argparse
+import importlib
 import json
 import random
 import shlex
@@ -110,13 +111,12 @@ def main() -> None:
             sys.exit("wgk bench failed, so there is nothing to compare")
         report = json.loads(file.read_bytes())
         workloads = from_report(report["cases"])
+        dtypes = [workload.dtype() for workload in workloads]
+        theirs = importlib.import_module("torch_cuda").time_all(workloads)
 
-    from torch_cuda import time_all
-
-    theirs = time_all(workloads)
     cases: Cases = {}
-    for workload, ours in zip(workloads, report["cases"], strict=True):
-        dtype, time = workload.inputs[0]["dtype"], theirs[workload.key]
+    for workload, dtype, ours in zip(workloads, dtypes, report["cases"], strict=True):
+        time = theirs[workload.key]
         times = {WGK: {"gpu": round(ours["gpu_us"], 2)}, TORCH: {"gpu": round(time, 2)}}
         cases[workload.key] = {"dtype": dtype, **times}
         ratio = ours["gpu_us"] / time

@@ -2,66 +2,76 @@
 
 from __future__ import annotations
 
+import io
 import json
-from collections.abc import Iterable
+import math
+import os
+import subprocess
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import ml_dtypes  # noqa: F401  (gives NumPy bfloat16)
 import numpy as np
-import numpy.typing as npt
+
+BUILD = Path(os.environ.get("WGK_BUILD", Path(__file__).resolve().parents[2] / "build"))
 
 Spec = dict[str, Any]
+Call = Callable[[], Any]
+# By operator. Each takes the attributes and the inputs, and gives None for a call that it lacks.
+Forms = dict[str, Callable[..., Call | None]]
+
+
+class Operands(NamedTuple):
+    # With the inputs that decide shapes, such as Reshape's.
+    attrs: Spec
+    # None for one that is left out, or that is among the attributes.
+    inputs: list[Any]
+    # The dtype and shape of each.
+    outputs: list[Spec]
 
 
 class Workload(NamedTuple):
     op: str
     name: str
-    attrs: Spec
-    inputs: list[Spec]
+    file: str
 
     @property
     def key(self) -> str:
         return f"{self.op}/{self.name}"
 
+    def _printing(self) -> subprocess.Popen[bytes]:
+        command = [str(BUILD / "wgk_case_call"), self.file, self.name]
+        return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+    def operands(self) -> Operands:
+        """With wgk's own bits: a GPU's power, and so its clock, depends on the data."""
+        stream = io.BytesIO(self._printing().communicate()[0])
+
+        def array(spec: Spec) -> Any:
+            dtype, shape = np.dtype(spec["dtype"]), spec["shape"]
+            elements = bytearray(stream.read(math.prod(shape) * dtype.itemsize))
+            return np.frombuffer(elements, dtype).reshape(shape)
+
+        call = json.loads(stream.readline())
+        inputs = [spec and array(spec) for spec in call["inputs"]]
+        attrs = {
+            name: np.array(x["data"]["values"], x["dtype"]).reshape(x["shape"])
+            for name, x in call["attrs"].items()
+            if isinstance(x, dict)
+        }
+        return Operands(call["attrs"] | attrs, inputs, call["outputs"])
+
+    def dtype(self) -> str:
+        """Of the first input, or with none, of the output."""
+        with self._printing() as process:
+            call = json.loads(next(process.stdout or iter([])))
+            process.kill()
+        return str((call["inputs"] + call["outputs"])[0]["dtype"])
+
 
 def from_report(results: Iterable[Spec]) -> list[Workload]:
     """The cases that `wgk bench` timed: it has already found the files and checked them."""
-    files: dict[str, Spec] = {}
-    workloads = []
-    for result in results:
-        if "gpu_us" not in result:
-            continue
-        if result["file"] not in files:
-            cases = json.loads(Path(result["file"]).read_bytes())["cases"]
-            files[result["file"]] = {case.get("name"): case for case in cases}
-        case = files[result["file"]][result["name"]]
-        inputs = [spec for spec in case["inputs"].values() if spec is not None]
-        workloads.append(Workload(result["op"], result["name"], case.get("attrs", {}), inputs))
-    return workloads
-
-
-def values(workload: Workload, position: int) -> npt.NDArray[Any]:
-    """Not wgk's bits, but the same kind of data: a GPU's power, and so its clock, depends on it."""
-    spec = workload.inputs[position]
-    shape, dtype = spec["shape"], spec["dtype"]
-    size = int(np.prod(shape))
-    random = np.random.default_rng(position)
-    data = spec.get("data", {})
-    if "values" in data:
-        flat = np.resize(data["values"], size)
-    elif data.get("kind") == "linspace":
-        flat = np.linspace(data["start"], data["end"], size)
-    elif spec.get("dist") == "uniform" and "max" in spec:
-        flat = random.uniform(spec.get("min", 0), spec["max"], size)
-    elif spec.get("dist") == "linearMod":
-        flat = np.arange(size) * spec["step"] % spec["mod"]
-    elif workload.op.startswith("Gather") and position == 1:
-        flat = random.integers(
-            workload.inputs[0]["shape"][workload.attrs.get("axis", 0)], size=size
-        )
-    elif dtype.startswith("float"):
-        noise = np.resize(random.standard_normal(min(size, 1_000_003), np.float32), size)
-        flat = 1 + noise / 1000 if workload.op == "ReduceProd" else noise / 10
-    else:
-        flat = random.integers(2, size=size, dtype=np.uint8)
-    return flat.astype(dtype).reshape(shape)
+    return [
+        Workload(each["op"], each["name"], each["file"]) for each in results if "gpu_us" in each
+    ]

@@ -6,11 +6,11 @@ import warnings
 import experts
 import language
 import numpy as np
-import onnx
 import onnxruntime
 import vision
-from onnx import helper, numpy_helper
+from onnx import helper
 from onnx.reference import ReferenceEvaluator
+from onnx_node import node_of, onnx_dtype, opset_for
 
 SPELLED_OUT = vision.SPELLED_OUT | language.SPELLED_OUT
 
@@ -21,10 +21,6 @@ OPTIONS = onnxruntime.SessionOptions()
 OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
 OPTIONS.intra_op_num_threads = 1
 OPTIONS.log_severity_level = 4
-
-
-def onnx_dtype(name):
-    return helper.np_dtype_to_tensor_dtype(np.dtype(name))
 
 
 class Graph:
@@ -66,42 +62,10 @@ class Graph:
 
 
 def add_plain(graph, sample):
-    """The operator's own node. An attribute that ONNX has as an input becomes one."""
-    op, attributes = sample.op, dict(sample.attributes)
-    domain = "" if op.domain == "ai.onnx" else op.domain
-    known = set(attributes) - {"opset", "num_outputs"}
-    if not domain and onnx.defs.has(op.node_type):
-        while not onnx.defs.has(op.node_type, graph.opset):
-            graph.opset += 1
-        while (
-            "opset" not in attributes and onnx.defs.get_schema(op.node_type, graph.opset).deprecated
-        ):
-            graph.opset -= 1
-        known |= set(onnx.defs.get_schema(op.node_type, graph.opset).attributes)
-    inputs = graph.inputs + [""] * (len(op.inputs) - len(graph.inputs))
-    sizes = np.int32 if domain else np.int64
-    for place, spec in enumerate(op.inputs):
-        if spec.kind.name == "attribute" and spec.name in attributes:
-            value = attributes.pop(spec.name)
-            value = [value] if op.name == "TopK" else value
-            if any(each.name == spec.name and each.kind.name == "reals" for each in op.attributes):
-                value = np.array(value, np.float32)
-            inputs[place] = graph.feed(np.array(value, sizes) if type(value) is list else value)
-    while inputs and not inputs[-1]:
-        inputs.pop()
-    graph.add(op.node_type, *inputs, count=len(sample.bounds), domain=domain)
-    for spec in op.attributes:
-        if spec.name in attributes and spec.name in known:
-            graph.nodes[-1].attribute.append(attribute_of(spec, attributes[spec.name]))
-
-
-def attribute_of(spec, value):
-    kind = spec.kind.name
-    if spec.name == "activations":
-        return helper.make_attribute(spec.name, value.split(","))
-    convert = {"dtype": onnx_dtype, "tensor": numpy_helper.from_array}.get(kind, lambda x: x)
-    held = {"integers": onnx.AttributeProto.INTS, "reals": onnx.AttributeProto.FLOATS}.get(kind)
-    return helper.make_attribute(spec.name, convert(value), attr_type=held)
+    graph.opset = opset_for(sample.op, sample.attributes, graph.opset)
+    node = node_of(sample.op, sample.attributes, graph.inputs, graph.opset, graph.feed)
+    node.output.extend(f"y{len(graph.nodes)}_{i}" for i in range(len(sample.bounds)))
+    graph.nodes.append(node)
 
 
 def add_product(graph, a, b, c=None, *, beta=1.0, activation="Identity", **attributes):

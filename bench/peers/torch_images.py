@@ -1,17 +1,15 @@
-"""PyTorch's forms of the operators on images, and of attention over packed or paged sequences."""
+"""PyTorch's forms of the operators on images."""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
+import math
 from functools import partial
 from typing import Any
 
 import torch
 from torch.nn import functional
-from workloads import Spec
-
-Call = Callable[[], Any]
+from workloads import Call, Forms, Spec
 
 
 def channels_first(x: Any) -> Any:
@@ -40,11 +38,17 @@ def pad(attrs: Spec, x: Any) -> Call:
     return partial(functional.pad, x, pads if mode == "constant" else pads[:4], mode)
 
 
-def group_norm(attrs: Spec, x: Any, gamma: Any, beta: Any) -> Call:
+def group_norm(attrs: Spec, x: Any, gamma: Any, beta: Any, *addends: Any) -> Call:
+    """A skip is one row for each image, and the bias joins it beforehand."""
     scales = gamma.to(x.dtype), beta.to(x.dtype)
-    return lambda: functional.silu(
-        functional.group_norm(channels_first(x), attrs["groups"], *scales)
-    )
+    skip = (addends[0] + addends[1])[:, None, None] if addends else None
+
+    def call() -> Any:
+        y = channels_first(x if skip is None else x + skip)
+        y = functional.group_norm(y, attrs["groups"], *scales)
+        return functional.silu(y) if attrs["activation"] else y
+
+    return call
 
 
 def roi_align(attrs: Spec, x: Any, rois: Any, _batches: Any) -> Call:
@@ -63,36 +67,53 @@ def split_gelu(_attrs: Spec, x: Any, bias: Any) -> Call:
     return call
 
 
-def heads_first(x: Any, batches: int, size: int) -> Any:
-    return x.view(batches, -1, x.shape[-1] // size, size).transpose(1, 2)
+def fold(attrs: Spec, x: Any) -> Call:
+    sizes = attrs["image_shape"], attrs["block_shape"], attrs.get("dilations", 1)
+    return lambda: functional.fold(
+        x, *sizes, attrs.get("pads", [0, 0])[:2], attrs.get("strides", 1)
+    )
 
 
-def packed_attention(attrs: Spec, q: Any, k: Any, v: Any, offsets: Any, starts: Any) -> Call:
-    """The kernels behind attention on nested tensors."""
-    heads = [x.view(len(x), attrs["num_heads"], -1) for x in (q, k, v)]
-    lengths = starts, starts, offsets.shape[1], offsets.shape[1]
-    if q.dtype == torch.float16:
-        return partial(torch.ops.aten._flash_attention_forward, *heads, *lengths, 0.0, False, False)
-    batched = (x[None] for x in heads)
-    return partial(torch.ops.aten._efficient_attention_forward, *batched, None, *lengths, 0.0, 0)
+def deform(attrs: Spec, x: Any, w: Any, offset: Any, bias: Any, mask: Any) -> Call:
+    convolve = importlib.import_module("torchvision.ops").deform_conv2d
+    return lambda: convolve(x, offset, w, bias, padding=attrs["pads"][:2], mask=mask)
 
 
-def paged_attention(_attrs: Spec, q: Any, _k: Any, _v: Any, *rest: Any) -> Call:
-    """For full pages. In PyTorch's favour, they are gathered first, and nothing is appended."""
-    keys, values, _, _, table = rest
-    k, v = (x[table].flatten(1, 2).transpose(1, 2) for x in (keys, values))
-    q = heads_first(q, len(table), k.shape[-1])
-    attend = functional.scaled_dot_product_attention
-    return partial(attend, q, k, v, is_causal=q.shape[2] > 1, enable_gqa=True)
+def convolution(op: str, attrs: Spec, x: Any, w: Any, bias: Any = None) -> Call:
+    rank = x.ndim - 2
+    return partial(
+        getattr(functional, f"{op}{rank}d"),
+        x,
+        w,
+        bias,
+        stride=attrs.get("strides", 1),
+        padding=attrs.get("pads", [0] * rank)[:rank],
+        dilation=attrs.get("dilations", 1),
+        groups=attrs.get("group", 1),
+    )
 
 
-def cross_attention(_attrs: Spec, q: Any, k: Any, v: Any, *past: Any) -> Call | None:
-    q = heads_first(q, len(q), k.shape[-1])
-    return None if past else partial(functional.scaled_dot_product_attention, q, k, v)
+def residual_block(attrs: Spec, x: Any, w: Any, bias: Any, z: Any) -> Call:
+    convolve = convolution("conv", attrs, x, w, bias)
+    return lambda: convolve().add_(z).relu_()
 
 
-# Each takes the attributes and the inputs.
-LAYERS: dict[str, Callable[..., Call | None]] = {
+def crop_or_pad(attrs: Spec, x: Any) -> Call:
+    """Of the last two axes. A negative pad crops."""
+    pads = []
+    for size, wanted in zip(x.shape[:-3:-1], attrs["shape"][::-1]):
+        before = int((wanted - size) / 2)
+        pads += [before, wanted - size - before]
+    return partial(functional.pad, x, pads)
+
+
+def unpool(attrs: Spec, x: Any, indices: Any) -> Call:
+    """PyTorch counts places within each plane."""
+    within = indices % (x[0, 0].numel() * math.prod(attrs["strides"]))
+    return partial(functional.max_unpool2d, x, within, attrs["kernel_shape"], attrs["strides"])
+
+
+ON_IMAGES: Forms = {
     "AffineGrid": lambda attrs, theta: partial(functional.affine_grid, theta, attrs["size"], False),
     "AveragePool": partial(pool, "AveragePool"),
     "BatchNormalization": lambda attrs, x, scale, bias, mean, variance: partial(
@@ -101,10 +122,16 @@ LAYERS: dict[str, Callable[..., Call | None]] = {
     "BiasAdd": lambda _, x, bias, skip: lambda: x + bias + skip,
     "BiasSoftmax": lambda _, x, bias: lambda: torch.softmax(x + bias, -1),
     "BiasSplitGelu": split_gelu,
+    "CenterCropPad": crop_or_pad,
     "ChannelsLastPool": lambda attrs, x: pool(attrs["op"], attrs, channels_first(x)),
-    "DecoderMaskedMultiHeadAttention": cross_attention,
+    "Col2Im": fold,
+    "Conv": partial(convolution, "conv"),
+    "ConvTranspose": partial(convolution, "conv_transpose"),
+    "DeformConv": deform,
     "DepthToSpace": lambda attrs, x: partial(functional.pixel_shuffle, x, attrs["blocksize"]),
+    "FusedConv": residual_block,
     "GlobalAveragePool": lambda _, x: partial(torch.mean, x, (2, 3)),
+    "GlobalLpPool": lambda _, x: partial(torch.linalg.vector_norm, x, 2, (2, 3)),
     "GlobalMaxPool": lambda _, x: partial(torch.amax, x, (2, 3)),
     "GridSample": lambda _, x, grid: partial(functional.grid_sample, x, grid, align_corners=False),
     "GroupNorm": group_norm,
@@ -115,12 +142,19 @@ LAYERS: dict[str, Callable[..., Call | None]] = {
         functional.instance_norm, x, None, None, *scales
     ),
     "LpNormalization": lambda attrs, x: partial(functional.normalize, x, 2, attrs.get("axis", -1)),
+    "LpPool": lambda attrs, x: partial(
+        functional.lp_pool2d, x, 2, attrs["kernel_shape"], attrs["strides"]
+    ),
     "LRN": lambda attrs, x: partial(functional.local_response_norm, x, attrs["size"]),
     "MaxPool": partial(pool, "MaxPool"),
-    "PackedMultiHeadAttention": packed_attention,
+    "MaxUnpool": unpool,
+    "MeanVarianceNormalization": lambda _, x: partial(
+        functional.batch_norm, x, None, None, training=True
+    ),
     "Pad": pad,
-    "PagedAttention": paged_attention,
     "Resize": resize,
     "RoiAlign": roi_align,
+    "SkipGroupNorm": group_norm,
     "SpaceToDepth": lambda attrs, x: partial(functional.pixel_unshuffle, x, attrs["blocksize"]),
+    "Upsample": resize,
 }
