@@ -22,7 +22,7 @@ from collections.abc import Sequence
 
 from numpy.typing import DTypeLike
 
-from wgk._tensor import Device, Input, Tensor, enqueue, listed
+from wgk._tensor import Device, Input, Tensor, enqueue, takes_list
 '''
 
 TYPES = {
@@ -90,13 +90,14 @@ def function(op: Op) -> str:
     parameters = [*positional, "*", *keywords, Parameter("device", "Device", "None")]
 
     operands = [tensors[spec.name].name if spec.name in tensors else "None" for spec in op.inputs]
-    if op.inputs and op.inputs[-1].kind.name == "variadic":
-        operands[-1] = f"*listed({op.name!r}, inputs)"
+    decorator = ""
+    if op.inputs and op.inputs[0].kind.name == "variadic":
+        operands, decorator = ["*inputs"], f"@takes_list({op.name!r})\n"
     values = ", ".join(f"{name!r}: {parameter.name}" for name, parameter in attributes.items())
     result, pick = ("list[Tensor]", "") if op.gives_list else ("Tensor", "[0]")
     return f'''
 
-def {op.python_name}({", ".join(map(str, parameters))}) -> {result}:
+{decorator}def {op.python_name}({", ".join(map(str, parameters))}) -> {result}:
     """Enqueues ONNX's {op.name}, which takes {", ".join(op.dtypes)}."""
     return enqueue({op.name!r}, [{", ".join(operands)}], {{{values}}}, device){pick}
 '''

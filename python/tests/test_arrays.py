@@ -189,6 +189,10 @@ def test_hints():
         wgk.call("matmul", [A, A])
     with pytest.raises(TypeError, match=r"use wgk\.reduce_sum"):
         wgk.sum(A)
+    with pytest.raises(TypeError, match=r"use wgk\.reduce_sum"):
+        wgk.sum(A, axis=0)
+    with pytest.raises(TypeError, match=r"use wgk\.reduce_mean"):
+        wgk.mean(A, 0)
 
 
 class Pair(NamedTuple):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias, Union
+from typing import Any, NamedTuple, ParamSpec, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -17,6 +18,8 @@ from wgk._errors import ArgumentError, Error
 
 Input: TypeAlias = Union["Tensor", ArrayLike]
 Axes: TypeAlias = int | Sequence[int] | None
+
+_P = ParamSpec("_P")
 
 _PLAIN = frozenset((bool, int, float, str))
 _NUMBERS = (bool, int, float)
@@ -427,7 +430,7 @@ def enqueue(
         raise
 
 
-def listed(op: str, inputs: Sequence[Any]) -> Sequence[Any]:
+def _listed(op: str, inputs: object) -> Sequence[Any]:
     """Refuses a single array, whose rows would pass for inputs."""
     if not isinstance(inputs, (list, tuple)):
         message = f"{op}: inputs is a {type(inputs).__name__}; expected a list of inputs"
@@ -435,6 +438,20 @@ def listed(op: str, inputs: Sequence[Any]) -> Sequence[Any]:
             message += f". To reduce one tensor's elements, use wgk.{_hints.REDUCTIONS[op]}"
         raise TypeError(message)
     return inputs
+
+
+def takes_list(op: str) -> Callable[[Callable[_P, Tensor]], Callable[_P, Tensor]]:
+    """Checks the list before Python does the keywords, or `sum(t, axis=0)` would blame `axis`."""
+
+    def checking(function: Callable[_P, Tensor]) -> Callable[_P, Tensor]:
+        @functools.wraps(function)
+        def checked(*arguments: _P.args, **keywords: _P.kwargs) -> Tensor:
+            _listed(op, arguments[0] if arguments else keywords.get("inputs", ()))
+            return function(*arguments, **keywords)
+
+        return checked
+
+    return checking
 
 
 def call(
@@ -456,5 +473,5 @@ def call(
         if hint := _hints.did_you_mean(op, (each.name for each in _core.all_ops())):
             raise ArgumentError(f'unknown operator "{op}"{hint}') from None
         raise
-    outputs = enqueue(op, listed(op, inputs), attributes, device)
+    outputs = enqueue(op, _listed(op, inputs), attributes, device)
     return outputs if len(outputs) > 1 or gives_list else outputs[0]
