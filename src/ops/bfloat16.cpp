@@ -1,7 +1,7 @@
 #include "ops/bfloat16.h"
 
 #include <algorithm>
-#include <array>
+#include <list>
 #include <map>
 #include <numeric>
 
@@ -11,34 +11,16 @@
 namespace wgk {
 namespace {
 
-/// Their contracts and references hold for any float dtype.
-constexpr auto kLayers = std::to_array<std::string_view>({"ArgMax",
-                                                          "Attention",
-                                                          "AveragePool",
-                                                          "BatchNormalization",
-                                                          "CausalConvWithState",
-                                                          "Conv",
-                                                          "ConvTranspose",
-                                                          "CumSum",
-                                                          "GatedRMSNorm",
-                                                          "Gemm",
-                                                          "GlobalAveragePool",
-                                                          "GroupNormalization",
-                                                          "LayerNormalization",
-                                                          "LinearAttention",
-                                                          "LogCumSumExp",
-                                                          "LogSoftmax",
-                                                          "MatMul",
-                                                          "MaxPool",
-                                                          "RMSNormalization",
-                                                          "ReduceMax",
-                                                          "ReduceMean",
-                                                          "ReduceSum",
-                                                          "RotaryEmbedding",
-                                                          "Softmax",
-                                                          "SwiGLU"});
+/// Whether the float32 call between casts stands for the bfloat16 one.
+bool can_widen(const Op& op) {
+  const auto names_dtype = [](const AttributeSpec& it) { return it.kind == AttributeKind::dtype; };
+  return op.domain != kWgk && op.origin == Origin::kernels && op.counter.empty() &&
+         !op.inputs.empty() && op.inputs[0].kind != InputKind::attribute &&
+         std::ranges::none_of(op.inputs, &InputSpec::updated) &&
+         std::ranges::none_of(op.attributes, names_dtype);
+}
 
-/// Each operator's dtypes and sampler from before.
+/// Each operator as it was before.
 std::map<std::string_view, Op>& plain_ops() {
   static std::map<std::string_view, Op> ops;
   return ops;
@@ -58,6 +40,41 @@ Sample sample_bfloat16(const Op& op, Rng& rng) {
 
 bool has_bfloat16(const Call& call) {
   return std::ranges::count(call.inputs, DType::bfloat16, &TensorType::dtype) > 0;
+}
+
+void copy_values(const Array& from, Array& to) {
+  for (Int i = 0; i < from.size(); ++i) to.set_real(i, from.real(i));
+}
+
+/// The plain operator's call on float32 copies.
+struct Widened {
+  Widened(Call narrow, Arrays given) : call(std::move(narrow)), inputs(given.begin(), given.end()) {
+    call.op = &plain_ops().at(call.op->name);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (call.inputs[i].dtype != DType::bfloat16) continue;
+      call.inputs[i].dtype = DType::float32;
+      copy_values(*given[i], copies.emplace_back(call.inputs[i]));
+      inputs[i] = &copies.back();
+    }
+    for (TensorType& output : call.outputs) {
+      if (output.dtype == DType::bfloat16) output.dtype = DType::float32;
+    }
+  }
+
+  Call call;
+  std::vector<const Array*> inputs;
+  std::list<Array> copies;
+};
+
+/// The plain reference would also round what it passes on inside, such as a cache's new keys.
+void widened_reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
+  if (!has_bfloat16(call)) return plain_ops().at(call.op->name).reference(call, inputs, outputs);
+  const Widened wide(call, inputs);
+  std::vector<Array> results = evaluate(wide.call, wide.inputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].dtype() == DType::bfloat16) copy_values(results[i], outputs[i]);
+    if (outputs[i].dtype() != DType::bfloat16) outputs[i] = std::move(results[i]);
+  }
 }
 
 void plan_widened(Planner& planner) {
@@ -83,6 +100,7 @@ void plan_widened(Planner& planner) {
 }
 
 void add_widened_variant(Op& op) {
+  if (op.reference != nullptr) op.reference = widened_reference;
   for (Variant& variant : op.variants) {
     variant.judge = [judge = variant.judge](const Call& call, const Capabilities& device) {
       return has_bfloat16(call) ? Verdict::cannot("it takes no bfloat16") : judge(call, device);
@@ -103,13 +121,13 @@ void add_widened_variant(Op& op) {
 void add_bfloat16(std::vector<Op>& ops) {
   for (Op& op : ops) {
     const auto takes = [&](DType dtype) { return std::ranges::count(op.dtypes, dtype) > 0; };
-    const bool layer = std::ranges::count(kLayers, op.name) > 0;
-    if (!layer && op.family != "elementwise") continue;
     if (!takes(DType::float16) || takes(DType::bfloat16)) continue;
-    if (kHasTools) plain_ops().emplace(op.name, op);
+    const bool chain = op.family == "elementwise";
+    if (!chain && !can_widen(op)) continue;
+    plain_ops().emplace(op.name, op);
     op.dtypes.push_back(DType::bfloat16);
     op.sample = sample_bfloat16;
-    if (layer) add_widened_variant(op);
+    if (!chain) add_widened_variant(op);
   }
 }
 
