@@ -158,6 +158,11 @@ void take_operands(Call& call, std::span<const Operand> operands) {
   }
 }
 
+void infer_outputs(Call& call) {
+  call.outputs = call.op->infer(call);
+  for (const TensorType& output : call.outputs) check_shape(output.shape);
+}
+
 }  // namespace
 
 bool Call::yields_nothing() const {
@@ -214,9 +219,32 @@ Call make_call(const Op& op, const Attributes& attributes, std::span<const Opera
       refuse("input {} is {}; expected one of {}", op.inputs[0].name, call.inputs[0].dtype,
              join(op.dtypes));
     }
-    call.outputs = op.infer(call);
-    for (const TensorType& output : call.outputs) check_shape(output.shape);
+    infer_outputs(call);
     return call;
+  });
+}
+
+bool resize_call(Call& call, std::span<const Operand> operands) {
+  return within(call.op->name, [&] {
+    bool changed = false;
+    std::size_t input = 0;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (operands[i].type == nullptr) continue;
+      const Shape& shape = operands[i].type->shape;
+      check_shape(shape);
+      if (input < call.inputs.size() && call.operand_index[input] == i) {
+        Shape& own = call.inputs[input++].shape;
+        changed = changed || own != shape;
+        own = shape;
+        continue;
+      }
+      const std::string name(call.op->inputs[i].name);
+      const auto earlier = call.attributes.extract(name);
+      set_attribute(call, name, attribute_in(*call.op->attribute(name), operands[i]));
+      changed = changed || !earlier || earlier.mapped() != call.attributes.at(name);
+    }
+    infer_outputs(call);
+    return changed;
   });
 }
 

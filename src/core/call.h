@@ -51,6 +51,11 @@ struct Operand {
 Call make_call(const Op& op, const Attributes& attributes, std::span<const Operand> operands,
                bool for_reference = false);
 
+/// The same as make_call, but in place and far cheaper, for operands that differ from the call's
+/// only in their sizes and elements. Gives whether the call has changed. After an error, it is good
+/// only for another try.
+bool resize_call(Call& call, std::span<const Operand> operands);
+
 /// Refuses an attribute that the operator lacks, or a value of the wrong kind.
 void check_attributes(const Op& op, const Attributes& attributes);
 

@@ -52,7 +52,7 @@ Dispatch& Dispatch::uniform_real(std::string_view name, double value) {
 
 Dispatch& Dispatch::uniforms_for(std::string_view name, const std::vector<Int>& values) {
   for (std::size_t i = 0; i < values.size(); ++i) {
-    uniform(std::string(name) + std::to_string(i), values[i]);
+    uniform(name, values[i]).uniforms.back().name += std::to_string(i);
   }
   return *this;
 }

@@ -7,24 +7,40 @@
 #include "runtime/key.h"
 
 namespace wgk::graph {
+namespace {
 
-bool same_elements(const Array* a, const Array* b) {
-  return a == b || (a != nullptr && b != nullptr && std::ranges::equal(a->bytes(), b->bytes()));
-}
-
-Call call_of(const Node& node, const Infos& infos, bool on_host) {
+std::vector<Operand> operands_of(const Node& node, const Infos& infos) {
   std::vector<Operand> operands(node.operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (node.operands[i] == kNoValue) continue;
     const ValueInfo& info = infos[node.operands[i]];
     operands[i] = {.type = &info.type, .values = info.elements.get()};
   }
-  Call call = make_call(*node.op, node.attributes, operands, on_host);
-  if (call.outputs.size() != node.outputs.size()) {
-    refuse("it names {} outputs, but {} gives {}", node.outputs.size(), node.op->name,
-           call.outputs.size());
-  }
+  return operands;
+}
+
+void check_output_count(const Node& node, const Call& call) {
+  if (call.outputs.size() == node.outputs.size()) return;
+  refuse("it names {} outputs, but {} gives {}", node.outputs.size(), node.op->name,
+         call.outputs.size());
+}
+
+}  // namespace
+
+bool same_elements(const Array* a, const Array* b) {
+  return a == b || (a != nullptr && b != nullptr && std::ranges::equal(a->bytes(), b->bytes()));
+}
+
+Call call_of(const Node& node, const Infos& infos, bool on_host) {
+  Call call = make_call(*node.op, node.attributes, operands_of(node, infos), on_host);
+  check_output_count(node, call);
   return call;
+}
+
+bool update_call(Call& call, const Node& node, const Infos& infos) {
+  const bool changed = resize_call(call, operands_of(node, infos));
+  check_output_count(node, call);
+  return changed;
 }
 
 Int largest_output(const Call& call) {
@@ -33,19 +49,24 @@ Int largest_output(const Call& call) {
   return largest;
 }
 
-std::vector<ValueInfo> outputs_of(const Node& node, const Call& call, const Infos& infos,
-                                  bool on_host) {
-  std::vector<ValueInfo> outputs;
-  outputs.reserve(call.outputs.size());
-  for (const TensorType& type : call.outputs) outputs.push_back({.type = type});
-  if (!on_host) return outputs;
+Elements elements_of(const Node& node, const Call& call, const Infos& infos) {
   std::vector<const Array*> inputs;
+  inputs.reserve(call.inputs.size());
   for (const std::size_t i : call.operand_index) {
     inputs.push_back(infos[node.operands[i]].elements.get());
   }
-  std::vector<Array> results = evaluate(call, inputs);
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    outputs[i].elements = std::make_shared<const Array>(std::move(results[i]));
+  Elements elements;
+  for (Array& result : evaluate(call, inputs)) {
+    elements.push_back(std::make_shared<const Array>(std::move(result)));
+  }
+  return elements;
+}
+
+std::vector<ValueInfo> outputs_of(const Call& call, const Elements& elements) {
+  std::vector<ValueInfo> outputs;
+  outputs.reserve(call.outputs.size());
+  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
+    outputs.push_back({call.outputs[i], elements.empty() ? nullptr : elements[i]});
   }
   return outputs;
 }

@@ -39,11 +39,18 @@ class Infos {
 /// Checks the node against its contract. The host also takes float64.
 Call call_of(const Node& node, const Infos& infos, bool on_host = false);
 
+/// Brings what call_of gave up to date with `infos`: see resize_call.
+bool update_call(Call& call, const Node& node, const Infos& infos);
+
 Int largest_output(const Call& call);
 
-/// With their elements, by the reference, if `on_host`.
-std::vector<ValueInfo> outputs_of(const Node& node, const Call& call, const Infos& infos,
-                                  bool on_host);
+/// For each output. Empty where the node runs on the device.
+using Elements = std::vector<std::shared_ptr<const Array>>;
+
+/// By the reference.
+Elements elements_of(const Node& node, const Call& call, const Infos& infos);
+
+std::vector<ValueInfo> outputs_of(const Call& call, const Elements& elements);
 
 /// Equal for nodes that differ only in their names and values.
 std::string signature_of(const Node& node);

@@ -139,7 +139,8 @@ Placed place(const Node& node, const Infos& infos, const std::vector<Need>& need
   }
   placed.on_host = largest <= limit;
   if (placed.on_host) placed.most_elements = limit;
-  placed.outputs = outputs_of(node, placed.call, infos, placed.on_host);
+  placed.outputs =
+      outputs_of(placed.call, placed.on_host ? elements_of(node, placed.call, infos) : Elements());
   placed.constant = placed.on_host && std::ranges::all_of(node.operands, [&](ValueId operand) {
                       return operand == kNoValue || constant[operand];
                     });

@@ -23,18 +23,15 @@ bool equals(const ValueInfo& info, const TensorType& type, const Array* elements
   return info.type == type && same_elements(info.elements.get(), elements);
 }
 
-struct Evaluated {
-  Call call;
-  std::vector<ValueInfo> outputs;
-};
-
-/// Empty where the trace cannot take these sizes. Only the model's own nodes throw.
-std::optional<Evaluated> evaluated(const Trace::Varying& each, const Infos& infos, bool is_step) {
+/// `check` gives the node's call. The result is empty where the trace cannot take these sizes. Only
+/// the model's own nodes throw.
+template <class Check>
+std::optional<Elements> evaluated(const Trace::Varying& each, const Infos& infos, bool is_step,
+                                  Check check) {
   try {
-    Evaluated result{.call = call_of(*each.node, infos, each.on_host)};
-    if (largest_output(result.call) > each.most_elements) return std::nullopt;
-    result.outputs = outputs_of(*each.node, result.call, infos, each.on_host);
-    return result;
+    const Call& call = check();
+    if (largest_output(call) > each.most_elements) return std::nullopt;
+    return each.on_host ? elements_of(*each.node, call, infos) : Elements();
   } catch (const Error& error) {
     if (is_step) return std::nullopt;
     fail(error.kind(), "{}: {}", each.node->name, error.what());
@@ -74,7 +71,6 @@ class Sizes::Grouper {
       const std::optional<std::size_t> rule = rule_for({&step, false, kMaxElements}, true);
       if (!rule) return Outcome::unfit;
       groups.rule_of.push_back(*rule);
-      groups.rules[*rule].serves_step = true;
     }
     return Outcome::regrouped;
   }
@@ -135,12 +131,15 @@ class Sizes::Grouper {
       }
       return number;
     }
-    std::optional<Evaluated> result = evaluated(each, infos(), is_step);
-    if (!result) return std::nullopt;
-    Rule rule{.first = each, .call = std::move(result->call), .version = now_};
+    Rule rule{.first = each, .version = now_};
+    const auto elements = evaluated(each, infos(), is_step, [&]() -> const Call& {
+      return rule.call = call_of(node, infos(), each.on_host);
+    });
+    if (!elements) return std::nullopt;
+    const std::vector<ValueInfo> outputs = outputs_of(rule.call, *elements);
     for (const ValueId operand : reads_of(node)) rule.watched.push_back(groups.class_of[operand]);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-      const std::optional<Claim> made = claim(node.outputs[i], result->outputs[i]);
+      const std::optional<Claim> made = claim(node.outputs[i], outputs[i]);
       if (!made) return std::nullopt;
       rule.claims.push_back(*made);
       rule.watched.push_back(groups.class_of[made->value]);
@@ -209,17 +208,16 @@ Outcome Sizes::evaluate(std::span<const Variable> inputs) {
 }
 
 Outcome Sizes::apply(Rule& rule, bool is_step) {
-  std::optional<Evaluated> result = evaluated(rule.first, infos(), is_step);
-  if (!result) return Outcome::unfit;
-  Call& call = result->call;
-  if (rule.serves_step &&
-      (call.inputs != rule.call.inputs || call.attributes != rule.call.attributes)) {
-    rule.call = std::move(call);
-    rule.version = now_;
-  }
+  const auto elements = evaluated(rule.first, infos(), is_step, [&]() -> const Call& {
+    // A call that is refused may have changed in part.
+    const std::uint64_t earlier = std::exchange(rule.version, now_);
+    if (!update_call(rule.call, *rule.first.node, infos())) rule.version = earlier;
+    return rule.call;
+  });
+  if (!elements) return Outcome::unfit;
   for (std::size_t i = 0; i < rule.claims.size(); ++i) {
-    const ValueInfo& output = result->outputs[i];
-    const Outcome outcome = settle(rule.claims[i], output.type, output.elements);
+    const Outcome outcome =
+        settle(rule.claims[i], rule.call.outputs[i], elements->empty() ? nullptr : (*elements)[i]);
     if (outcome != Outcome::fits) return outcome;
   }
   return Outcome::fits;

@@ -66,9 +66,7 @@ class Sizes {
     std::vector<Claim> claims;
     /// The classes of its operands and claims.
     std::vector<std::size_t> watched;
-    /// Up to date only where it `serves_step`.
     Call call;
-    bool serves_step = false;
     std::uint64_t version = 0;
   };
 

@@ -76,6 +76,21 @@ def test_an_error_names_its_node_and_leaves_the_model_usable(gpu):
             model.run({"a": noise(2), "b": noise(3)})
 
 
+def test_sizes_that_change_in_a_refused_run_are_planned_in_the_next(gpu):
+    g = Builder()
+    y = g.Tile(g.input("x", ["n"]), g.input("times", [1], np.int64))
+    model = wgk.Model(g.model(y=y).SerializeToString(), gpu)
+
+    def tiled(x, times):
+        return values(model.run({"x": np.float32(x), "times": np.array([times])}))["y"]
+
+    assert tiled([1, 2], 2) == [1, 2, 1, 2]
+    assert tiled([1, 2, 3], 2) == [1, 2, 3, 1, 2, 3]
+    with pytest.raises(wgk.Error, match="-1"):
+        tiled([4], -1)
+    assert tiled([4], 2) == [4, 4]
+
+
 def test_arithmetic_on_sizes_takes_float64_and_long_lists(devices):
     model = parsed("""
         g (float[n] x) => (float[?] y, int64[1] blocks)

@@ -16,9 +16,11 @@
 namespace wgk::attention {
 namespace {
 
-Shape axes_named(const Call& call, std::string_view name) {
-  const Shape in_order{0, 1, 2, 3};
-  const Shape& axes = call.has(name) ? call.integers(name) : in_order;
+const Shape& axes_named(const Call& call, std::string_view name) {
+  static const Shape in_order{0, 1, 2, 3};
+  const auto given = call.attributes.find(name);
+  if (given == call.attributes.end()) return in_order;
+  const auto& axes = std::get<Shape>(given->second);
   if (!std::ranges::is_permutation(axes, in_order) || axes[3] != 3) {
     refuse("{} is {}; expected 0, 1 and 2 in any order, then 3", name, axes);
   }
@@ -26,8 +28,9 @@ Shape axes_named(const Call& call, std::string_view name) {
 }
 
 Shape permuted(const Shape& values, const Shape& axes) {
-  Shape result;
-  for (const Int axis : axes) result.push_back(values[static_cast<std::size_t>(axis)]);
+  Shape result(values.size());
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    result[i] = values[static_cast<std::size_t>(axes[i])];
   return result;
 }
 
@@ -39,8 +42,9 @@ Shape unpermuted(const Shape& values, const Shape& axes) {
   return result;
 }
 
-Shape input_axes(const Call& call, std::size_t input) {
-  return axes_named(call, input == 0 ? "q_axes" : input == 1 ? "k_axes" : "v_axes");
+const Shape& input_axes(const Call& call, std::size_t input) {
+  constexpr std::array<std::string_view, 3> kNames{"q_axes", "k_axes", "v_axes"};
+  return axes_named(call, kNames.at(input));
 }
 
 struct HeadRange {
@@ -51,7 +55,7 @@ struct HeadRange {
 constexpr std::array kHeadRanges{"q_heads", "k_heads", "v_heads"};
 
 HeadRange head_range(const Call& call, std::size_t input) {
-  const Int stored = permuted(call.inputs[input].shape, input_axes(call, input))[1];
+  const Int stored = call.inputs[input].shape[static_cast<std::size_t>(input_axes(call, input)[1])];
   const char* name = kHeadRanges.at(input);
   if (!call.has(name)) return {.count = stored};
   const Shape& ends = call.integers(name);
@@ -80,7 +84,7 @@ Sizes fused_sizes(const Call& call) {
   const Shape q = sizes_of(0);
   const Shape k = sizes_of(1);
   const Shape v = sizes_of(2);
-  if (k != Shape{q[0], k[1], k[2], q[3]} || v != Shape{k[0], k[1], k[2], v[3]}) {
+  if (k[0] != q[0] || k[3] != q[3] || !std::equal(k.begin(), k.end() - 1, v.begin())) {
     refuse(
         "Q is {}, K is {} and V is {}; expected one batch size, K with Q's features, and V with "
         "K's heads and keys",
@@ -174,7 +178,7 @@ void fused_reference(const Call& call, Arrays inputs, std::span<Array> outputs) 
       return value != 0 ? score : filler;
     };
   }
-  const Shape axes = axes_named(call, "y_axes");
+  const Shape& axes = axes_named(call, "y_axes");
   attend(formula, [&](Int batch, Int head, Int query, const Head& values) {
     const Shape index = permuted({batch, head, query, 0}, axes);
     store_head(outputs[0], index[0], index[1], index[2], values);

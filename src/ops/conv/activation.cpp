@@ -79,11 +79,7 @@ void set_activation(Dispatch& dispatch, const Activation& activation) {
   } else if (activation.name.empty() || activation.name == "Relu") {
     set_clip(dispatch, activation.name.empty() ? -kOpen : 0, kOpen);
   } else {
-    using elementwise::substituted;
-    const std::string_view wgsl = elementwise::function_named(activation.name).real.wgsl;
-    const std::string filled =
-        substituted(substituted(wgsl, "$alpha", "u.alpha"), "$beta", "u.beta");
-    dispatch.set("ACTIVATION", substituted(filled, "$a", "x"))
+    dispatch.set("ACTIVATION", activation_wgsl(elementwise::function_named(activation.name), ""))
         .uniform_real("alpha", activation.alpha)
         .uniform_real("beta", activation.beta)
         .uniform("zero", 0);

@@ -59,8 +59,8 @@ std::vector<CheckedLink> checked_links(const Call& call);
 
 /// The statements of chain.wgsl's `compute`.
 std::string steps_wgsl(const Chain& chain);
-/// `form` of the table, with each $name replaced.
-std::string substituted(std::string_view form, std::string_view name, std::string_view value);
+/// A function of the float `x`, whose constants are the uniforms `prefix`alpha and `prefix`beta.
+std::string activation_wgsl(const Function& function, std::string_view prefix);
 
 std::vector<TensorType> infer(const Call& call);
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);

@@ -42,21 +42,29 @@ std::string form_of(const Chain& chain, const Operation& step) {
   return tests ? text("whole_truth({})", form) : form;
 }
 
+/// `form` of the table, with each $name replaced by `value(name)`.
+template <class Value>
+std::string filled(std::string_view form, Value value) {
+  std::string wgsl;
+  for (std::size_t at = form.find('$'); at != std::string_view::npos; at = form.find('$')) {
+    std::size_t end = at + 1;
+    while (end < form.size() && (form[end] == '_' || (form[end] >= 'a' && form[end] <= 'z'))) ++end;
+    wgsl.append(form.substr(0, at)).append(value(form.substr(at + 1, end - at - 1)));
+    form.remove_prefix(end);
+  }
+  return wgsl.append(form);
+}
+
 std::string expression(const Chain& chain, std::size_t index) {
   const Operation& step = chain.steps[index];
-  std::string wgsl = form_of(chain, step);
-  const std::string number = std::to_string(index);
-  wgsl = substituted(substituted(wgsl, "$alpha", "u.alpha" + number), "$beta", "u.beta" + number);
-  for (char letter = 'a'; const std::size_t operand : step.operands) {
-    wgsl = substituted(wgsl, std::string{'$', letter++}, "v" + std::to_string(operand));
-  }
-  if (!step.operands.empty()) {
-    const bool has_sign = is_signed_integer(chain.dtype(step.operands[0]));
-    wgsl = substituted(wgsl, "$has_sign", has_sign ? "true" : "false");
-  }
+  const std::string wgsl = filled(form_of(chain, step), [&](std::string_view name) -> std::string {
+    if (name == "alpha" || name == "beta") return "u." + std::string(name) + std::to_string(index);
+    if (name != "has_sign") return "v" + std::to_string(step.operands.at(name[0] - 'a'));
+    return is_signed_integer(chain.dtype(step.operands[0])) ? "true" : "false";
+  });
   // So that the next step starts from this one's rounded result, as it would in its own kernel.
   const bool is_passed_on = index + 1 < chain.steps.size() && !step.operands.empty();
-  if (is_real(step.dtype) && is_passed_on) return text("opaque({}, u.zero)", wgsl);
+  if (is_real(step.dtype) && is_passed_on) return "opaque(" + wgsl + ", u.zero)";
   const bool narrow =
       !is_float(step.dtype) && step.dtype != DType::boolean && size_of(step.dtype) < 8;
   return narrow ? text("whole_wrap({}, {})", wgsl, width_of(step.dtype)) : wgsl;
@@ -64,12 +72,10 @@ std::string expression(const Chain& chain, std::size_t index) {
 
 }  // namespace
 
-std::string substituted(std::string_view form, std::string_view name, std::string_view value) {
-  std::string result(form);
-  for (std::size_t at = result.find(name); at != std::string::npos; at = result.find(name, at)) {
-    result.replace(at, name.size(), value);
-  }
-  return result;
+std::string activation_wgsl(const Function& function, std::string_view prefix) {
+  return filled(function.real.wgsl, [&](std::string_view name) {
+    return name == "a" ? "x" : text("u.{}{}", prefix, name);
+  });
 }
 
 std::string steps_wgsl(const Chain& chain) {
@@ -77,9 +83,11 @@ std::string steps_wgsl(const Chain& chain) {
   const std::size_t last = inputs + chain.steps.size() - 1;
   std::string wgsl;
   for (std::size_t i = 0; i <= last; ++i) {
-    wgsl +=
-        text("  let v{} = {};\n", i,
-             i < inputs ? widened(text("x{}", i), chain.inputs[i]) : expression(chain, i - inputs));
+    const std::string number = std::to_string(i);
+    wgsl.append("  let v").append(number).append(" = ");
+    wgsl.append(i < inputs ? widened("x" + number, chain.inputs[i])
+                           : expression(chain, i - inputs));
+    wgsl.append(";\n");
   }
   const bool as_it_is = is_real(chain.dtype(last)) || size_of(chain.dtype(last)) == 8;
   return wgsl + (as_it_is ? text("  return v{};", last) : text("  return Element_y(v{}.x);", last));

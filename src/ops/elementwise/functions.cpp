@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <unordered_map>
 
 #include "core/text.h"
 
@@ -232,9 +233,14 @@ constexpr Function kFunctions[]{
 std::span<const Function> functions() { return kFunctions; }
 
 const Function& function_named(std::string_view name) {
-  const Function* found = std::ranges::find(kFunctions, name, &Function::name);
-  if (found == std::end(kFunctions)) fail(ErrorKind::internal, "no function {}", name);
-  return *found;
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Function*> all;
+    for (const Function& function : kFunctions) all.emplace(function.name, &function);
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  if (found == by_name.end()) fail(ErrorKind::internal, "no function {}", name);
+  return *found->second;
 }
 
 }  // namespace wgk::elementwise

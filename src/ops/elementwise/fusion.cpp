@@ -66,8 +66,7 @@ ActivationConstants activation_constants(const Call& call) {
 void set_activation(Dispatch& dispatch, std::string_view name, ActivationConstants constants) {
   std::string wgsl = "x";
   if (!name.empty()) {
-    wgsl = substituted(function_named(name).real.wgsl, "$alpha", "u.activation_alpha");
-    wgsl = substituted(substituted(wgsl, "$beta", "u.activation_beta"), "$a", "x");
+    wgsl = activation_wgsl(function_named(name), "activation_");
     dispatch.uniform("zero", 0)
         .uniform_real("activation_alpha", constants[0])
         .uniform_real("activation_beta", constants[1]);
