@@ -10,6 +10,13 @@ namespace wgk::attention {
 
 constexpr std::string_view kTotal = "total_sequence_length";
 
+bool is_packed(const Call& call);
+/// SparseAttention has the lengths themselves, where the others have one less.
+bool has_whole_lengths(const Call& call);
+std::string_view lengths_name(const Call& call);
+double norm_epsilon(const Call& call, std::string_view own);
+ScoresOutput::After shown_step(const Call& call);
+
 void refuse_quantized_cache(const Call& call);
 /// Checks the sink, the norms and the rotation. Returns how many positions that has angles for.
 Int check_preparation(const Call& call, const Sizes& sizes);
