@@ -127,6 +127,7 @@ struct Verdict {
   /// Correct, but the rules expect another to be faster.
   static Verdict could(std::string why) { return {.fit = Fit::could, .reason = std::move(why)}; }
   static Verdict should() { return {}; }
+  static Verdict always(const Call& /*call*/, const Capabilities& /*device*/) { return {}; }
 };
 
 struct Tunable {
@@ -138,7 +139,8 @@ struct Variant {
   std::string_view name;
   std::string_view summary;
   std::vector<Tunable> tunables;
-  std::function<Verdict(const Call&, const Capabilities&)> judge;
+  /// Left out for a variant that takes every call.
+  std::function<Verdict(const Call&, const Capabilities&)> judge = Verdict::always;
   std::function<void(Planner&)> plan;
 };
 

@@ -42,11 +42,4 @@ std::vector<ShapedSlot> compose(Planner& planner, std::string_view op, const Att
   return results;
 }
 
-Variant sole_variant(std::string_view name, std::string_view summary, void (*plan)(Planner&)) {
-  return {.name = name,
-          .summary = summary,
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-          .plan = plan};
-}
-
 }  // namespace wgk

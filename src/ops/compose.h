@@ -19,7 +19,4 @@ std::vector<ShapedSlot> compose(Planner& planner, std::string_view op, const Att
                                 const std::vector<std::optional<ShapedSlot>>& inputs,
                                 std::vector<Slot> outputs = {});
 
-/// The variant of an operator that has no other, as most compositions do.
-Variant sole_variant(std::string_view name, std::string_view summary, void (*plan)(Planner&));
-
 }  // namespace wgk

@@ -57,8 +57,9 @@ Op flat_if() {
                 const Array& chosen = *inputs[inputs[0]->integer(0) != 0 ? 1 : 2];
                 std::ranges::copy(chosen.bytes(), outputs[0].bytes().begin());
               },
-          .variants = {
-              sole_variant("flat", "in case files only: picks one of two tensors", plan_flat_if)}};
+          .variants = {{.name = "flat",
+                        .summary = "in case files only: picks one of two tensors",
+                        .plan = plan_flat_if}}};
 }
 
 std::vector<TensorType> infer_flat_loop(const Call& call) {
@@ -120,8 +121,9 @@ Op flat_loop() {
           .reference = flat_loop_reference,
           .rounding = running_sum_rounding,
           .distribution = plain_numbers,
-          .variants = {
-              sole_variant("flat", "in case files only: adds a step m times", plan_flat_loop)}};
+          .variants = {{.name = "flat",
+                        .summary = "in case files only: adds a step m times",
+                        .plan = plan_flat_loop}}};
 }
 
 std::vector<TensorType> infer_flat_scan(const Call& call) {
@@ -171,8 +173,9 @@ Op flat_scan() {
           .reference = flat_scan_reference,
           .rounding = running_sum_rounding,
           .distribution = plain_numbers,
-          .variants = {
-              sole_variant("flat", "in case files only: a running sum of rows", plan_flat_scan)}};
+          .variants = {{.name = "flat",
+                        .summary = "in case files only: a running sum of rows",
+                        .plan = plan_flat_scan}}};
 }
 
 /// The call of Split that gives the same elements. A lone length is that of every chunk.
@@ -224,8 +227,9 @@ Op flat_sequence() {
           .dtypes = op_named("Split").dtypes,
           .infer = infer_flat_sequence,
           .reference = flat_sequence_reference,
-          .variants = {sole_variant("flat", "in case files only: an output for each chunk",
-                                    plan_flat_sequence)}};
+          .variants = {{.name = "flat",
+                        .summary = "in case files only: an output for each chunk",
+                        .plan = plan_flat_sequence}}};
 }
 
 const Op* find_flat_form(std::string_view name) {

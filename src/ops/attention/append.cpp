@@ -1,9 +1,9 @@
 // AppendToCache, which a generator puts in the place of the Concat that makes a cache longer. It
 // writes the new positions into the cache from `start` on, and gives the cache up to their end.
 
+#include "core/planner.h"
 #include "ops/attention/contract.h"
 #include "ops/attention/reference.h"
-#include "ops/compose.h"
 
 namespace wgk::attention {
 namespace {
@@ -76,8 +76,9 @@ Op append_op() {
           [](const Call&, std::size_t) {
             return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
           },
-      .variants = {sole_variant("copy", "one dispatch writes the cache, and a second copies it",
-                                plan_append)}};
+      .variants = {{.name = "copy",
+                    .summary = "one dispatch writes the cache, and a second copies it",
+                    .plan = plan_append}}};
 }
 
 }  // namespace wgk::attention

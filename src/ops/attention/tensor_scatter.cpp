@@ -105,7 +105,6 @@ Op tensor_scatter_op() {
           .distribution = scatter_distribution,
           .variants = {{.name = "copy",
                         .summary = "a thread copies four elements, from the cache or the update",
-                        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
                         .plan = plan_scatter}}};
 }
 

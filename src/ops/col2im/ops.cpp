@@ -4,9 +4,9 @@
 
 #include "core/magnitudes.h"
 #include "core/parallel.h"
+#include "core/planner.h"
 #include "core/rng.h"
 #include "core/text.h"
-#include "ops/compose.h"
 #include "ops/window.h"
 #include "shader/lib/remap.h"
 
@@ -137,7 +137,9 @@ std::vector<Op> ops() {
            .sample = sample,
            .distribution = [](const Call&,
                               std::size_t) { return Distribution{Distribution::Kind::numbers}; },
-           .variants = {sole_variant("pixels", "a thread sums the blocks over one pixel", plan)}}};
+           .variants = {{.name = "pixels",
+                         .summary = "a thread sums the blocks over one pixel",
+                         .plan = plan}}}};
 }
 
 }  // namespace wgk::col2im

@@ -114,7 +114,6 @@ std::vector<Variant> variants() {
           {.name = "single",
            .summary = "any widths and any number of inputs: one unit for each thread",
            .tunables = {threads},
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = [](Planner& planner) { plan(planner, Access::element, Access::element); }}};
 }
 

@@ -78,10 +78,7 @@ Variant packed_variant() {
 }
 
 Variant subpixel_variant() {
-  return {.name = "gather",
-          .summary = "each thread finds four weights",
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-          .plan = plan_subpixel};
+  return {.name = "gather", .summary = "each thread finds four weights", .plan = plan_subpixel};
 }
 
 }  // namespace wgk::conv

@@ -103,21 +103,19 @@ Sample sample(const Op& op, Rng& rng) {
 }  // namespace
 
 std::vector<Op> ops() {
-  return {
-      {.name = "CenterCropPad",
-       .family = "crop",
-       .inputs = {{.name = "input_data"}, {.name = "shape", .kind = InputKind::attribute}},
-       .outputs = {"output_data"},
-       .attributes = {{.name = "shape", .kind = AttributeKind::integers, .required = true},
-                      {.name = "axes", .kind = AttributeKind::integers}},
-       .dtypes = all_dtypes(),
-       .infer = infer,
-       .reference = reference,
-       .sample = sample,
-       .variants = {{.name = "composed",
-                     .summary = "a Slice, and a Concat with zeros for each axis that grows",
-                     .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                     .plan = plan}}}};
+  return {{.name = "CenterCropPad",
+           .family = "crop",
+           .inputs = {{.name = "input_data"}, {.name = "shape", .kind = InputKind::attribute}},
+           .outputs = {"output_data"},
+           .attributes = {{.name = "shape", .kind = AttributeKind::integers, .required = true},
+                          {.name = "axes", .kind = AttributeKind::integers}},
+           .dtypes = all_dtypes(),
+           .infer = infer,
+           .reference = reference,
+           .sample = sample,
+           .variants = {{.name = "composed",
+                         .summary = "a Slice, and a Concat with zeros for each axis that grows",
+                         .plan = plan}}}};
 }
 
 }  // namespace wgk::crop

@@ -1,4 +1,4 @@
-#include "ops/compose.h"
+#include "core/planner.h"
 #include "ops/einsum/einsum.h"
 
 namespace wgk::einsum {
@@ -18,22 +18,24 @@ double flops(const Call& call) {
 }  // namespace
 
 std::vector<Op> ops() {
-  return {{.name = "Einsum",
-           .family = "einsum",
-           .inputs = {{"Inputs", InputKind::variadic}},
-           .outputs = {"Output"},
-           .attributes = {{.name = "equation", .kind = AttributeKind::string, .required = true}},
-           .dtypes = {DType::float32, DType::float16, DType::int32, DType::int64},
-           .infer = infer,
-           .reference = reference,
-           .rounding = rounding,
-           .flops = flops,
-           .sample = sample,
-           .distribution =
-               [](const Call&, std::size_t) {
-                 return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
-               },
-           .variants = {sole_variant("pairwise", "a matmul for each pair of operands", plan)}}};
+  return {
+      {.name = "Einsum",
+       .family = "einsum",
+       .inputs = {{"Inputs", InputKind::variadic}},
+       .outputs = {"Output"},
+       .attributes = {{.name = "equation", .kind = AttributeKind::string, .required = true}},
+       .dtypes = {DType::float32, DType::float16, DType::int32, DType::int64},
+       .infer = infer,
+       .reference = reference,
+       .rounding = rounding,
+       .flops = flops,
+       .sample = sample,
+       .distribution =
+           [](const Call&, std::size_t) {
+             return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
+           },
+       .variants = {
+           {.name = "pairwise", .summary = "a matmul for each pair of operands", .plan = plan}}}};
 }
 
 }  // namespace wgk::einsum

@@ -191,7 +191,6 @@ Variant chain_variant() {
           .summary = "one pass over memory, four results at a time",
           .tunables = {{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}},
                        {.name = "QUADS", .values = {1, 2, 4, 8}}},
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
           .plan = plan};
 }
 

@@ -123,18 +123,18 @@ Chunks add_hidden(Planner& planner, const Mixture& p, const Chunks& chunks) {
   const Slot owners = chunks.owners.slot;
   const Shape shape{owners.size(), chunks.x.shape[1], p.fc2.k};
   const Slot hidden = planner.scratch(fc1.dtype, count(shape));
-  const std::optional<std::size_t> bias3 = p.fc3 ? p.fc3->bias : std::nullopt;
+  const bool has_bias3 = p.fc3 && p.fc3->bias;
 
   Dispatch& dispatch = add_pass(planner, "experts/activate.wgsl", hidden.size());
   set_formula(dispatch, planner.call(), p);
   if (p.fc3) dispatch.reads("fc3", fc3);
-  if (p.fc1.bias || bias3) dispatch.reads("owners", owners);
+  if (p.fc1.bias || has_bias3) dispatch.reads("owners", owners);
   if (p.fc1.bias) dispatch.reads("bias1", planner.input(*p.fc1.bias));
-  if (bias3) dispatch.reads("bias3", planner.input(*bias3));
+  if (p.fc3 && p.fc3->bias) dispatch.reads("bias3", planner.input(*p.fc3->bias));
   dispatch.reads("fc1", fc1)
       .writes("y", hidden)
       .set("BIAS1", p.fc1.bias.has_value())
-      .set("BIAS3", bias3.has_value())
+      .set("BIAS3", has_bias3)
       .uniform("width", p.fc2.k)
       .uniform("columns", p.fc1.n)
       .uniform("chunk_rows", shape[1])
@@ -187,7 +187,6 @@ std::vector<Variant> mixture_variants() {
            .plan = [](Planner& planner) { plan_mixture(planner, true); }},
           {.name = "by-token",
            .summary = "a GEMV for each token and each of its experts",
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = [](Planner& planner) { plan_mixture(planner, false); }}};
 }
 

@@ -3,10 +3,7 @@
 namespace wgk::fill {
 
 Variant vec4s_variant(void (*plan)(Planner&)) {
-  return {.name = "quads",
-          .summary = "a thread writes four elements",
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-          .plan = plan};
+  return {.name = "quads", .summary = "a thread writes four elements", .plan = plan};
 }
 
 Dispatch& add_vec4s(Planner& planner, std::string shader, DType dtype) {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/planner.h"
 #include "core/text.h"
-#include "ops/compose.h"
 #include "ops/fourier/fourier.h"
 #include "ops/named_inputs.h"
 
@@ -85,8 +85,9 @@ Op transform_op(std::string_view name, std::vector<InputSpec> inputs,
               [](const Call&, std::size_t) {
                 return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
               },
-          .variants = {sole_variant("stockham", "passes of up to 1,024 points in workgroup memory",
-                                    plan)}};
+          .variants = {{.name = "stockham",
+                        .summary = "passes of up to 1,024 points in workgroup memory",
+                        .plan = plan}}};
 }
 
 }  // namespace

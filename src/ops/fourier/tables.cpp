@@ -6,8 +6,8 @@
 #include <numbers>
 
 #include "core/dtype.h"
+#include "core/planner.h"
 #include "core/text.h"
-#include "ops/compose.h"
 #include "ops/fourier/fourier.h"
 
 namespace wgk::fourier {
@@ -108,8 +108,9 @@ Op table_op(Op op, const std::vector<AttributeSpec>& sizes) {
   op.dtypes = all_dtypes();
   op.origin = Origin::host;
   op.rounding = [](const Call&, Arrays) { return Tolerance{}; };
-  op.variants = {
-      sole_variant("host", "uploads what the host knows, with no dispatch", [](Planner&) {})};
+  op.variants = {{.name = "host",
+                  .summary = "uploads what the host knows, with no dispatch",
+                  .plan = [](Planner&) {}}};
   return op;
 }
 

@@ -23,15 +23,17 @@ void add_chain(Planner& planner, std::size_t count, const Attributes& chain) {
 
 Op chain_op(std::string_view name, std::vector<InputSpec> inputs,
             std::vector<std::string_view> outputs, void (*plan)(Planner&)) {
-  return {.name = name,
-          .domain = kMicrosoft,
-          .family = "gated",
-          .inputs = std::move(inputs),
-          .outputs = std::move(outputs),
-          .dtypes = {DType::float32, DType::float16},
-          .distribution = [](const Call&,
-                             std::size_t) { return Distribution{Distribution::Kind::numbers, 4}; },
-          .variants = {sole_variant("composed", "one elementwise pass for each output", plan)}};
+  return {
+      .name = name,
+      .domain = kMicrosoft,
+      .family = "gated",
+      .inputs = std::move(inputs),
+      .outputs = std::move(outputs),
+      .dtypes = {DType::float32, DType::float16},
+      .distribution = [](const Call&,
+                         std::size_t) { return Distribution{Distribution::Kind::numbers, 4}; },
+      .variants = {
+          {.name = "composed", .summary = "one elementwise pass for each output", .plan = plan}}};
 }
 
 TensorType sample_rows(const Op& op, Rng& rng) {

@@ -200,7 +200,6 @@ Op position_bias_op() {
           .distribution = position_bias_distribution,
           .variants = {{.name = "gates",
                         .summary = "one pass finds each query's gate, and a Mul applies it",
-                        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
                         .plan = plan_position_bias}}};
 }
 

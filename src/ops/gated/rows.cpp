@@ -228,7 +228,7 @@ std::vector<Op> row_ops() {
       .sample = sample_norm,
       .distribution = [](const Call&,
                          std::size_t) { return Distribution{Distribution::Kind::numbers, 3}; },
-      .variants = {sole_variant("rows", kSummary, plan_norm)}};
+      .variants = {{.name = "rows", .summary = kSummary, .plan = plan_norm}}};
   Op engram = norm;
   engram.name = "EngramGate";
   engram.inputs = {{"key"},
@@ -246,9 +246,10 @@ std::vector<Op> row_ops() {
   engram.distribution = [](const Call&, std::size_t) {
     return Distribution{.kind = Distribution::Kind::numbers, .finite = true};
   };
-  engram.variants = {
-      sole_variant("rows", kSummary, plan_engram),
-      sole_variant("passes", "the gates first, and then each output", plan_engram_passes)};
+  engram.variants = {{.name = "rows", .summary = kSummary, .plan = plan_engram},
+                     {.name = "passes",
+                      .summary = "the gates first, and then each output",
+                      .plan = plan_engram_passes}};
   return {norm, engram};
 }
 

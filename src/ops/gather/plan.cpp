@@ -87,7 +87,6 @@ std::vector<Variant> variants() {
           {.name = "quads",
            .summary = "each thread takes four elements in a row, and writes them at once",
            .tunables = {threads},
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = [](Planner& planner) { plan(planner, Order::vec4s); }}};
 }
 

@@ -152,7 +152,7 @@ std::vector<TensorType> infer_dequantized(const Call& call) {
 }
 
 Variant linear_variant() {
-  return sole_variant("direct", "four neighbours for each thread", plan_linear);
+  return {.name = "direct", .summary = "four neighbours for each thread", .plan = plan_linear};
 }
 
 std::vector<Variant> dynamic_variants() {
@@ -169,7 +169,6 @@ std::vector<Variant> dynamic_variants() {
            .plan = [](Planner& planner) { plan_dynamic(planner, false); }},
           {.name = "two-pass",
            .summary = "one pass for the ranges of parts, and one that joins them and quantizes",
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = [](Planner& planner) { plan_dynamic(planner, true); }}};
 }
 

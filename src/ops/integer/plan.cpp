@@ -141,7 +141,6 @@ std::vector<Variant> product_variants(bool convolution) {
       {.name = "tiled",
        .summary = "tiles in workgroup memory, multiplied by packed dot products",
        .tunables = tile_tunables(),
-       .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
        .plan = [](Planner& planner) { plan_product(planner, add_dot_tiles); }}};
   if (!convolution) all.erase(all.begin());
   return all;
@@ -155,7 +154,9 @@ Variant quantizing_variant() {
       inputs.push_back(planner.input(i));
     planner.include(after_quantizing(planner.call()), inputs, std::vector{planner.output()});
   };
-  return sole_variant("composed", "DynamicQuantizeLinear, then MatMulIntegerToFloat", plan);
+  return {.name = "composed",
+          .summary = "DynamicQuantizeLinear, then MatMulIntegerToFloat",
+          .plan = plan};
 }
 
 }  // namespace wgk::integer

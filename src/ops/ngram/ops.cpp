@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/dtype.h"
+#include "core/planner.h"
 #include "core/rng.h"
-#include "ops/compose.h"
 #include "ops/named_inputs.h"
 
 namespace wgk::ngram {
@@ -193,7 +193,7 @@ std::vector<Op> ops() {
            .reference = ForTools<Reference>(reference),
            .sample = sample,
            .distribution = distribution,
-           .variants = {sole_variant("hashes", "a thread for each hash", plan)}}};
+           .variants = {{.name = "hashes", .summary = "a thread for each hash", .plan = plan}}}};
 }
 
 }  // namespace wgk::ngram

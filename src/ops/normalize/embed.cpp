@@ -236,7 +236,6 @@ Op embed_op() {
           .distribution = distribution_embed,
           .variants = {{.name = "composed",
                         .summary = "Gather for each table, Sum, and LayerNormalization",
-                        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
                         .plan = plan_embed}}};
 }
 

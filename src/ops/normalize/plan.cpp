@@ -215,7 +215,6 @@ std::vector<Variant> variants() {
           {.name = "stream",
            .summary = "some threads read each row two or three times, so it may have any length",
            .tunables = {threads, threads_per_row, {.name = "QUADS", .values = {1, 2, 4}}},
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = [](Planner& planner) { plan(planner, true); }}};
 }
 

@@ -76,27 +76,26 @@ void plan_unpool(Planner& planner) {
 
 Op unpool_op() {
   using enum AttributeKind;
-  return {.name = "MaxUnpool",
-          .family = "pool",
-          .inputs = {{"X"}, {"I"}, {"output_shape", InputKind::attribute}},
-          .outputs = {"output"},
-          .attributes = {{.name = "kernel_shape", .kind = integers, .required = true},
-                         {"strides", integers},
-                         {"pads", integers},
-                         {"output_shape", integers}},
-          .dtypes = {DType::float32, DType::float16},
-          .infer = infer_unpool,
-          .reference = ForTools<Reference>(unpool_reference),
-          .sample = sample_unpool,
-          .distribution =
-              [](const Call& call, std::size_t input) {
-                using enum Distribution::Kind;
-                return Distribution{input == 0 ? bits : positions, call.outputs[0].size()};
-              },
-          .variants = {{.name = "composed",
-                        .summary = "a ScatterElements into zeros",
-                        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
-                        .plan = plan_unpool}}};
+  return {
+      .name = "MaxUnpool",
+      .family = "pool",
+      .inputs = {{"X"}, {"I"}, {"output_shape", InputKind::attribute}},
+      .outputs = {"output"},
+      .attributes = {{.name = "kernel_shape", .kind = integers, .required = true},
+                     {"strides", integers},
+                     {"pads", integers},
+                     {"output_shape", integers}},
+      .dtypes = {DType::float32, DType::float16},
+      .infer = infer_unpool,
+      .reference = ForTools<Reference>(unpool_reference),
+      .sample = sample_unpool,
+      .distribution =
+          [](const Call& call, std::size_t input) {
+            using enum Distribution::Kind;
+            return Distribution{input == 0 ? bits : positions, call.outputs[0].size()};
+          },
+      .variants = {
+          {.name = "composed", .summary = "a ScatterElements into zeros", .plan = plan_unpool}}};
 }
 
 }  // namespace wgk::pool

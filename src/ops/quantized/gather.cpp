@@ -173,7 +173,6 @@ Op gather_op() {
           .distribution = distribution_gather,
           .variants = {{.name = "elements",
                         .summary = "each thread dequantises four elements",
-                        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
                         .plan = plan_gather}}};
 }
 

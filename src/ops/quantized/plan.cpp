@@ -70,7 +70,6 @@ void add_finish(Dispatch& dispatch, const QuantizedMatmul& p) {
 Variant composed_variant() {
   return {.name = "composed",
           .summary = "RMSNormalization, MatMulNBits for each matrix, and one pass for the rest",
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
           .plan = plan_composed};
 }
 

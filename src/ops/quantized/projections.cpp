@@ -169,9 +169,9 @@ Op completed(Op op, double epsilon) {
   op.rounding = projections_rounding;
   op.sample = sample_projections;
   op.distribution = numbers_and_codes;
-  op.variants = {sole_variant("projections",
-                              "the sum with the skip, and FusedMatMulNBits for each result",
-                              plan_projections)};
+  op.variants = {{.name = "projections",
+                  .summary = "the sum with the skip, and FusedMatMulNBits for each result",
+                  .plan = plan_projections}};
   return op;
 }
 

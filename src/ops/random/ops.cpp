@@ -4,8 +4,8 @@
 #include <random>
 
 #include "core/dtype.h"
+#include "core/planner.h"
 #include "core/text.h"
-#include "ops/compose.h"
 #include "ops/named_inputs.h"
 #include "ops/random/random.h"
 #include "ops/random/streams.h"
@@ -72,8 +72,9 @@ Op random_op(Op op, void (*plan)(Planner&)) {
   if (op.dtypes.empty()) op.dtypes = {DType::float32, DType::float16};
   op.sample = sample;
   op.distribution = distribution;
-  op.variants = {
-      sole_variant("threefry", "a thread draws four elements from their positions", plan)};
+  op.variants = {{.name = "threefry",
+                  .summary = "a thread draws four elements from their positions",
+                  .plan = plan}};
   return op;
 }
 

@@ -202,7 +202,6 @@ std::vector<Variant> variants() {
           {.name = "stepwise",
            .summary = "a dispatch for each step, whose workgroups share the hidden units",
            .tunables = {{"UNITS", {4, 8, 16, 32, 64}}},
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = plan_stepwise}};
 }
 

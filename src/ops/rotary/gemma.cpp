@@ -66,23 +66,25 @@ Sample sample(const Op& /*op*/, Rng& rng) {
 }  // namespace
 
 Op gemma_op() {
-  return {.name = "GemmaRotaryEmbedding",
-          .domain = kMicrosoft,
-          .family = "rotary",
-          .inputs = {{"emb"}, {"q"}, {"q_rot"}, {"k"}, {"k_rot"}},
-          .outputs = {"output1", "output2"},
-          .dtypes = {DType::float32},
-          .infer = infer,
-          .reference = ForTools<Reference>(reference),
-          .rounding = rounding,
-          .sample = sample,
-          .distribution =
-              [](const Call&, std::size_t input) {
-                return Distribution{.kind = Distribution::Kind::numbers,
-                                    .size = input == 0 ? 1000 : 1,
-                                    .finite = input > 0};
-              },
-          .variants = {sole_variant("composed", "two tables, and a pass for each output", plan)}};
+  return {
+      .name = "GemmaRotaryEmbedding",
+      .domain = kMicrosoft,
+      .family = "rotary",
+      .inputs = {{"emb"}, {"q"}, {"q_rot"}, {"k"}, {"k_rot"}},
+      .outputs = {"output1", "output2"},
+      .dtypes = {DType::float32},
+      .infer = infer,
+      .reference = ForTools<Reference>(reference),
+      .rounding = rounding,
+      .sample = sample,
+      .distribution =
+          [](const Call&, std::size_t input) {
+            return Distribution{.kind = Distribution::Kind::numbers,
+                                .size = input == 0 ? 1000 : 1,
+                                .finite = input > 0};
+          },
+      .variants = {
+          {.name = "composed", .summary = "two tables, and a pass for each output", .plan = plan}}};
 }
 
 }  // namespace wgk::rotary

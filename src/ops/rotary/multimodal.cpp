@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "core/magnitudes.h"
+#include "core/planner.h"
 #include "core/rng.h"
-#include "ops/compose.h"
 #include "ops/named_inputs.h"
 #include "ops/rotary/rotary.h"
 
@@ -160,7 +160,9 @@ Op multimodal_op() {
           .rounding = rounding,
           .sample = sample,
           .distribution = distribution,
-          .variants = {sole_variant("sections", "gathers each token's angles, and rotates", plan)}};
+          .variants = {{.name = "sections",
+                        .summary = "gathers each token's angles, and rotates",
+                        .plan = plan}}};
 }
 
 }  // namespace wgk::rotary

@@ -1,8 +1,8 @@
 // ONNX's RotaryEmbedding and Microsoft's, which differ in their inputs' order and shapes.
 
 #include "core/magnitudes.h"
+#include "core/planner.h"
 #include "core/rng.h"
-#include "ops/compose.h"
 #include "ops/named_inputs.h"
 #include "ops/rotary/rotary.h"
 
@@ -171,7 +171,9 @@ Int checked_position(const Call& call, Int position, Int size) {
 }
 
 Variant pairs_variant(void (*plan)(Planner&)) {
-  return sole_variant("pairs", "a thread rotates four features, or one, with their partners", plan);
+  return {.name = "pairs",
+          .summary = "a thread rotates four features, or one, with their partners",
+          .plan = plan};
 }
 
 std::vector<Op> ops() {

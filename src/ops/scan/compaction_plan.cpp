@@ -100,7 +100,6 @@ Variant splits_variant(std::string_view summary, void (*plan)(Planner&)) {
   return {.name = "splits",
           .summary = summary,
           .tunables = {{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}}},
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
           .plan = plan};
 }
 

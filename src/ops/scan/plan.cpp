@@ -120,7 +120,6 @@ std::vector<Variant> scan_variants() {
           {.name = "lines",
            .summary = "a workgroup scans whole lines, tile after tile",
            .tunables = {threads, items},
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = [](Planner& planner) { plan_scan(planner, false); }}};
 }
 

@@ -175,7 +175,6 @@ std::vector<Variant> variants() {
           {.name = "sorted",
            .summary = "copies the data, sorts the updates by target, and reduces each run of them",
            .tunables = {threads},
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = plan_sorted}};
 }
 

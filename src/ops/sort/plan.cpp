@@ -186,7 +186,6 @@ std::vector<Variant> variants() {
           {.name = "bitonic",
            .summary = "sorts tiles in workgroup memory, then sorts or merges what each keeps",
            .tunables = {threads},
-           .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
            .plan = [](Planner& planner) { Sorter(planner).by_tiles(); }}};
 }
 

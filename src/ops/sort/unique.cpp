@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "core/dtype.h"
+#include "core/planner.h"
 #include "core/rng.h"
 #include "core/text.h"
-#include "ops/compose.h"
 #include "ops/sort/sort.h"
 
 namespace wgk::sort {
@@ -98,28 +98,29 @@ AroundAxis unique_axis(const Call& call) {
 }
 
 std::vector<Op> unique_ops() {
-  Op counter{
-      .name = "UniqueCount",
-      .domain = kWgk,
-      .family = "sort",
-      .inputs = {{"X"}},
-      .outputs = {kCount},
-      .attributes = {{"axis"},
-                     {"sorted", AttributeKind::flag, Int{1}},
-                     {kOutputCount, AttributeKind::integer, Int{1}}},
-      .dtypes = all_dtypes(),
-      .infer =
-          [](const Call& call) {
-            unique_axis(call);
-            return std::vector{TensorType{.dtype = DType::int64}};
-          },
-      .reference =
-          [](const Call& call, Arrays inputs, std::span<Array> outputs) {
-            outputs[0].set_integer(0, std::ssize(occurrences(call, *inputs[0])));
-          },
-      .sample = sample,
-      .distribution = distribution,
-      .variants = {sole_variant("composed", "sorts, and counts the changes", plan_unique_count)}};
+  Op counter{.name = "UniqueCount",
+             .domain = kWgk,
+             .family = "sort",
+             .inputs = {{"X"}},
+             .outputs = {kCount},
+             .attributes = {{"axis"},
+                            {"sorted", AttributeKind::flag, Int{1}},
+                            {kOutputCount, AttributeKind::integer, Int{1}}},
+             .dtypes = all_dtypes(),
+             .infer =
+                 [](const Call& call) {
+                   unique_axis(call);
+                   return std::vector{TensorType{.dtype = DType::int64}};
+                 },
+             .reference =
+                 [](const Call& call, Arrays inputs, std::span<Array> outputs) {
+                   outputs[0].set_integer(0, std::ssize(occurrences(call, *inputs[0])));
+                 },
+             .sample = sample,
+             .distribution = distribution,
+             .variants = {{.name = "composed",
+                           .summary = "sorts, and counts the changes",
+                           .plan = plan_unique_count}}};
   Op unique = counter;
   unique.name = "Unique";
   unique.domain = kOnnx;
@@ -129,8 +130,9 @@ std::vector<Op> unique_ops() {
   unique.attributes.push_back({kCount});
   unique.infer = infer;
   unique.reference = reference;
-  unique.variants = {
-      sole_variant("composed", "sorts, and gathers the first of each group", plan_unique)};
+  unique.variants = {{.name = "composed",
+                      .summary = "sorts, and gathers the first of each group",
+                      .plan = plan_unique}};
   return {unique, counter};
 }
 

@@ -192,7 +192,6 @@ Variant rows_variant() {
 Variant moments_variant() {
   return {.name = "moments",
           .summary = "takes the moments of splits, merges them, and applies them",
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
           .plan = plan_moments};
 }
 

@@ -51,7 +51,7 @@ Op bit_cast_op() {
                 std::ranges::copy(inputs[0]->bytes(), outputs[0].bytes().begin());
               },
           .sample = sample,
-          .variants = {sole_variant("composed", "copies the bytes", plan)}};
+          .variants = {{.name = "composed", .summary = "copies the bytes", .plan = plan}}};
 }
 
 }  // namespace wgk::strided

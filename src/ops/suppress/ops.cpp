@@ -28,7 +28,6 @@ std::vector<TensorType> infer(const Call& call) {
 Variant variant(void (*plan)(Planner&)) {
   return {.name = "greedy",
           .summary = "sorts the scores, and then a workgroup takes each class's boxes in turn",
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
           .plan = plan};
 }
 

@@ -54,7 +54,6 @@ Op op_of(Origin origin, std::string_view name, std::vector<InputSpec> inputs,
           .variants = {{.name = view ? "view" : "host",
                         .summary = view ? "shares the input's buffer, with no dispatch"
                                         : "uploads what the host knows, with no dispatch",
-                        .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
                         .plan = [](Planner&) {}}}};
 }
 

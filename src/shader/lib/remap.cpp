@@ -33,7 +33,6 @@ Dispatch& dispatch_remap(Planner& planner, std::string shader, const Slot& x, co
 
 Variant remap_variant(std::string_view name, std::string_view summary, void (*plan)(Planner&),
                       Verdict (*judge)(const Call&, const Capabilities&)) {
-  if (judge == nullptr) judge = [](const Call&, const Capabilities&) { return Verdict::should(); };
   return {.name = name,
           .summary = summary,
           .tunables = {{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}}},

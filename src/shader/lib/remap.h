@@ -24,7 +24,7 @@ Dispatch& dispatch_remap(Planner& planner, std::string shader, const Slot& x, co
 
 /// A variant whose `plan` calls dispatch_remap. Without a `judge`, it should run every call.
 Variant remap_variant(std::string_view name, std::string_view summary, void (*plan)(Planner&),
-                      Verdict (*judge)(const Call&, const Capabilities&) = nullptr);
+                      Verdict (*judge)(const Call&, const Capabilities&) = Verdict::always);
 
 /// lavapipe ends a thread's loops after 65,535 iterations in all.
 void require_short_loops(const Planner& planner, Int iterations);

@@ -28,7 +28,6 @@ Variant runs_variant(void (*plan)(Planner&)) {
           .summary = "in the output's order, 16 bytes for each thread",
           .tunables = {{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}},
                        {.name = "QUADS", .values = {1, 2, 4}}},
-          .judge = [](const Call&, const Capabilities&) { return Verdict::should(); },
           .plan = plan};
 }
 
