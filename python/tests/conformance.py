@@ -133,7 +133,7 @@ def page():
     rows.append(
         (
             "SplitToSequence",
-            "only in [case files](cases.md#upstreams-dialect)",
+            "in [models](models.md#files) and [case files](cases.md#upstreams-dialect)",
             collections.Counter(),
         )
     )

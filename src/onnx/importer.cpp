@@ -7,6 +7,7 @@
 
 #include "onnx/control_flow.h"
 #include "onnx/expansions.h"
+#include "onnx/sequences.h"
 #include "ops/registry.h"
 
 namespace wgk::onnx {
@@ -67,6 +68,10 @@ Int opset_of(const NodeProto& node, const Scope& scope) {
   return found == scope.opsets->end() ? 0 : found->second;
 }
 
+bool makes_sequence(const NodeProto& node) {
+  return node.domain.empty() && node.op == "SplitToSequence";
+}
+
 class Importer {
  public:
   Importer(const ModelProto& model, const DataSource& source, Obstacles& obstacles)
@@ -75,6 +80,7 @@ class Importer {
   Imported run() && {
     Scope scope{.opsets = &model_->opsets};
     done_.graph.main = import_graph(model_->graph, scope);
+    sequences_.check_uses(done_.graph.main, *obstacles_);
     return std::move(done_);
   }
 
@@ -119,10 +125,15 @@ class Importer {
         if (!output.empty()) define(scope, output);
       }
     }
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      const std::string name =
-          scope.prefix + (nodes[i].name.empty() ? text("node {}", i) : std::string(nodes[i].name));
-      obstacles_->attempt(name, [&] { import_node(nodes[i], name, scope, body); });
+    // A sequence must be known before its readers.
+    for (const bool splits : {true, false}) {
+      for (std::size_t i = 0; i < nodes.size(); ++i) {
+        if (makes_sequence(nodes[i]) != splits) continue;
+        const std::string name =
+            scope.prefix +
+            (nodes[i].name.empty() ? text("node {}", i) : std::string(nodes[i].name));
+        obstacles_->attempt(name, [&] { import_node(nodes[i], name, scope, body); });
+      }
     }
     --depth_;
   }
@@ -135,6 +146,11 @@ class Importer {
       node.outputs.push_back(output.empty() ? done_.graph.add_value() : scope.find(output));
     }
     const BoundAttributes attributes = attributes_of(proto, scope);
+    if (makes_sequence(proto)) {
+      node.attributes = values_of(attributes);
+      return sequences_.add(std::move(node));
+    }
+    if (proto.domain.empty() && sequences_.read(proto.op, node, done_.graph, body)) return;
     const Int opset = opset_of(proto, scope);
     const bool steers =
         proto.domain.empty() && (proto.op == "If" || proto.op == "Loop" || proto.op == "Scan");
@@ -157,8 +173,7 @@ class Importer {
     check_opset(proto.domain, opset);
     if (steers) return import_control(proto.op, opset, std::move(node), attributes, body);
     if (expansion == nullptr && node.is("Constant") && import_constant(node, attributes)) return;
-    for (const auto& [key, bound] : attributes)
-      node.attributes.emplace(key, bound.proto.value(*source_));
+    node.attributes = values_of(attributes);
     if (expansion != nullptr) return expand(*expansion, done_.graph, body, std::move(node));
     node.outputs.resize(adapt_node(*node.op, opset, proto.inputs, proto.outputs, node.attributes));
     try {
@@ -170,6 +185,12 @@ class Importer {
     if (node.outputs.empty()) return;
     if (!node.op->counter.empty()) add_counter(node, body);
     body.nodes.push_back(std::move(node));
+  }
+
+  [[nodiscard]] Attributes values_of(const BoundAttributes& attributes) const {
+    Attributes values;
+    for (const auto& [key, bound] : attributes) values.emplace(key, bound.proto.value(*source_));
+    return values;
   }
 
   /// The host reads the count between the two nodes, as it does any size that comes from data.
@@ -286,6 +307,7 @@ class Importer {
   const DataSource* source_;
   Obstacles* obstacles_;
   Imported done_;
+  Sequences sequences_;
   /// The place of each among the weights.
   std::unordered_map<ValueId, std::size_t> initializers_;
   std::size_t nodes_ = 0;
