@@ -14,6 +14,8 @@ struct Embedding {
   Int pairs = 0;
   /// One id gives the first position, and the others count on from it.
   bool consecutive = false;
+  /// Without ids, the tables' rows from one sequence to the next.
+  Int batch_rows = 0;
 };
 
 Embedding describe(const Call& call) {
@@ -29,11 +31,14 @@ Embedding describe(const Call& call) {
   const Embedding embedding{
       .extent = extent,
       .pairs = pairs,
-      .consecutive = microsofts && ids != nullptr && ids->rank() <= 1 && ids->size() == 1};
+      .consecutive = microsofts && ids != nullptr && ids->rank() <= 1 && ids->size() == 1,
+      // PyTorch exports one sequence's tables for a whole batch.
+      .batch_rows = ids == nullptr && table[0] == 1 ? 0 : extent.positions};
   // ONNX Runtime takes tables for whole heads too, and reads them as if their rows were shorter.
   const Int width = microsofts && 2 * table.back() == extent.features ? table.back() : pairs;
   const Shape tokens{extent.batches, extent.positions};
-  const Shape rows = ids != nullptr ? Shape{table[0], width} : Shape{tokens[0], tokens[1], width};
+  const Shape rows = ids != nullptr ? Shape{table[0], width}
+                                    : Shape{table[0] == 1 ? 1 : tokens[0], tokens[1], width};
   expect_type(call, "cos_cache", {dtype, rows});
   expect_type(call, "sin_cache", {dtype, rows});
   expect_type(call, "position_ids", {DType::int64, embedding.consecutive ? ids->shape : tokens});
@@ -42,7 +47,7 @@ Embedding describe(const Call& call) {
 }
 
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
-  const auto [extent, pairs, consecutive] = describe(call);
+  const auto [extent, pairs, consecutive, batch_rows] = describe(call);
   const Array& cos = *array_named(call, inputs, "cos_cache");
   const Array& sin = *array_named(call, inputs, "sin_cache");
   const Array* ids = array_named(call, inputs, "position_ids");
@@ -51,7 +56,7 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
     const Int batch = line / (extent.heads * extent.positions);
     const Int position =
         (call.inputs[0].rank() == 4 ? line : line / extent.heads) % extent.positions;
-    Int row = batch * extent.positions + position;
+    Int row = batch * batch_rows + position;
     if (ids != nullptr) {
       const Int first = checked_position(call, ids->integer(consecutive ? 0 : row), cos.shape()[0]);
       row = checked_position(call, first + (consecutive ? position : 0), cos.shape()[0]);
@@ -66,7 +71,7 @@ void reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
 
 void plan(Planner& planner) {
   const Call& call = planner.call();
-  const auto [extent, pairs, consecutive] = describe(call);
+  const auto [extent, pairs, consecutive, batch_rows] = describe(call);
   rotate_input(planner, extent,
                {.cos = slot_named(planner, "cos_cache").value_or(Slot{}),
                 .sin = slot_named(planner, "sin_cache").value_or(Slot{}),
@@ -74,7 +79,7 @@ void plan(Planner& planner) {
                 .interleaved = call.flag("interleaved"),
                 .ids = slot_named(planner, "position_ids"),
                 .consecutive = consecutive,
-                .batch_rows = extent.positions,
+                .batch_rows = batch_rows,
                 .rows = type_named(call, "cos_cache")->shape[0]});
 }
 
@@ -92,7 +97,7 @@ Sample sample(const Op& op, Rng& rng) {
                                           : Shape{batches, positions, heads * features}};
   const TensorType table{dtype, {positions + rng.between(1, 30), pairs}};
   const TensorType ids{DType::int64, {batches, positions}};
-  const TensorType gathered{dtype, {batches, positions, pairs}};
+  const TensorType gathered{dtype, {positions % 2 == 0 ? batches : 1, positions, pairs}};
   if (op.domain == kMicrosoft) {
     call.inputs = {x, rng.one_in(3) ? TensorType{DType::int64, {1}} : ids, table, table};
   } else {
