@@ -154,6 +154,7 @@ def page():
         f"The dtypes are those of the first input. All means {', '.join(OPS['Concat'].dtypes)}.",
         "ONNX has no tests for the operators of com.microsoft.",
         f"These run only in models: {', '.join(sorted(KNOWN - set(OPS)))}.",
+        "So does [ONNX Runtime's QOperator format](models.md#files).",
         "",
         "| Operator | Dtypes | Tests passed | Tests left out |",
         "|---|---|---:|---|",

@@ -46,16 +46,16 @@ ValueId Expander::narrowed(ValueId x, ValueId like) {
   return call("Sum", {call("CastLike", {x, like})});
 }
 
-const Expansion* find_expansion(std::string_view name) {
+const Expansion* find_expansion(std::string_view domain, std::string_view name) {
   static const std::vector<Expansion> all = [] {
     std::vector<Expansion> made;
-    for (auto* file : {layer_expansions, loss_expansions, packing_expansions}) {
+    for (auto* file : {layer_expansions, loss_expansions, packing_expansions, qlinear_expansions}) {
       std::ranges::move(file(), std::back_inserter(made));
     }
     return made;
   }();
   const auto found = std::ranges::find(all, name, &Expansion::name);
-  return found == all.end() ? nullptr : &*found;
+  return found == all.end() || found->domain != domain ? nullptr : &*found;
 }
 
 void expand(const Expansion& expansion, graph::Graph& graph, graph::Body& body, graph::Node node) {
@@ -65,7 +65,8 @@ void expand(const Expansion& expansion, graph::Graph& graph, graph::Body& body, 
   node.name = text("{} ({})", node.name, expansion.name);
   Expander expander(graph, body, node, make_call(attributes_only, node.attributes, {}));
   within(expansion.name, [&] {
-    if (node.operands.size() > expansion.inputs.size()) {
+    const bool variadic = expansion.inputs.back().kind == InputKind::variadic;
+    if (node.operands.size() > expansion.inputs.size() && !variadic) {
       refuse("{} inputs are too many; expected {}", node.operands.size(),
              join(expansion.inputs, &InputSpec::name));
     }

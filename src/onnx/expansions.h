@@ -1,7 +1,8 @@
 #pragma once
 
-// ONNX's function operators that have no Op. A model gets other operators' nodes in their place.
-// Ranks and dtypes are not known yet, so sizes come from Shape nodes, which the host computes.
+// Operators that have no Op, such as ONNX's functions. A model gets other operators' nodes in their
+// place. Ranks and dtypes are not known yet, so sizes come from Shape nodes, which the host
+// computes.
 
 #include <string_view>
 #include <vector>
@@ -18,6 +19,7 @@ class Expander : public NodeWriter {
   /// The node's attributes, with their defaults.
   [[nodiscard]] const Call& settings() const { return settings_; }
   [[nodiscard]] ValueId input(std::size_t index) const;
+  [[nodiscard]] std::size_t input_count() const { return node_->operands.size(); }
   [[nodiscard]] bool has_input(std::size_t index) const { return input(index) != kNoValue; }
 
   ValueId integer(Int value);
@@ -44,10 +46,12 @@ struct Expansion {
   std::vector<AttributeSpec> attributes;
   /// Gives at least the outputs that the node names.
   std::vector<ValueId> (*write)(Expander&) = nullptr;
+  /// As a file has it, so empty for ONNX's own.
+  std::string_view domain;
 };
 
-/// By an operator's name in ONNX's domain. Null where there is none.
-const Expansion* find_expansion(std::string_view name);
+/// Null where there is none.
+const Expansion* find_expansion(std::string_view domain, std::string_view name);
 
 /// `node` has the file's operands, attributes and outputs.
 void expand(const Expansion& expansion, graph::Graph& graph, graph::Body& body, graph::Node node);
@@ -56,5 +60,6 @@ void expand(const Expansion& expansion, graph::Graph& graph, graph::Body& body, 
 std::vector<Expansion> layer_expansions();
 std::vector<Expansion> loss_expansions();
 std::vector<Expansion> packing_expansions();
+std::vector<Expansion> qlinear_expansions();
 
 }  // namespace wgk::onnx

@@ -156,7 +156,7 @@ class Importer {
         proto.domain.empty() && (proto.op == "If" || proto.op == "Loop" || proto.op == "Scan");
     node.op = find_op(proto.domain, proto.op, std::max<Int>(opset, 1));
     const Expansion* expansion =
-        node.op == nullptr && proto.domain.empty() ? find_expansion(proto.op) : nullptr;
+        node.op == nullptr ? find_expansion(proto.domain, proto.op) : nullptr;
     if (node.op == nullptr && expansion == nullptr && !steers) {
       const auto function = model_->functions.find({proto.domain, proto.op, proto.overload});
       if (function != model_->functions.end()) {
