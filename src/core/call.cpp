@@ -165,6 +165,11 @@ void infer_outputs(Call& call) {
 
 }  // namespace
 
+bool Call::takes(DType dtype) const {
+  const bool as_float = for_reference && dtype == DType::float64;
+  return std::ranges::count(op->dtypes, as_float ? DType::float32 : dtype) > 0;
+}
+
 bool Call::yields_nothing() const {
   const auto is_empty = [](const TensorType& output) { return output.size() == 0; };
   return std::ranges::all_of(outputs, is_empty) && op->counter.empty();
@@ -202,20 +207,15 @@ std::optional<std::size_t> Call::input_named(std::string_view name) const {
 Call make_call(const Op& op, const Attributes& attributes, std::span<const Operand> operands,
                bool for_reference) {
   return within(op.name, [&] {
-    Call call;
-    call.op = &op;
+    Call call{.op = &op, .for_reference = for_reference};
     for (const auto& [name, value] : attributes) set_attribute(call, name, value);
     take_operands(call, operands);
     for (const AttributeSpec& spec : op.attributes) {
       if (spec.fallback && !call.has(spec.name)) call.attributes.emplace(spec.name, *spec.fallback);
       if (spec.required && !call.has(spec.name)) refuse("{} is required", spec.name);
     }
-    const auto takes = [&](DType dtype) {
-      const bool as_float = for_reference && dtype == DType::float64;
-      return std::ranges::count(op.dtypes, as_float ? DType::float32 : dtype) > 0;
-    };
     if (!call.inputs.empty() && op.inputs[0].kind != InputKind::optional &&
-        !takes(call.inputs[0].dtype)) {
+        !call.takes(call.inputs[0].dtype)) {
       refuse("input {} is {}; expected one of {}", op.inputs[0].name, call.inputs[0].dtype,
              join(op.dtypes));
     }

@@ -21,7 +21,11 @@ struct Call {
   std::vector<TensorType> outputs;
   /// For each of `inputs`, which of the caller's operands it is.
   std::vector<std::size_t> operand_index;
+  /// See make_call.
+  bool for_reference = false;
 
+  /// Whether it is among the operator's dtypes.
+  [[nodiscard]] bool takes(DType dtype) const;
   /// Every output is empty, so there is nothing to compute, and no count to check.
   [[nodiscard]] bool yields_nothing() const;
 

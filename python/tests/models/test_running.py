@@ -91,6 +91,22 @@ def test_sizes_that_change_in_a_refused_run_are_planned_in_the_next(gpu):
     assert tiled([4], 2) == [4, 4]
 
 
+def test_a_table_of_positions_may_be_worked_out_in_float64(devices):
+    model = parsed("""
+        g (float[n, 2] x) => (float[n, 2] y)
+            <double zero = {0}, double one = {1}, double[2] rates = {1, 123456.789}> {
+            rows = Shape<end = 1>(x)
+            count = Squeeze(rows)
+            end = Cast<to = 11>(count)
+            positions = Range(zero, end, one)
+            angles = Einsum<equation = "i,j->ij">(positions, rates)
+            sines = Sin(angles)
+            table = Cast<to = 1>(sines)
+            y = Add(x, table)
+        }""")
+    agree(devices, model, {"x": noise(3, 2)}, {"x": noise(2000, 2)})
+
+
 def test_arithmetic_on_sizes_takes_float64_and_long_lists(devices):
     model = parsed("""
         g (float[n] x) => (float[?] y, int64[1] blocks)

@@ -58,7 +58,7 @@ std::vector<TensorType> infer_range(const Call& call) {
     if (!std::isfinite(value.real(0)))
       refuse("{} is {}; expected a finite number", name, value.real(0));
   }
-  if (std::ranges::count(call.op->dtypes, dtype) == 0) {
+  if (!call.takes(dtype)) {
     refuse("start is {}; expected one of {}", dtype, join(call.op->dtypes));
   }
   if (range.delta.real(0) == 0) refuse("delta is 0; expected any other number");

@@ -119,7 +119,7 @@ std::vector<TensorType> infer(const Call& call) {
   const Normalization n = describe(call);
   const TensorType& x = call.inputs[0];
   for (std::size_t i = 1; i < call.inputs.size(); ++i) {
-    if (std::ranges::count(call.op->dtypes, call.inputs[i].dtype) == 0) {
+    if (!call.takes(call.inputs[i].dtype)) {
       refuse("input {} is {}; expected one of {}", name_at(call, i), call.inputs[i].dtype,
              join(call.op->dtypes));
     }

@@ -19,7 +19,7 @@ Int outputs_asked(const Call& call) {
 /// The input `first` and the one after it.
 void expect_pair(const Call& call, std::size_t first, const Shape& shape) {
   const DType dtype = call.inputs[first].dtype;
-  if (dtype != call.inputs[0].dtype && std::ranges::count(call.op->dtypes, dtype) == 0) {
+  if (dtype != call.inputs[0].dtype && !call.takes(dtype)) {
     refuse("{} is {}; expected one of {}", input_name(call, first), dtype, join(call.op->dtypes));
   }
   expect_type(call, input_name(call, first), {dtype, shape});

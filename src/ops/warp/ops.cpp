@@ -36,7 +36,7 @@ std::vector<TensorType> infer_grid_sample(const Call& call) {
     refuse("grid has shape {}; with X {}, expected [{}, {} sizes, {}]", grid.shape, x.shape,
            x.shape[0], x.rank() - 2, x.rank() - 2);
   }
-  if (grid.dtype != x.dtype && std::ranges::count(call.op->dtypes, grid.dtype) == 0) {
+  if (grid.dtype != x.dtype && !call.takes(grid.dtype)) {
     refuse("grid is {}; expected one of {}", grid.dtype, join(call.op->dtypes));
   }
   TensorType y = x;
