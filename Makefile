@@ -43,7 +43,7 @@ adapter: all
 	rm -rf $@
 	$(PYTHON) scripts/fetch.py .deps $<
 
-test: test-library test-command test-smallest
+test: test-library test-command test-smallest test-sanitized
 
 test-programs: all
 	$(CONFIGURE) -B $(BUILD) -DWGK_BUILD_TESTS=ON $(PYTHON_OPTIONS)
