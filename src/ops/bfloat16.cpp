@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "core/rng.h"
 #include "ops/compose.h"
@@ -20,7 +21,12 @@ bool can_widen(const Op& op) {
          std::ranges::none_of(op.attributes, names_dtype);
 }
 
-/// Each operator as it was before.
+std::map<std::string_view, Reference*>& plain_references() {
+  static std::map<std::string_view, Reference*> references;
+  return references;
+}
+
+/// Each operator's dtypes and sampler from before.
 std::map<std::string_view, Op>& plain_ops() {
   static std::map<std::string_view, Op> ops;
   return ops;
@@ -46,34 +52,31 @@ void copy_values(const Array& from, Array& to) {
   for (Int i = 0; i < from.size(); ++i) to.set_real(i, from.real(i));
 }
 
-/// The plain operator's call on float32 copies.
-struct Widened {
-  Widened(Call narrow, Arrays given) : call(std::move(narrow)), inputs(given.begin(), given.end()) {
-    call.op = &plain_ops().at(call.op->name);
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (call.inputs[i].dtype != DType::bfloat16) continue;
-      call.inputs[i].dtype = DType::float32;
-      copy_values(*given[i], copies.emplace_back(call.inputs[i]));
-      inputs[i] = &copies.back();
-    }
-    for (TensorType& output : call.outputs) {
-      if (output.dtype == DType::bfloat16) output.dtype = DType::float32;
-    }
-  }
-
-  Call call;
-  std::vector<const Array*> inputs;
-  std::list<Array> copies;
-};
-
-/// The plain reference would also round what it passes on inside, such as a cache's new keys.
+/// Runs the plain reference on float32 copies. On bfloat16 it would also round what it passes on
+/// inside, such as a cache's new keys.
 void widened_reference(const Call& call, Arrays inputs, std::span<Array> outputs) {
-  if (!has_bfloat16(call)) return plain_ops().at(call.op->name).reference(call, inputs, outputs);
-  const Widened wide(call, inputs);
-  std::vector<Array> results = evaluate(wide.call, wide.inputs);
+  Reference* plain = plain_references().at(call.op->name);
+  if (!has_bfloat16(call)) return plain(call, inputs, outputs);
+  Call wide = call;
+  std::list<Array> copies;
+  std::vector<const Array*> operands(inputs.begin(), inputs.end());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (wide.inputs[i].dtype != DType::bfloat16) continue;
+    wide.inputs[i].dtype = DType::float32;
+    copy_values(*inputs[i], copies.emplace_back(wide.inputs[i]));
+    operands[i] = &copies.back();
+  }
+  for (TensorType& output : wide.outputs) {
+    if (output.dtype == DType::bfloat16) output.dtype = DType::float32;
+  }
+  std::vector<Array> results(wide.outputs.begin(), wide.outputs.end());
+  plain(wide, operands, results);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].dtype() == DType::bfloat16) copy_values(results[i], outputs[i]);
-    if (outputs[i].dtype() != DType::bfloat16) outputs[i] = std::move(results[i]);
+    if (outputs[i].dtype() == DType::bfloat16) {
+      copy_values(results[i], outputs[i]);
+    } else {
+      outputs[i] = std::move(results[i]);
+    }
   }
 }
 
@@ -100,7 +103,9 @@ void plan_widened(Planner& planner) {
 }
 
 void add_widened_variant(Op& op) {
-  if (op.reference != nullptr) op.reference = widened_reference;
+  if (op.reference != nullptr) {
+    plain_references().emplace(op.name, std::exchange(op.reference, widened_reference));
+  }
   for (Variant& variant : op.variants) {
     variant.judge = [judge = variant.judge](const Call& call, const Capabilities& device) {
       return has_bfloat16(call) ? Verdict::cannot("it takes no bfloat16") : judge(call, device);
@@ -124,7 +129,7 @@ void add_bfloat16(std::vector<Op>& ops) {
     if (!takes(DType::float16) || takes(DType::bfloat16)) continue;
     const bool chain = op.family == "elementwise";
     if (!chain && !can_widen(op)) continue;
-    plain_ops().emplace(op.name, op);
+    if (kHasTools) plain_ops().emplace(op.name, op);
     op.dtypes.push_back(DType::bfloat16);
     op.sample = sample_bfloat16;
     if (!chain) add_widened_variant(op);
