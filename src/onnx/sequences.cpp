@@ -21,15 +21,19 @@ ValueId as_list(Expander& e, ValueId numbers) {
 ValueId piece_lengths(Expander& e) {
   const ValueId whole = e.size(e.input(kWhole), e.settings().integer("axis"));
   const ValueId given = e.has_input(kLengths) ? e.input(kLengths) : e.integer(1);
-  const ValueId list = e.call("Max", {as_list(e, given), e.integer(0)});
-  const ValueId step = e.call("Max", {e.call("Gather", {list, e.integers({0})}), e.integer(1)});
-  const ValueId steps =
-      e.call("Div", {e.call("Add", {whole, e.call("Sub", {step, e.integer(1)})}), step});
+  const ValueId list = as_list(e, given);
+  const ValueId least = e.call("ReduceMin", {list});
   const ValueId is_single = e.call("Equal", {e.sizes(e.sizes(given)), e.integer(0)});
-  // Reshape refuses lengths that do not add up to the axis. Only its shape is ever computed.
-  const ValueId total = e.call("Where", {is_single, whole, e.call("ReduceSum", {list})});
+  const ValueId step = e.call("Where", {is_single, least, e.integer(1)});
+  // Range refuses a step of 0. Reshape refuses a negative length, as a size below -1, and lengths
+  // that do not add up to the axis. Only their shapes are ever computed.
+  const ValueId starts =
+      e.call("Range", {e.integer(0), e.call("Squeeze", {whole}), e.call("Squeeze", {step})});
+  const ValueId sum = e.call("Where", {is_single, whole, e.call("ReduceSum", {list})});
+  const ValueId total =
+      e.call("Where", {e.call("Less", {least, e.integer(0)}), e.integer(-2), sum});
   const ValueId checked = e.sizes(e.reshaped(e.call("ConstantOfShape", {whole}), {total}));
-  const ValueId count = e.call("Where", {is_single, steps, e.sizes(list)});
+  const ValueId count = e.call("Where", {is_single, e.sizes(starts), e.sizes(list)});
   return e.call("Min", {e.call("Expand", {list, count}), checked});
 }
 

@@ -37,7 +37,16 @@ def test_a_list_gives_each_length(devices):
     agree(devices, pieces("int64[?]"), *(feed(*cut) for cut in cuts))
 
 
-@pytest.mark.parametrize("cut", [(6, 0, [1, 2]), (6, 0, [3]), (6, 0, [7, -1]), (3, 2, [1, 2])])
+@pytest.mark.parametrize("length", [0, -1])
+def test_a_single_length_must_be_positive(gpu, length):
+    model = wgk.Model(pieces("int64"), gpu)
+    with pytest.raises(wgk.Error, match=r"node \d \(Sequence"):
+        model.run(feed(6, 0, length))
+
+
+@pytest.mark.parametrize(
+    "cut", [(6, 0, [1, 2]), (6, 0, [3]), (6, 0, [7, -1]), (6, 0, [6, -1]), (3, 2, [1, 2])]
+)
 def test_wrong_lengths_and_positions_are_refused(gpu, cut):
     model = wgk.Model(pieces("int64[?]"), gpu)
     with pytest.raises(wgk.Error, match=r"node \d \(Sequence"):
