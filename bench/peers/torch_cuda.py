@@ -41,6 +41,7 @@ def time_all(workloads: list[Workload]) -> dict[str, float]:
         try:
             if calls := calls_of(workload, "cuda"):
                 times[workload.key] = min(map(microseconds, calls))
-        except (RuntimeError, ValueError) as error:
+        # The last two are from a form that lacks one of the case's inputs or options.
+        except (RuntimeError, ValueError, TypeError, KeyError) as error:
             print(f"PyTorch cannot run {workload.key}: {error}")
     return times
