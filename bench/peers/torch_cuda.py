@@ -34,7 +34,7 @@ def microseconds(call: Call, replays: int = REPLAYS) -> float:
 
 def time_all(workloads: list[Workload]) -> dict[str, float]:
     # wgk sums in float32 and never narrows float32, so PyTorch must not either.
-    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
     times = {}
     for workload in workloads:

@@ -126,6 +126,10 @@ def normalised(attrs: Spec, x: Any) -> Any:
     return x.shape[attrs.get("axis", -1) :]
 
 
+def rms_norm(attrs: Spec, x: Any, scale: Any) -> Call:
+    return partial(functional.rms_norm, x, normalised(attrs, x), scale)
+
+
 def axes_of(attrs: Spec, x: Any) -> list[int]:
     return sorted(each % x.ndim for each in attrs.get("axes") or range(x.ndim))
 
@@ -150,6 +154,7 @@ FORMS: Forms = {
     "Add": plain(torch.add),
     "ArgMax": on_axis(torch.argmax, 0),
     "ArgMin": on_axis(torch.argmin, 0),
+    "Bernoulli": plain(torch.bernoulli),
     "BiasGelu": lambda _, x, bias: lambda: functional.gelu(x + bias),
     "BitCast": lambda attrs, x: copies([x.view(getattr(torch, attrs["to"]))]),
     "Compress": compress,
@@ -157,9 +162,11 @@ FORMS: Forms = {
     "CumProd": on_axis(torch.cumprod, 0),
     "CumSum": on_axis(torch.cumsum, 0),
     "DequantizeLinear": dequantize,
+    "Dropout": lambda attrs, x, *_: partial(torch.native_dropout, x, attrs["ratio"], True),
     "Einsum": lambda attrs, *xs: partial(torch.einsum, attrs["equation"], *xs),
     "Expand": lambda attrs, x: copies([x.expand(torch.broadcast_shapes(x.shape, attrs["shape"]))]),
     "EyeLike": lambda _, x: partial(torch.eye, *x.shape, dtype=x.dtype, device=x.device),
+    "FastGelu": lambda _, x, bias: lambda: functional.gelu(x + bias, approximate="tanh"),
     "FusedGemm": lambda attrs, a, b, c: partial(
         torch._addmm_activation, c, a, b.mT if attrs.get("transB") else b
     ),
@@ -185,14 +192,17 @@ FORMS: Forms = {
     "NonZero": lambda attrs, x: partial(torch.nonzero_static, x, size=attrs["count"]),
     "OneHot": one_hot,
     "QuantizeLinear": quantize,
+    "QuickGelu": lambda _, x: lambda: x * torch.sigmoid(1.702 * x),
     "RandomNormal": lambda attrs: partial(torch.randn, attrs["shape"], device="cuda"),
+    "RandomNormalLike": plain(torch.randn_like),
+    "RandomUniform": lambda attrs: partial(torch.rand, attrs["shape"], device="cuda"),
+    "RandomUniformLike": plain(torch.rand_like),
     "ReduceProd": lambda attrs, x: reduce_prod(x, axes_of(attrs, x)),
-    "RMSNormalization": lambda attrs, x, scale: partial(
-        functional.rms_norm, x, normalised(attrs, x), scale
-    ),
+    "RMSNormalization": rms_norm,
     "Scatter": scatter,
     "ScatterElements": scatter,
     "ScatterND": scatter_nd,
+    "SimplifiedLayerNormalization": rms_norm,
     "Slice": sliced,
     "Softmax": on_axis(torch.softmax, -1),
     "Split": split,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -97,7 +98,12 @@ def stft(attrs: Spec, signal: Any, _step: None, window: Any) -> Call:
     )
 
 
+def window(function: Callable[..., Any]) -> Callable[..., Call]:
+    return lambda attrs, *_: partial(function, attrs["size"], device="cuda")
+
+
 ON_SEQUENCES: Forms = {
+    "BlackmanWindow": window(torch.blackman_window),
     "CausalConvWithState": causal_convolution,
     "com.microsoft.CausalConvWithState": causal_convolution,
     "DecoderMaskedMultiHeadAttention": cross_attention,
@@ -105,10 +111,13 @@ ON_SEQUENCES: Forms = {
     "GatedRMSNorm": gated_norm,
     "GroupQueryAttention": group_query,
     "GRU": partial(recurrent, "GRU", [1, 0, 2]),
+    "HammingWindow": window(torch.hamming_window),
+    "HannWindow": window(torch.hann_window),
     "LSTM": partial(recurrent, "LSTM", [0, 2, 3, 1]),
     "MultiHeadAttention": multi_head,
     "PackedMultiHeadAttention": packed_attention,
     "PagedAttention": paged_attention,
+    "RNN": partial(recurrent, "RNN", [0]),
     "RotaryEmbedding": lambda _, *xs: partial(torch.onnx.ops.rotary_embedding, *xs),
     "SkipSimplifiedLayerNormalization": lambda _, x, skip, scale: (
         lambda: functional.rms_norm(x + skip, scale.shape, scale)

@@ -44,8 +44,11 @@ double Benchmark::rate_of(Probe::Kind kind) {
 void Benchmark::measure(const Case& source, Workbench& workbench, const Choice& choice,
                         Result& result) {
   if (&workbench.engine() != engine_) return;
-  const Timing timing =
-      flush_ ? time_cold(workbench, choice) : time_warm(stopwatch_, workbench, choice);
+  // The GPU's timestamps see nothing of a result that the host works out.
+  const bool on_host = workbench.call().op->origin == Origin::host;
+  const Timing timing = flush_ && !on_host
+                            ? time_cold(workbench, choice)
+                            : time_warm(stopwatch_, workbench, choice, {.wall_clock = on_host});
   result.timing = timing;
   if (all_clocks_) result.other_clocks = time_other_clocks(workbench, choice, timing);
   if (timing.median <= 0) return;
