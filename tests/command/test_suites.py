@@ -50,6 +50,18 @@ def test_edges_beside_tiles_whole_and_split(wgk):
     assert {case["tunables"]["EDGES"] for case in report["cases"]} == {3}
 
 
+@pytest.mark.release_only
+def test_tiles_that_are_no_power_of_two(wgk):
+    plans = [
+        "tiled TILE_M=80 TILE_N=32 THREAD_M=10 THREAD_N=4 TILE_K=8 TURN=0",
+        "tiled TILE_M=96 TILE_N=96 THREAD_M=12 THREAD_N=12 TILE_K=8 TURN=2",
+    ]
+    file = ROOT / "src/ops/matmul/cases/TransposeMatMul.test.json"
+    report = wgk.report("test", file, "--device=gpu", *(f"--variant={plan}" for plan in plans))
+    passed = [case for case in report["cases"] if case["status"] == "pass"]
+    assert {case["tunables"]["TILE_M"] for case in passed} == {80, 96}
+
+
 def test_every_own_case_passes_on_the_gpu(wgk):
     assert_all_passed_on_gpu(wgk.report("test", *OWN, "--device=gpu"))
 

@@ -36,7 +36,10 @@ Verdict judge_rows(const Call& call, const Capabilities& device) {
   return verdict;
 }
 
-Int threads_by_rule(const Matmul& p, const Limits& limits) {
+Int threads_by_rule(const Matmul& p, const Capabilities& device) {
+  // Such as the dot products of many pairs of rows, each too little for a large workgroup.
+  if (p.n <= 4 && count(p.batch) >= 16 * device.cores()) return 64;
+  const Limits& limits = device.limits;
   const bool large = p.k * p.n >= kLargeMatrix && lines_align(p.b, 4);
   return std::min<Int>(p.b.along_k ? 256 : (large ? 1024 : 512), floor_pow2(limits.workgroup_size));
 }
@@ -51,7 +54,7 @@ Int splits_by_rule(const Planner& planner, const Matmul& p, Int n_threads) {
 /// Each of the `n_threads` along N has `rows` x 4 results, and shares K with the other threads.
 void plan(Planner& planner, const Matmul& p) {
   const Capabilities& device = planner.device();
-  const Int threads = planner.tunable("WORKGROUP_SIZE", threads_by_rule(p, device.limits));
+  const Int threads = planner.tunable("WORKGROUP_SIZE", threads_by_rule(p, device));
   const Int n_threads = planner.tunable("TEAMS", n_threads_by_rule(p, device, threads));
   require(n_threads <= threads, "TEAMS exceeds WORKGROUP_SIZE");
   const Int splits = planner.tunable("SPLIT_K", splits_by_rule(planner, p, n_threads));

@@ -21,7 +21,9 @@ void set_tile_copy(Dispatch& dispatch, const TileCopy& copy) {
   const Int lines = copy.along_k ? copy.side : copy.k;
   const Int block = copy.transposed ? 4 : 1;
   const Int blocks = lines / block;
-  const Int blocks_at_once = dispatch.threads / copy.slots();
+  // Every thread that takes part has as many.
+  Int blocks_at_once = std::min(blocks, dispatch.threads / copy.slots());
+  while (blocks % blocks_at_once != 0) --blocks_at_once;
   // Interleaving parts the lines of a block, or else the elements of a load.
   const bool lines_apart = copy.interleaved && copy.transposed;
   const bool elements_apart = copy.interleaved && !copy.along_k;
@@ -42,10 +44,10 @@ void set_tile_copy(Dispatch& dispatch, const TileCopy& copy) {
   set("block_step", block_step);
   set("blocks_at_once", blocks_at_once);
   // Those that take part.
-  set("threads", std::min(blocks, blocks_at_once) * copy.slots());
+  set("threads", blocks_at_once * copy.slots());
   // For each of a thread's loads: how many lines after its first.
   std::vector<Int> line_offsets;
-  for (Int load = 0; load < std::max<Int>(blocks / blocks_at_once, 1) * block; ++load) {
+  for (Int load = 0; load < blocks / blocks_at_once * block; ++load) {
     line_offsets.push_back(load / block * blocks_at_once * block_step + load % block * line_step);
   }
   set("line_offsets", line_offsets);

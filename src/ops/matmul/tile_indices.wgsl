@@ -1,6 +1,9 @@
 {# For loaders: where in the operand `x` a thread's load starts. It covers x.width elements,
    x.spacing apart: along K if x.along_k, and else along the side. #}
 
+{# `value` modulo `count`. Tint's % is slow, even by a power of two. #}
+{% macro wrapped(value, count) %}{{ value }} {{ "& " ~ (count - 1) if 1024 % count == 0 else "% " ~ count }}u{% endmacro %}
+
 {% macro line_of(x, load) %}line_{{ x.name }}{{ " + " ~ x.line_offsets[load] ~ "u" if load > 0 }}{% endmacro %}
 {% macro place_in_line(x) %}slot_{{ x.name }} * {{ x.slot_step }}u{% endmacro %}
 

@@ -15,6 +15,7 @@
    tile_indices.wgsl tells it which elements a load covers. Those outside the operand may have any
    value. This file masks the end of K and transposes. The multiplier owns the memory, and defines
    `Vector`, `masked`, `write_tile_a` and `write_tile_b`. #}
+{% from "matmul/tile_indices.wgsl" import wrapped %}
 {% import a.loader as a_loader %}
 {% import b.loader as b_loader %}
 {% set loaders = dict(a=a_loader, b=b_loader) %}
@@ -30,9 +31,9 @@
   {% set X = x.name %}
   {% set loader = loaders[X] %}
   // A step of {{ X }} is {{ x.lines }} lines of {{ x.slots }} slots. This thread copies one slot of {{ len(x.line_offsets) }} of the lines.
-  let block_{{ X }} = (local / {{ x.slots }}u) & {{ x.threads // x.slots - 1 }}u;
+  let block_{{ X }} = {{ wrapped("(local / " ~ x.slots ~ "u)", x.threads // x.slots) }};
   let line_{{ X }} = block_{{ X }} * {{ x.block_step }}u;
-  let slot_{{ X }} = local & {{ x.slots - 1 }}u;
+  let slot_{{ X }} = {{ wrapped("local", x.slots) }};
   {{ loader.start(x) }}
   {% endfor %}
 {% endmacro %}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "ops/matmul/epilogue.h"
 #include "ops/matmul/tiles.h"
@@ -19,6 +20,22 @@ constexpr std::array<RatedTile, 5> kTiles{{
     {{32, 64, 16, 4, 4, 2}, 0.26, 0.35, 0.65, 0.6, Use::either},
     {{16, 32, 32, 1, 4, 2}, 0.23, 0.3, 0.2, 0.55, Use::whole},
 }};
+
+/// Sizes between those above, for products whose last round of tiles would leave many cores idle.
+/// They are rated only for a model's usual layer: aligned rows of float32 times aligned rows.
+constexpr std::array<RatedTile, 3> kInBetweenTiles{{
+    {{128, 192, 16, 8, 12, 2, 2}, 2.28, 2.285, 3.9, 4.3, Use::whole},
+    {{80, 256, 16, 10, 8, 2}, 1.84, 1.86, 3.7, 4.7, Use::whole},
+    {{128, 96, 16, 8, 12, 2, 2}, 1.23, 1.22, 2.3, 4.7, Use::whole},
+}};
+
+bool is_usual_layer(const Matmul& p, DType dtype) {
+  return dtype == DType::float32 && is_plain(p) && p.a.along_k && !p.b.along_k &&
+         lines_align(p.a, kFloatVector) && lines_align(p.b, kFloatVector) &&
+         result_access(p) == Access::vec4;
+}
+
+bool is_pow2_times(Int whole, Int part) { return whole == part * ceil_pow2(whole / part); }
 
 Workgroup workgroup_for(const Matmul& p, const Tile& tile) {
   Workgroup group = plain_copies(p, tile, kFloatVector);
@@ -64,6 +81,11 @@ std::vector<RatedTile> tiles_for(const Matmul& p, DType dtype, const Limits& lim
     if (!workgroup_for(p, rated.tile).fits(limits)) rated.tile.buffers = 1;
     if (workgroup_for(p, rated.tile).fits(limits)) tiles.push_back(rated);
   }
+  if (is_usual_layer(p, dtype)) {
+    std::ranges::copy_if(kInBetweenTiles, std::back_inserter(tiles), [&](const RatedTile& rated) {
+      return workgroup_for(p, rated.tile).fits(limits);
+    });
+  }
   return tiles;
 }
 
@@ -80,8 +102,12 @@ void plan(Planner& planner, const Matmul& p) {
                   .transposes = planner.tunable("TURN", by_rule.transposes)};
   require(tile.m >= 2 * tile.part_m && tile.n >= 2 * tile.part_n,
           "a tile needs two threads each way");
-  require((p.a.along_k && tile.transposes == 0) || tile.part_m >= kFloatVector,
-          "with A transposed, or with TURN, THREAD_M must be at least 4");
+  require(is_pow2_times(tile.m, tile.part_m) && is_pow2_times(tile.n, tile.part_n),
+          "a tile's threads must be a power of two each way");
+  require(is_plain(p) || is_pow2_times(tile.m * tile.n, 1),
+          "this operator's tiles must be a power of two each way");
+  require((p.a.along_k && tile.transposes == 0) || tile.part_m % kFloatVector == 0,
+          "with A transposed, or with TURN, THREAD_M must be a multiple of 4");
   require(tile.part_m * tile.part_n <= 128, "a thread has registers for 128 results");
 
   cover.tile = tile;
@@ -100,12 +126,13 @@ void plan(Planner& planner, const Matmul& p) {
 Variant tiled_variant(AsMatmul as_matmul) {
   return {.name = "tiled",
           .summary = "tiles staged in workgroup memory and summed in registers",
-          .tunables = with_cover_tunables({{.name = "TILE_M", .values = {8, 16, 32, 64, 128, 256}},
-                                           {.name = "TILE_N", .values = {16, 32, 64, 128, 256}},
-                                           {.name = "TILE_K", .values = {8, 16, 32, 64}},
-                                           {.name = "THREAD_M", .values = {1, 2, 4, 8, 16}},
-                                           {.name = "THREAD_N", .values = {4, 8, 16}},
-                                           {.name = "TURN", .values = {0, 1, 2}}}),
+          .tunables =
+              with_cover_tunables({{.name = "TILE_M", .values = {8, 16, 32, 64, 80, 96, 128, 256}},
+                                   {.name = "TILE_N", .values = {16, 32, 64, 96, 128, 192, 256}},
+                                   {.name = "TILE_K", .values = {8, 16, 32, 64}},
+                                   {.name = "THREAD_M", .values = {1, 2, 4, 8, 10, 12, 16}},
+                                   {.name = "THREAD_N", .values = {4, 8, 12, 16}},
+                                   {.name = "TURN", .values = {0, 1, 2}}}),
           .judge =
               [as_matmul](const Call& call, const Capabilities&) {
                 return as_matmul(call).k == 0 ? Verdict::cannot("there is nothing to multiply")

@@ -1,5 +1,6 @@
 {# The tile multiplier of tiled.wgsl. An operand lies in workgroup memory as it does in storage, or
    transposed, so its vectors there run along K or across it. #}
+{% from "matmul/tile_indices.wgsl" import wrapped %}
 {% set ACROSS = TILE_N // THREAD_N %}
 {% set DOWN = TILE_M // THREAD_M %}
 {% set A_ALONG_K = a.along_k and not a.transposed %}
@@ -31,7 +32,7 @@ fn write_tile_{{ X }}(stage: u32, line: u32, slot: u32, value: Vector) { tile_{{
 {% macro lend() %}
   {% set slots = (TILE_K if B_ALONG_K else TILE_N) // 4 %}
   let line = i / {{ slots }}u;
-  let place = &tile_b[0]{% if B_ALONG_K %}[line / {{ ACROSS }}u][line & {{ ACROSS - 1 }}u]{% else %}[line]{% endif %}[i & {{ slots - 1 }}u];
+  let place = &tile_b[0]{% if B_ALONG_K %}[line / {{ ACROSS }}u][line & {{ ACROSS - 1 }}u]{% else %}[line]{% endif %}[{{ wrapped("i", slots) }}];
 {% endmacro %}
 
 {% macro declare() %}

@@ -22,9 +22,6 @@ Int edge_of(Int side, Int tile) {
   return side > tile && side % tile <= kBestRows ? side % tile : 0;
 }
 
-/// The edges read and write plain tensors only.
-bool allows_edges(const Matmul& p) { return !p.a.loader && !p.b.loader && !p.epilogue; }
-
 Int edge_rows(const Matmul& p, const Cover& cover) {
   return cover.edges % 2 * edge_of(p.m, cover.tile.m);
 }
@@ -103,7 +100,7 @@ Cover cheapest(std::span<const RatedTile> tiles, const Matmul& p, const Capabili
     for (const Int splits : split_counts) {
       if (splits > most_splits(p, device) || rated.use == (splits > 1 ? Use::whole : Use::split))
         continue;
-      for (Int edges = 0; edges < (allows_edges(p) ? 4 : 1); ++edges) {
+      for (Int edges = 0; edges < (is_plain(p) ? 4 : 1); ++edges) {
         Cover cover{.tile = rated.tile, .splits = splits, .edges = edges};
         cover.microseconds = microseconds(rated, cover, p, device.cores());
         if (cover.microseconds < best.microseconds) best = cover;
@@ -142,7 +139,7 @@ void add_tiles(Planner& planner, const Matmul& p, const Cover& by_rule, const Ti
   require(group.threads >= std::max(group.a.slots(), group.b.slots()),
           "too few threads to copy a line of a tile");
   // In every shader that has room for them, so that edges take no pipelines of their own.
-  const bool has_edges = allows_edges(p) && group.lent_vectors >= group.threads;
+  const bool has_edges = is_plain(p) && group.lent_vectors >= group.threads;
   const bool any = edge_of(p.m, tile.m) + edge_of(p.n, tile.n) > 0;
   const Cover cover{.tile = tile,
                     .edges = has_edges && any ? planner.tunable("EDGES", by_rule.edges) : 0};

@@ -10,6 +10,9 @@
 
 namespace wgk::matmul {
 
+/// Whether it reads and writes plain tensors. Only then can it have edges.
+inline bool is_plain(const Matmul& p) { return !p.a.loader && !p.b.loader && !p.epilogue; }
+
 struct Cover {
   Tile tile;
   Int splits = 1;
