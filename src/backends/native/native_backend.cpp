@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <utility>
 
+#include "core/parallel.h"
 #include "core/text.h"
 #include "runtime/interrupt.h"
 #include "shader/kernel.h"
@@ -35,6 +35,17 @@ Object object_of(Handle handle) {
 std::string feature_trial_wgsl(const Capabilities& device) {
   return render("shader/feature_trial.wgsl",
                 {{"F16", device.f16}, {"SUBGROUPS", device.subgroups}});
+}
+
+/// One thread copies several times slower than a discrete GPU delivers.
+void copy_in_parallel(const std::byte* from, std::span<std::byte> to) {
+  constexpr Int kBytesWorthAThread = 2 * kMiB;
+  const Int bytes = std::ssize(to);
+  const Int parts = std::max<Int>(bytes / kBytesWorthAThread, 1);
+  parallel_for(parts, kBytesWorthAThread, [&](Int begin, Int end) {
+    const Int first = bytes * begin / parts;
+    std::copy(from + first, from + bytes * end / parts, to.begin() + first);
+  });
 }
 
 }  // namespace
@@ -293,7 +304,7 @@ void NativeBackend::read_all(std::span<const Readback> reads) {
   const auto* mapped =
       static_cast<const std::byte*>(api().BufferGetConstMappedRange(staging_.get(), 0, length));
   for (const Readback& each : reads) {
-    std::memcpy(each.out.data(), mapped, each.out.size());
+    copy_in_parallel(mapped, each.out);
     mapped += staged(each);
   }
   unmap_staging();
