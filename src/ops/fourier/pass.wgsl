@@ -72,16 +72,60 @@ fn joined(slot: u32, span: u32, radix: u32) -> vec2f {
   return sum;
 }
 
+fn quarter_turned(a: vec2f) -> vec2f { return u.sign * vec2f(-a.y, a.x); }
+
+fn fill_roots(local: u32) {
+  let quarter = u.size / 4u;
+  if (u.size != 4u * quarter) {
+    for (var n = local; n < u.size; n += THREADS) { roots[n] = root(n, u.size); }
+  } else if (local < quarter) {
+    var turned = root(local, u.size);
+    for (var n = local; n < u.size; n += quarter) {
+      roots[n] = turned;
+      turned = quarter_turned(turned);
+    }
+  }
+}
+
+// The stages of radix 4, in which a thread's four results share their products. Returns the span reached.
+fn join_by_fours(local: u32) -> u32 {
+  let quarter = max(u.size / 4u, 1u);
+  let first = quotient(local, quarter) * u.size;
+  let row = local - quotient(local, quarter) * quarter;
+  let exists = first + u.size <= POINTS;
+  var span = 1u;
+  for (var rest = u.size; (rest & 3u) == 0u; rest /= 4u) {
+    let frequency = row & (span - 1u);
+    let angle = frequency * (rest / 4u);
+    let at = select(0u, first + row, exists);
+    let x0 = points[at];
+    {% for i in range(1, 4) %}
+    let x{{ i }} = times(points[at + {{ i }}u * quarter], roots[{{ i }}u * angle]);
+    {% endfor %}
+    workgroupBarrier();
+    if (exists) {
+      let to = first + 4u * (row - frequency) + frequency;
+      points[to] = (x0 + x2) + (x1 + x3);
+      points[to + span] = (x0 - x2) + quarter_turned(x1 - x3);
+      points[to + 2u * span] = (x0 + x2) - (x1 + x3);
+      points[to + 3u * span] = (x0 - x2) - quarter_turned(x1 - x3);
+    }
+    workgroupBarrier();
+    span *= 4u;
+  }
+  return span;
+}
+
 fn kernel(group: u32, local: u32) {
+  fill_roots(local);
   for (var n = local; n < POINTS; n += THREADS) {
-    if (n < u.size) { roots[n] = root(n, u.size); }
     let p = point(group, n, u.inner > 1u || u.size < u.length);
     if (p.exists) { points[p.slot] = load_point(p); }
   }
   workgroupBarrier();
-  for (var span = 1u; span < u.size;) {
+  for (var span = join_by_fours(local); span < u.size;) {
     let rest = u.size / span;
-    var radix = select(2u, 4u, rest % 4u == 0u);
+    var radix = 2u;
     while (rest % radix != 0u) { radix++; }
     {% for i in range(4) %}
     let result{{ i }} = joined(local + {{ i }}u * THREADS, span, radix);
