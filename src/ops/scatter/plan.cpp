@@ -1,4 +1,4 @@
-// Neither variant lets two threads write one element, so repeated indices give the same bits on
+// No variant lets two threads write one element, so repeated indices give the same bits on
 // every run.
 
 #include <cmath>
@@ -20,6 +20,9 @@ constexpr Int kLeastBlock = 32;
 constexpr Int kTargetsPerSortedUpdate = 32;
 /// The claims of this many cost less than the one more dispatch that sorting takes.
 constexpr Int kFreeTargets = Int{1} << 20;
+/// Going through a line of this many updates, or this many in all, costs less than further passes.
+constexpr Int kLongestOwnedLine = 32;
+constexpr Int kFreeComparisons = Int{1} << 22;
 
 Int threads_of(Planner& planner) { return planner.tunable("WORKGROUP_SIZE", 256); }
 
@@ -82,6 +85,48 @@ void plan_claims(Planner& planner) {
       .uniform("slice", units.per_slice);
 }
 
+/// What reductions.wgsl needs.
+Dispatch& set_reduction(Dispatch& dispatch, const Call& call) {
+  const DType dtype = call.inputs[0].dtype;
+  const bool either = dtype == DType::boolean && reduction_of(call) == Reduction::add;
+  return dispatch.set("REDUCTION", either ? "max" : call.string("reduction"))
+      .set("FLOAT", is_float(dtype))
+      .set("SIGNED", is_signed_integer(dtype))
+      .set("WIDE", size_of(dtype) == 8);
+}
+
+void plan_owners(Planner& planner) {
+  const Call& call = planner.call();
+  const AroundAxis layout = updates_of(call).layout;
+  const bool reduces = reduction_of(call) != Reduction::none;
+  const DType dtype = reduces ? call.inputs[0].dtype : bits_dtype(size_of(call.inputs[0].dtype));
+  Dispatch& dispatch = dispatch_over(planner, "scatter/owners.wgsl", call.inputs[0].size());
+  dispatch.checks_indices = true;
+  (reduces ? set_reduction(dispatch, call) : dispatch.set("REDUCTION", "none"))
+      .reads("data", planner.input(0).as(dtype))
+      .reads("indices", planner.input(1))
+      .reads("updates", planner.input(2).as(dtype))
+      .writes("y", planner.output().as(dtype))
+      .set("INT64", call.inputs[1].dtype == DType::int64)
+      .uniform("elements", call.inputs[0].size())
+      .uniform("axis_size", call.inputs[0].shape[gather::axis_of(call)])
+      .uniform("size", layout.size)
+      .uniform("inner", layout.inner);
+}
+
+Verdict judge_owners(const Call& call, const Capabilities& /*device*/) {
+  if (!names_elements(call)) return Verdict::cannot("its indices name slices");
+  const AroundAxis updates = updates_of(call).layout;
+  const AroundAxis data = around_axis(call.inputs[0].shape, gather::axis_of(call));
+  if (updates.outer != data.outer || updates.inner != data.inner || updates.size == 0) {
+    return Verdict::cannot("some lines of the data have no updates");
+  }
+  if (updates.size > kLongestOwnedLine) return Verdict::cannot("a line has too many updates");
+  return call.inputs[0].size() * updates.size <= kFreeComparisons
+             ? Verdict::should()
+             : Verdict::could("it would compare too many indices");
+}
+
 /// The updates in the order of their targets.
 struct Sorted {
   AroundAxis layout;
@@ -116,11 +161,7 @@ void reduce_runs(Planner& planner, const Sorted& sorted, Int slice) {
     for (std::size_t i = 0; i < levels.size(); ++i) {
       pass.reads(text("totals{}", i), levels[i], Access::vec4);
     }
-    const bool either = dtype == DType::boolean && reduction_of(call) == Reduction::add;
-    return pass.set("REDUCTION", either ? "max" : call.string("reduction"))
-        .set("FLOAT", is_float(dtype))
-        .set("SIGNED", is_signed_integer(dtype))
-        .set("WIDE", size_of(dtype) == 8)
+    return set_reduction(pass, call)
         .set("LEVELS", std::ssize(levels))
         .set("FINAL", span == 1)
         .uniform("block", block)
@@ -167,7 +208,12 @@ Verdict judge_claims(const Call& call, const Capabilities& /*device*/) {
 
 std::vector<Variant> variants() {
   const Tunable threads{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}};
-  return {{.name = "claims",
+  return {{.name = "owners",
+           .summary = "each element of the output goes through the few updates of its line",
+           .tunables = {threads},
+           .judge = judge_owners,
+           .plan = plan_owners},
+          {.name = "claims",
            .summary = "the last update of each target claims it, then the output is made in order",
            .tunables = {threads},
            .judge = judge_claims,
