@@ -47,9 +47,8 @@ void add_surroundings(Dispatch& dispatch, const Planner& planner, const Quantize
   if (p.residual) dispatch.reads("residual", planner.input(*p.residual));
 }
 
-void plan_gemv(Planner& planner) {
-  QuantizedMatmul p = describe(planner.call());
-  const Slot a = input_rows(planner, p);
+/// The caller binds the results.
+Dispatch& add_gemv(Planner& planner, const QuantizedMatmul& p, const Slot& a) {
   // A chunk lies within one block, so it has one scale.
   const Int words = std::min<Int>({p.block_bytes() / 4, p.bits, 4});
   const Int chunk_size = words * 32 / p.bits;
@@ -77,8 +76,7 @@ void plan_gemv(Planner& planner) {
   dispatch.workgroup_bytes = (threads + columns * (threads + 1)) * total_bytes;
   add_codes(dispatch, planner, p, vec4_if(words == 4));
   add_surroundings(dispatch, planner, p);
-  dispatch.reads("a", a, vec4_if(p.k % 4 == 0))
-      .writes("y", planner.output())
+  return dispatch.reads("a", a, vec4_if(p.k % 4 == 0))
       .set("ROWS", rows)
       .set("COLUMNS", columns)
       .set("ADJACENT", adjacent)
@@ -97,6 +95,12 @@ void plan_gemv(Planner& planner) {
       .uniform("chunks_in_block_log2", log2_of(p.block_size / chunk_size));
 }
 
+void plan_gemv(Planner& planner) {
+  QuantizedMatmul p = describe(planner.call());
+  const Slot a = input_rows(planner, p);
+  add_gemv(planner, p, a).writes("y", planner.output());
+}
+
 Verdict judge_gemv(const Call& call, const Capabilities& device) {
   const QuantizedMatmul p = describe(call);
   const bool tensor_pays = call.inputs[0].dtype == DType::float16 && device.matrix &&
@@ -107,6 +111,21 @@ Verdict judge_gemv(const Call& call, const Capabilities& device) {
 }
 
 }  // namespace
+
+bool can_pair(const Planner& planner, const QuantizedMatmul& p) {
+  constexpr Int kBindings = 8;
+  const Limits& limits = planner.device().limits;
+  const auto fits = [&](const TensorType& type) { return type.bytes() <= limits.binding_bytes; };
+  return p.m <= 4 && p.m * p.n > 0 && 2 * p.m * p.n * p.k <= kMostProductsWithNorm &&
+         !p.weights[0].bias && !p.weights[1].bias && limits.storage_bindings >= kBindings &&
+         std::ranges::all_of(planner.call().inputs, fits) &&
+         std::ranges::all_of(planner.call().outputs, fits);
+}
+
+void add_pair(Planner& planner, const QuantizedMatmul& p, const Slot& a, const Slot& first,
+              const Slot& second) {
+  add_gemv(planner, p, a).set("GATED", false).writes("y", first).writes("second", second);
+}
 
 Variant few_rows_variant() {
   return {

@@ -35,15 +35,14 @@ fn within_k(values: vec4f, k: u32) -> vec4f {
 
 fn dot_onto(sum: f32, a: vec4f, w: vec4f) -> f32 { return fma(a.w, w.w, fma(a.z, w.z, fma(a.y, w.y, fma(a.x, w.x, sum)))); }
 
-fn finished(total: Total, column: u32) -> f32 {
+{% for w in range(WEIGHTS) %}
+fn product{{ w }}(total: Total, column: u32) -> f32 {
   {% if NORM %}
   let inverse = inverseSqrt(total[{{ WEIGHTS }}] / f32(u.k) + u.epsilon);
   {% endif %}
-  {% for w in range(WEIGHTS) %}
-  let product{{ w }} = total{{ "[" ~ w ~ "]" if PARTS > 1 }}{{ " * inverse" if NORM }}{% if BIAS %} + load_bias{{ w }}(column){% endif %};
-  {% endfor %}
-  return activate(product0){{ " * product1" if GATED }};
+  return total{{ "[" ~ w ~ "]" if PARTS > 1 }}{{ " * inverse" if NORM }}{% if BIAS %} + load_bias{{ w }}(column){% endif %};
 }
+{% endfor %}
 
 // Each thread adds up one column for COLUMNS threads, so that none idles and little is left to reduce.
 fn emit(local: u32, row: u32, column: u32, residual: f32) {
@@ -52,7 +51,10 @@ fn emit(local: u32, row: u32, column: u32, residual: f32) {
   let k_thread = (local & (u.k_threads - 1u)) / COLUMNS;
   let total = workgroup_reduce(sum, local, k_thread, u.k_threads / COLUMNS, COLUMNS);
   if (k_thread == 0u && row < u.m && column < u.n) {
-    store_y(row * u.n + column, finished(total, column){{ " + residual" if RESIDUAL }});
+    store_y(row * u.n + column, activate(product0(total, column)){{ " * product1(total, column)" if GATED }}{{ " + residual" if RESIDUAL }});
+    {% if WEIGHTS == 2 and not GATED %}
+    store_second(row * u.n + column, product1(total, column));
+    {% endif %}
   }
 }
 

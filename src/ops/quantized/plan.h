@@ -19,4 +19,10 @@ ShapedSlot normalized_input(Planner& planner, const QuantizedMatmul& p);
 /// The parameters of the steps after the products.
 void add_finish(Dispatch& dispatch, const QuantizedMatmul& p);
 
+/// One dispatch for the two matrices of `p`, each with a result of its own, where that pays. The
+/// planner's variant must have the tunables of few-rows.
+bool can_pair(const Planner& planner, const QuantizedMatmul& p);
+void add_pair(Planner& planner, const QuantizedMatmul& p, const Slot& a, const Slot& first,
+              const Slot& second);
+
 }  // namespace wgk::quantized

@@ -1,5 +1,5 @@
 // MatMulNBitsMlp and MatMulNBitsQkv: projections of one input, after a skip and an RMS
-// normalisation. Each result is one FusedMatMulNBits.
+// normalisation. Each result is one FusedMatMulNBits, but a token's K and V share a dispatch.
 
 #include <algorithm>
 
@@ -78,7 +78,16 @@ void plan_projections(Planner& planner) {
     a = compose(planner, "RMSNormalization", {{"epsilon", all[0].epsilon}}, {a, scale})[0];
     scale.reset();
   }
-  for (std::size_t i = 0; i < all.size(); ++i) {
+  std::size_t alone = all.size();
+  if (all.size() > 1) {
+    QuantizedMatmul keys_and_values = all[1];
+    keys_and_values.weights.push_back(all[2].weights[0]);
+    if (scale && can_pair(planner, keys_and_values)) {
+      add_pair(planner, keys_and_values, a.slot, planner.output(1), planner.output(2));
+      alone = 1;
+    }
+  }
+  for (std::size_t i = 0; i < alone; ++i) {
     const QuantizedMatmul& p = all[i];
     Attributes attributes{{"K", p.k},
                           {"N", p.n},
@@ -171,6 +180,7 @@ Op completed(Op op, double epsilon) {
   op.distribution = numbers_and_codes;
   op.variants = {{.name = "projections",
                   .summary = "the sum with the skip, and FusedMatMulNBits for each result",
+                  .tunables = few_rows_variant().tunables,
                   .plan = plan_projections}};
   return op;
 }
