@@ -23,17 +23,15 @@ void add_chain(Planner& planner, std::size_t count, const Attributes& chain) {
 
 Op chain_op(std::string_view name, std::vector<InputSpec> inputs,
             std::vector<std::string_view> outputs, void (*plan)(Planner&)) {
-  return {
-      .name = name,
-      .domain = kMicrosoft,
-      .family = "gated",
-      .inputs = std::move(inputs),
-      .outputs = std::move(outputs),
-      .dtypes = {DType::float32, DType::float16},
-      .distribution = [](const Call&,
-                         std::size_t) { return Distribution{Distribution::Kind::numbers, 4}; },
-      .variants = {
-          {.name = "composed", .summary = "one elementwise pass for each output", .plan = plan}}};
+  return {.name = name,
+          .domain = kMicrosoft,
+          .family = "gated",
+          .inputs = std::move(inputs),
+          .outputs = std::move(outputs),
+          .dtypes = {DType::float32, DType::float16},
+          .distribution = [](const Call&,
+                             std::size_t) { return Distribution{Distribution::Kind::numbers, 4}; },
+          .variants = {{.name = "composed", .summary = "one elementwise pass", .plan = plan}}};
 }
 
 TensorType sample_rows(const Op& op, Rng& rng) {
@@ -110,11 +108,21 @@ Op gated_add_op() {
 }
 
 void plan_decay(Planner& planner) {
-  add_chain(planner, 3,
-            {{"links", text("Cast(0, to=float32) Add(3, 1) Softplus(4) Mul(5, 2) Cast(6, to={})",
-                            planner.output().dtype)}});
-  if (planner.call().outputs.size() == 1) return;
-  compose(planner, "Sigmoid", {}, {planner.shaped_input(3)}, {planner.output(1)});
+  constexpr Int kThreads = 256;
+  const bool beta = planner.call().outputs.size() > 1;
+  Dispatch& dispatch =
+      planner
+          .dispatch("gated/decay.wgsl", kThreads, ceil_div(planner.output().size(), 4 * kThreads))
+          .reads("a", planner.input(0), Access::vec4)
+          .reads("dt_bias", planner.input(1))
+          .reads("decay_scale", planner.input(2))
+          .writes("decay", planner.output(), Access::vec4)
+          .set("BETA", beta)
+          .uniform("heads", row_length(planner.call()))
+          .uniform("zero", 0);
+  if (!beta) return;
+  dispatch.reads("b", planner.input(3), Access::vec4)
+      .writes("beta", planner.output(1), Access::vec4);
 }
 
 Op decay_op() {
