@@ -16,7 +16,10 @@ Feeds = dict[str, Any]
 @functools.cache
 def provider() -> Any:
     ort.register_execution_provider_library("webgpu", plugin.get_library_path())
-    return next(each for each in ort.get_ep_devices() if each.ep_name == plugin.get_ep_name())
+    for device in ort.get_ep_devices():
+        if device.ep_name == plugin.get_ep_name():
+            return device
+    raise SystemExit("ONNX Runtime's WebGPU provider finds no GPU")
 
 
 def open_session(model: Path, *, capture: bool, optimise: bool = True, layout: str = "NHWC") -> Any:
