@@ -7,6 +7,7 @@
 #include "core/planner.h"
 #include "core/rng.h"
 #include "core/text.h"
+#include "random_case.h"
 #include "shader/kernel.h"
 #include "support.h"
 
@@ -21,20 +22,6 @@ std::size_t pipelines_for(const std::vector<Call>& calls, const Capabilities& de
     }
   }
   return keys.size();
-}
-
-Call call_from(const Op& op, const Sample& sample) {
-  std::vector<Operand> operands;
-  for (const TensorType& input : sample.inputs) {
-    while (std::ranges::count(sample.left_out, std::ssize(operands)) > 0) operands.emplace_back();
-    operands.push_back({.type = &input});
-  }
-  Attributes attributes = sample.attributes;
-  if (!op.counter.empty()) {
-    const bool any = std::ranges::min(sample.inputs, {}, &TensorType::size).size() > 0;
-    attributes.emplace(kCount, Int{any});
-  }
-  return make_call(op, attributes, operands);
 }
 
 /// All of a call but its shapes, and the axes and sizes among its attributes.

@@ -144,6 +144,21 @@ TEST(Planning, FitsRandomCallsToTheSmallestDevice) {
   expect_plans_to_fit(calls, {.name = "no features"});
 }
 
+// WebGPU cannot bind an empty tensor, and few random calls have one beside results to write.
+TEST(Planning, FitsRandomCallsWithAnEmptyInput) {
+  std::vector<NamedCall> calls;
+  for (const Op& op : all_ops()) {
+    for (std::uint64_t seed = 0; seed < 2000; ++seed) {
+      Rng rng(seed);
+      const Sample sample = op.sample(op, rng);
+      if (std::ranges::count(sample.inputs, 0, &TensorType::size) == 0) continue;
+      Call call = call_from(op, sample);
+      if (!call.yields_nothing()) calls.emplace_back(text("{} {}", op.name, seed), std::move(call));
+    }
+  }
+  expect_plans_to_fit(calls, large_card());
+}
+
 TEST(Planning, SomeTestCaseReachesEveryOperatorAndEveryVariant) {
   std::set<std::string> reached;
   for (const auto& [name, call] : calls_in({WGK_SOURCE_DIR "/src/ops"})) {

@@ -14,6 +14,10 @@ void plan_integers(Planner& planner) {
   const Matmul p = describe(call);
   const DType bits = bits_dtype(size_of(call.inputs[0].dtype));
   const Slot y = planner.output().as(bits);
+  // An empty tensor cannot be bound, and with K = 0 nothing is read.
+  const auto operand = [&](std::size_t i) {
+    return p.k == 0 ? planner.scratch(bits, 1) : planner.input(i).as(bits);
+  };
   // Each element of Y has a first element in A and in B.
   Walk walk{.sizes = p.batch, .strides = {p.a.batch_strides, p.b.batch_strides}};
   walk.sizes.insert(walk.sizes.end(), {p.m, p.n});
@@ -21,8 +25,8 @@ void plan_integers(Planner& planner) {
   walk.strides[1].insert(walk.strides[1].end(), {0, 1});
   Dispatch& dispatch =
       planner.dispatch("matmul/integers.wgsl", kThreads, ceil_div(y.size(), kThreads))
-          .reads("x0", planner.input(0).as(bits))
-          .reads("x1", planner.input(1).as(bits))
+          .reads("x0", operand(0))
+          .reads("x1", operand(1))
           .writes("y", y)
           .set("WIDE", bits == DType::uint64)
           .uniform("k", p.k)
