@@ -63,6 +63,7 @@ Distribution distribution(const Call& call, std::size_t input) {
 }
 
 Op op_of(std::string_view name, std::vector<AttributeSpec> attributes) {
+  const bool elements = attributes.front().name == "axis";
   return {.name = name,
           .family = "scatter",
           .inputs = {{.name = "data"}, {.name = "indices"}, {.name = "updates"}},
@@ -74,7 +75,7 @@ Op op_of(std::string_view name, std::vector<AttributeSpec> attributes) {
           .rounding = rounding,
           .sample = sample,
           .distribution = distribution,
-          .variants = variants()};
+          .variants = variants(elements)};
 }
 
 }  // namespace

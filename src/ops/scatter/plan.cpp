@@ -23,6 +23,8 @@ constexpr Int kFreeTargets = Int{1} << 20;
 /// Going through a line of this many updates, or this many in all, costs less than further passes.
 constexpr Int kLongestOwnedLine = 32;
 constexpr Int kFreeComparisons = Int{1} << 22;
+/// Their hash table fits the least workgroup memory that a device has.
+constexpr Int kFewUpdates = 1024;
 
 Int threads_of(Planner& planner) { return planner.tunable("WORKGROUP_SIZE", 256); }
 
@@ -31,16 +33,21 @@ Dispatch& dispatch_over(Planner& planner, std::string shader, Int items) {
   return planner.dispatch(std::move(shader), threads, ceil_div(items, threads));
 }
 
-/// Finds each update's target. The caller binds where that goes.
-Dispatch& locate(Planner& planner, Int updates) {
+/// What named_slice.wgsl needs.
+Dispatch& read_indices(const Planner& planner, Dispatch& dispatch) {
   const Call& call = planner.call();
-  Dispatch& dispatch = dispatch_over(planner, "scatter/locate.wgsl", updates);
   if (names_elements(call)) {
     gather::describe_origins(dispatch.reads("indices", planner.input(1)), call);
   } else {
     gather::read_tuples(dispatch, planner.input(1), gather::tuples_of(call));
   }
-  return dispatch.set("ELEMENTS", names_elements(call)).uniform("updates", updates);
+  return dispatch.set("ELEMENTS", names_elements(call))
+      .uniform("updates", updates_of(call).count());
+}
+
+/// Finds each update's target. The caller binds where that goes.
+Dispatch& locate(Planner& planner, Int updates) {
+  return read_indices(planner, dispatch_over(planner, "scatter/locate.wgsl", updates));
 }
 
 void copy_data(Planner& planner) {
@@ -85,6 +92,29 @@ void plan_claims(Planner& planner) {
       .uniform("slice", units.per_slice);
 }
 
+void plan_few(Planner& planner) {
+  const Units units = units_of(planner.call());
+  const Slot updates = planner.input(2).as(units.dtype);
+  copy_data(planner);
+  Dispatch& dispatch = dispatch_over(planner, "scatter/few.wgsl", updates.size());
+  dispatch.workgroup_bytes = 12 * kFewUpdates;
+  read_indices(planner, dispatch)
+      .reads("updates", updates)
+      .writes("y", planner.output().as(units.dtype))
+      .set("MOST_UPDATES", kFewUpdates)
+      .uniform("slice", units.per_slice);
+}
+
+Verdict judge_few(const Call& call, const Capabilities& /*device*/) {
+  if (reduction_of(call) != Reduction::none) return Verdict::cannot("it has no reductions");
+  const Int updates = updates_of(call).count();
+  if (updates == 0) return Verdict::cannot("there are no updates");
+  if (updates > kFewUpdates) return Verdict::cannot("there are too many updates");
+  return updates * call.inputs[2].size() <= kFreeComparisons
+             ? Verdict::should()
+             : Verdict::could("too many workgroups would each read all the indices");
+}
+
 /// What reductions.wgsl needs.
 Dispatch& set_reduction(Dispatch& dispatch, const Call& call) {
   const DType dtype = call.inputs[0].dtype;
@@ -115,7 +145,6 @@ void plan_owners(Planner& planner) {
 }
 
 Verdict judge_owners(const Call& call, const Capabilities& /*device*/) {
-  if (!names_elements(call)) return Verdict::cannot("its indices name slices");
   const AroundAxis updates = updates_of(call).layout;
   const AroundAxis data = around_axis(call.inputs[0].shape, gather::axis_of(call));
   if (updates.outer != data.outer || updates.inner != data.inner || updates.size == 0) {
@@ -206,22 +235,30 @@ Verdict judge_claims(const Call& call, const Capabilities& /*device*/) {
 
 }  // namespace
 
-std::vector<Variant> variants() {
+std::vector<Variant> variants(bool elements) {
   const Tunable threads{.name = "WORKGROUP_SIZE", .values = {64, 128, 256, 512, 1024}};
-  return {{.name = "owners",
-           .summary = "each element of the output goes through the few updates of its line",
-           .tunables = {threads},
-           .judge = judge_owners,
-           .plan = plan_owners},
-          {.name = "claims",
-           .summary = "the last update of each target claims it, then the output is made in order",
-           .tunables = {threads},
-           .judge = judge_claims,
-           .plan = plan_claims},
-          {.name = "sorted",
-           .summary = "copies the data, sorts the updates by target, and reduces each run of them",
-           .tunables = {threads},
-           .plan = plan_sorted}};
+  std::vector<Variant> all{
+      {.name = "owners",
+       .summary = "each element of the output goes through the few updates of its line",
+       .tunables = {threads},
+       .judge = judge_owners,
+       .plan = plan_owners},
+      {.name = "few",
+       .summary = "copies the data, and writes each update that no later one overwrites",
+       .tunables = {threads},
+       .judge = judge_few,
+       .plan = plan_few},
+      {.name = "claims",
+       .summary = "the last update of each target claims it, then the output is made in order",
+       .tunables = {threads},
+       .judge = judge_claims,
+       .plan = plan_claims},
+      {.name = "sorted",
+       .summary = "copies the data, sorts the updates by target, and reduces each run of them",
+       .tunables = {threads},
+       .plan = plan_sorted}};
+  if (!elements) all.erase(all.begin());
+  return all;
 }
 
 }  // namespace wgk::scatter

@@ -28,6 +28,6 @@ Updates updates_of(const Call& call);
 void reference(const Call& call, Arrays inputs, std::span<Array> outputs);
 Tolerance rounding(const Call& call, Arrays inputs);
 
-std::vector<Variant> variants();
+std::vector<Variant> variants(bool elements);
 
 }  // namespace wgk::scatter
