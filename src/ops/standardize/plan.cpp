@@ -20,6 +20,8 @@ constexpr Int kMostAcross = 16;
 constexpr Int kLongRun = 1024;
 /// One workgroup normalises a row of this length in less time than two more dispatches take.
 constexpr Int kShortRow = 4096;
+/// With more, finding each element's scale in such a row costs more than those dispatches.
+constexpr Int kManyElements = Int{1} << 21;
 
 /// The moments of parts of each group, as [batch, outer, groups, inner] vec4s.
 struct Partials {
@@ -105,6 +107,7 @@ void add_apply(Planner& planner, const Standardization& s, const Slot& x, const 
       .set("AFFINE", s.affine)
       .set("ALONG_CHANNELS", along_channels)
       .set("ALONG_INNER", s.inner % 4 == 0)
+      .set("TWO_CHANNELS", s.inner % 4 != 0 && s.inner > 2)
       .uniform("batch_size", y.size() / s.batch)
       .uniform("channels", s.channels)
       .uniform("inner", s.inner)
@@ -167,7 +170,8 @@ void plan_moments(Planner& planner) {
 Verdict judge_rows(const Call& call, const Capabilities& /*device*/) {
   const Standardization s = describe(call);
   if (call.inputs[1].dtype != call.inputs[0].dtype) return Verdict::cannot("the dtypes differ");
-  return s.group * s.inner <= kShortRow ? Verdict::should() : Verdict::could("rows are long");
+  const Int longest = call.inputs[0].size() > kManyElements ? kLongRun : kShortRow;
+  return s.group * s.inner <= longest ? Verdict::should() : Verdict::could("rows are long");
 }
 
 void plan_rows(Planner& planner) {
