@@ -115,6 +115,8 @@ bool Connection::wait_until(const std::function<bool()>& done, bool block) {
   const auto start = std::chrono::steady_clock::now();
   const std::optional<std::chrono::milliseconds>& longest = adapter_.longest_wait;
   const InterruptCheck interrupted = interrupt_check();
+  // A discrete GPU shares neither cores nor power with a host that spins.
+  const std::chrono::milliseconds spin(adapter_.capabilities.kind == AdapterKind::discrete ? 5 : 1);
   while (!done()) {
     check();
     if (api().DevicePoll != nullptr) {
@@ -129,7 +131,7 @@ bool Connection::wait_until(const std::function<bool()>& done, bool block) {
     }
     // Short waits are the common ones, and a sleep would more than double them. A long one
     // is drawn out by a hundredth, so that looking costs little.
-    if (waited > std::chrono::milliseconds(1)) {
+    if (waited > spin) {
       if (interrupted != nullptr && interrupted()) return false;
       std::this_thread::sleep_for(
           std::max<std::chrono::nanoseconds>(waited / 100, std::chrono::microseconds(50)));
