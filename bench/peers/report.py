@@ -53,17 +53,42 @@ def mean_and(worst: Callable[[list[float]], float], each: list[float]) -> str:
     return f"{geometric_mean(each):.2f} ({worst(each):.2f})" if each else ""
 
 
-def operator_rows(beside_ort: Cases, cases: Cases) -> Rows:
+def operator_rows(cases: Cases) -> Rows:
     head = ["times as fast as ORT", "time over PyTorch's", "time over wgpu-native's"]
     return [["operator", "cases", *head]] + [
         [
             title,
             str(len(group)),
-            mean_and(min, ratios(speed_beside_ort, ORT, groups_of(beside_ort)[title])),
+            mean_and(min, ratios(speed_beside_ort, ORT, group)),
             mean_and(max, ratios(over_torch, TORCH, group)),
             mean_and(max, ratios(over_fallback, FALLBACK, group)),
         ]
         for title, group in groups_of(cases).items()
+    ]
+
+
+def lagging_rows(cases: Cases) -> Rows:
+    """The means of all the cases, and each that is slower than ORT or far slower than PyTorch."""
+
+    def cells(group: list[Case]) -> list[str]:
+        both = (ratios(speed_beside_ort, ORT, group), ratios(over_torch, TORCH, group))
+        return [f"{geometric_mean(each):.2f}" if each else "" for each in both]
+
+    def lags(case: Case) -> bool:
+        behind_ort = ORT in case and speed_beside_ort(case) < 1
+        return behind_ort or (TORCH in case and over_torch(case) > 4)
+
+    every = list(cases.values())
+    counts = [str(sum(peer in case for case in every)) for peer in (ORT, TORCH)]
+    return [
+        ["", "wgk, µs", "times as fast as ORT", "time over PyTorch's"],
+        [f"of the {len(every)} cases, the peer runs", "", *counts],
+        ["geometric mean", "", *cells(every)],
+        *(
+            [key, f"{case[WGK]['gpu']:.1f}", *cells([case])]
+            for key, case in sorted(cases.items())
+            if lags(case)
+        ),
     ]
 
 
@@ -237,7 +262,8 @@ def read(name: str) -> Any:
 def main() -> None:
     operators = read("operators")
     tables = {
-        "operators": operator_rows(operators["cases"], read("libraries")["cases"]),
+        "operators": operator_rows(operators["cases"]),
+        "other_operators": lagging_rows(read("other_operators")["cases"]),
         "matmul": matmul_rows(operators["cases"]),
         "convolutions": convolution_rows(read("convolutions")["cases"]),
         "quantized": quantized_rows(read("quantized")["cases"]),

@@ -50,6 +50,14 @@ def test_bench_times_only_what_is_right_and_names_its_clock(wgk, options, clock)
     assert "gpu_us" not in failed
 
 
+def test_bench_counts_the_hosts_time_for_a_result_that_the_host_works_out(wgk):
+    cases = [{"name": str(size), "attrs": {"size": size}, "inputs": {}} for size in (16, 2**20)]
+    report = wgk.report("bench", write_cases("HannWindow.bench.json", *cases), "--device=gpu")
+    small, large = (case["gpu_us"] for case in report["cases"])
+    # A million cosines take milliseconds.
+    assert large > max(small, 2000)
+
+
 def write_report(file, **cases):
     rows = [{"op": "Gemm", "name": name, "status": "pass", **row} for name, row in cases.items()]
     Path(file).write_text(json.dumps({"version": 1, "device": {"name": "card"}, "cases": rows}))
