@@ -97,16 +97,15 @@ class Searcher {
     }
   }
 
-  /// The choices that differ in one tunable, by one step either way.
+  /// The choices that differ in one tunable, by a little.
   [[nodiscard]] std::vector<Choice> neighbours(const Variant& variant, const Choice& of) const {
     std::vector<Choice> near;
     for (const Tunable& tunable : variant.tunables) {
       const auto now = of.tunables.find(tunable.name);
       if (now == of.tunables.end()) continue;
-      const std::vector<Int> values = values_of(tunable);
-      const auto [below, above] = std::ranges::equal_range(values, now->second);
-      if (below != values.begin()) near.emplace_back(of).tunables[now->first] = below[-1];
-      if (above != values.end()) near.emplace_back(of).tunables[now->first] = *above;
+      for (const Int value : values_near(values_of(tunable), now->second)) {
+        near.emplace_back(of).tunables[now->first] = value;
+      }
     }
     return near;
   }
@@ -149,6 +148,16 @@ class Searcher {
 };
 
 }  // namespace
+
+std::vector<Int> values_near(const std::vector<Int>& values, Int now) {
+  auto [first, last] = std::ranges::equal_range(values, now);
+  if (first != values.begin()) --first;
+  if (last != values.end()) ++last;
+  std::vector<Int> near(std::min(first, std::ranges::lower_bound(values, ceil_div(now, 2))),
+                        std::max(last, std::ranges::upper_bound(values, 2 * now)));
+  std::erase(near, now);
+  return near;
+}
 
 Search search_plans(const Case& source, Workbench& workbench, Stopwatch& stopwatch,
                     const std::function<bool()>& should_stop) {
