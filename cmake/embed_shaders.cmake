@@ -21,12 +21,14 @@ set(bare_entries "")
 foreach(path ${paths})
   file(READ ${SOURCE}/${path} text)
   string(REGEX REPLACE "^(src/ops|src|tools)/(.*)" "\\2" name ${path})
-  string(APPEND entries "{\"${name}\", R\"wgsl(${text})wgsl\"},\n")
+  string(APPEND entries "{\"${name}\", R\"wgsl(${text})wgsl\"sv},\n")
   without_comments("${text}" bare)
-  string(APPEND bare_entries "{\"${name}\", R\"wgsl(${bare})wgsl\"},\n")
+  string(APPEND bare_entries "{\"${name}\", R\"wgsl(${bare})wgsl\"sv},\n")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"core/op.h\"
 #include \"shader/sources.h\"
+// These know their length. Counting so many characters passes clang's limit for a constant.
+using std::string_view_literals::operator\"\"sv;
 static constexpr wgk::ShaderSource kSources[] = {
 ${entries}};
 static constexpr wgk::ShaderSource kBareSources[] = {
