@@ -11,6 +11,7 @@ import vision
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
 from onnx_node import node_of, onnx_dtype, opset_for
+from unsigned_weights import make_weights_unsigned
 
 SPELLED_OUT = vision.SPELLED_OUT | language.SPELLED_OUT
 
@@ -275,9 +276,12 @@ def graph_of(sample):
 def by_onnxruntime(graph):
     if re.search("LSTM|GRU|RNN", graph.nodes[0].op_type) and graph.feeds["x0"].size == 0:
         raise NotImplementedError("it would end the process on an empty X")
-    model = graph.model().SerializeToString()
-    session = onnxruntime.InferenceSession(model, OPTIONS, providers=["CPUExecutionProvider"])
-    return session.run(None, graph.feeds)
+    model = graph.model()
+    feeds = make_weights_unsigned(model, graph.feeds)
+    session = onnxruntime.InferenceSession(
+        model.SerializeToString(), OPTIONS, providers=["CPUExecutionProvider"]
+    )
+    return session.run(None, feeds)
 
 
 def by_reference(graph):
