@@ -54,12 +54,13 @@ def test_edges_beside_tiles_whole_and_split(wgk):
 def test_tiles_that_are_no_power_of_two(wgk):
     plans = [
         "tiled TILE_M=80 TILE_N=32 THREAD_M=10 THREAD_N=4 TILE_K=8 TURN=0",
-        "tiled TILE_M=96 TILE_N=96 THREAD_M=12 THREAD_N=12 TILE_K=8 TURN=2",
+        "tiled TILE_M=96 TILE_N=32 THREAD_M=12 THREAD_N=4 TILE_K=8 TURN=2",
+        "tiled TILE_M=32 TILE_N=96 THREAD_M=4 THREAD_N=12 TILE_K=8 TURN=2",
     ]
     file = ROOT / "src/ops/matmul/cases/TransposeMatMul.test.json"
     report = wgk.report("test", file, "--device=gpu", *(f"--variant={plan}" for plan in plans))
     passed = [case for case in report["cases"] if case["status"] == "pass"]
-    assert {case["tunables"].get("TILE_M") for case in passed} >= {80, 96}
+    assert {case["tunables"].get("TILE_M") for case in passed} >= {32, 80, 96}
 
 
 def test_every_own_case_passes_on_the_gpu(wgk):
