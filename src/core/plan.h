@@ -50,7 +50,7 @@ enum class Access : std::uint8_t {
   /// Groups of four start at multiples of four, so each can be one access. A written tensor gets
   /// `store4`.
   vec4,
-  /// A written tensor of uint32 that threads compete for. It gets `atomic_max`.
+  /// A written tensor of uint32 that threads compete for. See shader/atomic.wgsl.
   atomic,
 };
 

@@ -102,6 +102,7 @@ std::vector<Op> ops() {
   Op old = op_of("Scatter", {axis});
   old.opsets = {.first = 9, .last = 10};
   old.rounding = nullptr;
+  std::erase_if(old.variants, [](const Variant& variant) { return variant.name == "tallies"; });
   return {op_of("ScatterND", {reduction}), op_of("ScatterElements", {axis, reduction}), old};
 }
 

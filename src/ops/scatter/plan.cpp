@@ -1,5 +1,4 @@
-// No variant lets two threads write one element, so repeated indices give the same bits on
-// every run.
+// Threads compete only with integer atomics, so repeated indices give the same bits on every run.
 
 #include <cmath>
 #include <numeric>
@@ -25,6 +24,12 @@ constexpr Int kLongestOwnedLine = 32;
 constexpr Int kFreeComparisons = Int{1} << 22;
 /// Their hash table fits the least workgroup memory that a device has.
 constexpr Int kFewUpdates = 1024;
+/// Sorting costs the same for a slice of any length, and atomics cost that for each element.
+constexpr Int kLongestTalliedSlice = 2;
+/// Atomics on one word wait for each other.
+constexpr Int kMostUpdatesForATally = 256;
+/// Clearing and reading this many tallies moves about as many bytes as sorting an update.
+constexpr Int kMostTalliesForAnUpdate = 4;
 
 Int threads_of(Planner& planner) { return planner.tunable("WORKGROUP_SIZE", 256); }
 
@@ -70,11 +75,14 @@ Units units_of(const Call& call) {
 
 Int target_count(const Call& call) { return call.inputs[0].size() / updates_of(call).slice; }
 
+Slot zeroed_words(Planner& planner, Int count) {
+  const Shape shape{count};
+  return compose(planner, "ConstantOfShape", {{"input", shape}}, {})[0].slot.as(DType::uint32);
+}
+
 void plan_claims(Planner& planner) {
   const Call& call = planner.call();
-  const Shape targets{target_count(call)};
-  const Slot claims =
-      compose(planner, "ConstantOfShape", {{"input", targets}}, {})[0].slot.as(DType::uint32);
+  const Slot claims = zeroed_words(planner, target_count(call));
   locate(planner, updates_of(call).count())
       .writes("claims", claims, Access::atomic)
       .set("CLAIMS", true);
@@ -154,6 +162,50 @@ Verdict judge_owners(const Call& call, const Capabilities& /*device*/) {
   return call.inputs[0].size() * updates.size <= kFreeComparisons
              ? Verdict::should()
              : Verdict::could("it would compare too many indices");
+}
+
+void plan_tallies(Planner& planner) {
+  const Call& call = planner.call();
+  const Updates updates = updates_of(call);
+  const bool sums = reduction_of(call) == Reduction::add || reduction_of(call) == Reduction::mean;
+  const Slot tallies = zeroed_words(planner, planner.output().size() * (sums ? 4 : 1));
+  // A sum has 63 bits: 24 for the largest update's digits, and enough above them for any carries.
+  const Int guard_bits = std::min<Int>(39 - log2_of(ceil_pow2(updates.layout.size)), 31);
+  const auto add_pass = [&](std::string shader, Int items) -> Dispatch& {
+    return dispatch_over(planner, std::move(shader), items)
+        .set("REDUCTION", call.string("reduction"))
+        .set("SUMS", sums)
+        .uniform("guard_bits", guard_bits);
+  };
+  for (const bool adds : {false, true}) {
+    if (adds && !sums) break;
+    read_indices(planner, add_pass("scatter/tally_updates.wgsl", planner.input(2).size()))
+        .reads("updates", planner.input(2))
+        .writes("tallies", tallies, Access::atomic)
+        .set("ADDS", adds)
+        .uniform("slice", updates.slice);
+  }
+  add_pass("scatter/tallied.wgsl", planner.output().size())
+      .reads("tallies", tallies, vec4_if(sums))
+      .reads("data", planner.input(0))
+      .writes("y", planner.output());
+}
+
+Verdict judge_tallies(const Call& call, const Capabilities& /*device*/) {
+  const Reduction reduction = reduction_of(call);
+  if (reduction == Reduction::none || reduction == Reduction::mul ||
+      !is_float(call.inputs[0].dtype)) {
+    return Verdict::cannot("it only adds floats, or compares them");
+  }
+  const Updates updates = updates_of(call);
+  const Int targets = target_count(call);
+  if (updates.count() == 0) return Verdict::cannot("there are no updates");
+  if (updates.slice > kLongestTalliedSlice) return Verdict::could("the slices are long");
+  if (updates.count() > kMostUpdatesForATally * targets)
+    return Verdict::could("many updates share each target");
+  return targets <= kMostTalliesForAnUpdate * updates.count()
+             ? Verdict::should()
+             : Verdict::could("there are far fewer updates than targets");
 }
 
 /// The updates in the order of their targets.
@@ -253,6 +305,11 @@ std::vector<Variant> variants(bool elements) {
        .tunables = {threads},
        .judge = judge_claims,
        .plan = plan_claims},
+      {.name = "tallies",
+       .summary = "integer atomics reduce the updates of each element, sums in fixed point",
+       .tunables = {threads},
+       .judge = judge_tallies,
+       .plan = plan_tallies},
       {.name = "sorted",
        .summary = "copies the data, sorts the updates by target, and reduces each run of them",
        .tunables = {threads},
