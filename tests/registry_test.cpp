@@ -77,6 +77,20 @@ void plan_gram(Planner& planner) {
   compose(planner, "MatMul", {}, {t, planner.shaped_input(0)}, {planner.output()});
 }
 
+TEST(Resizing, SaysWhetherACallChangedAndRefusesTheSameSizesAgain) {
+  TensorType x{DType::float32, {2, 3}};
+  const TensorType y{DType::float32, {3}};
+  const std::vector<Operand> operands{{.type = &x}, {.type = &y}};
+  Call call = make_call(op_named("Add"), {}, operands);
+  EXPECT_FALSE(resize_call(call, operands));
+  x.shape = {2, 4};
+  EXPECT_THROW(resize_call(call, operands), Error);
+  EXPECT_THROW(resize_call(call, operands), Error);
+  x.shape = {5, 3};
+  EXPECT_TRUE(resize_call(call, operands));
+  EXPECT_EQ(call.outputs, std::vector{x});
+}
+
 TEST(Composition, RunsOtherOperatorsOnAnySlots) {
   const Op gram{.name = "Gram",
                 .variants = {{.name = "composed",

@@ -159,8 +159,9 @@ void take_operands(Call& call, std::span<const Operand> operands) {
 }
 
 void infer_outputs(Call& call) {
-  call.outputs = call.op->infer(call);
-  for (const TensorType& output : call.outputs) check_shape(output.shape);
+  std::vector<TensorType> outputs = call.op->infer(call);
+  for (const TensorType& output : outputs) check_shape(output.shape);
+  call.outputs = std::move(outputs);
 }
 
 }  // namespace
@@ -226,25 +227,27 @@ Call make_call(const Op& op, const Attributes& attributes, std::span<const Opera
 
 bool resize_call(Call& call, std::span<const Operand> operands) {
   return within(call.op->name, [&] {
-    bool changed = false;
+    // Outputs are dropped at the first change, so that a refused call is checked again next time.
     std::size_t input = 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (operands[i].type == nullptr) continue;
       const Shape& shape = operands[i].type->shape;
-      check_shape(shape);
       if (input < call.inputs.size() && call.operand_index[input] == i) {
         Shape& own = call.inputs[input++].shape;
-        changed = changed || own != shape;
+        if (own == shape) continue;
+        call.outputs.clear();
+        check_shape(shape);
         own = shape;
         continue;
       }
       const std::string name(call.op->inputs[i].name);
       const auto earlier = call.attributes.extract(name);
       set_attribute(call, name, attribute_in(*call.op->attribute(name), operands[i]));
-      changed = changed || !earlier || earlier.mapped() != call.attributes.at(name);
+      if (!earlier || earlier.mapped() != call.attributes.at(name)) call.outputs.clear();
     }
+    if (!call.outputs.empty()) return false;
     infer_outputs(call);
-    return changed;
+    return true;
   });
 }
 
