@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/text.h"
+#include "shader/prune.h"
 
 namespace wgk {
 namespace {
@@ -123,6 +124,27 @@ TEST(Templates, AllParse) {
   Templates templates(shader_sources());
   for (const ShaderSource& source : shader_sources())
     EXPECT_NO_THROW(templates.parsed(source.path));
+}
+
+TEST(Pruning, KeepsWhatAnEntryPointReachesAndEveryLinesNumber) {
+  EXPECT_EQ(pruned("fn idle() { if (true) { leaf(); } } // main calls idle()\n"
+                   "fn leaf() {}\n"
+                   "const ONE = 1;\n"
+                   "fn idle_too() { // }\n"
+                   "  idle();\n"
+                   "}\n"
+                   "@compute @workgroup_size(1)\n"
+                   "fn main() { { let idle = ONE; } branch (); // idle()\n"
+                   "}\n"
+                   "fn branch() { leaf(); }"),
+            " // main calls idle()\n"
+            "fn leaf() {}\n"
+            "const ONE = 1;\n"
+            "\n\n\n"
+            "@compute @workgroup_size(1)\n"
+            "fn main() { { let idle = ONE; } branch (); // idle()\n"
+            "}\n"
+            "fn branch() { leaf(); }");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/planner.h"
 #include "core/text.h"
 #include "runtime/key.h"
+#include "shader/prune.h"
 
 namespace wgk {
 namespace {
@@ -85,7 +86,7 @@ Handle PlanCache::pipeline_for(const Kernel& kernel) {
   }
   if (kernel.checks_indices) uses.push_back(BufferUse::write);
   const Handle pipeline =
-      recorder_->backend().create_pipeline(std::string(kernel.label), kernel.wgsl(), uses);
+      recorder_->backend().create_pipeline(std::string(kernel.label), pruned(kernel.wgsl()), uses);
   pipelines_.emplace(std::move(key), pipeline);
   return pipeline;
 }
