@@ -20,14 +20,14 @@ if(NOT MSVC AND NOT WGK_SANITIZE)
 endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  add_library(wgk_losing_driver MODULE faults/lost_device.cpp)
-  set(manifest ${PROJECT_BINARY_DIR}/losing_driver.json)
+  add_library(wgk_mock_driver MODULE faults/driver.cpp)
+  set(manifest ${PROJECT_BINARY_DIR}/mock_driver.json)
   file(GENERATE OUTPUT ${manifest} CONTENT [[{"file_format_version": "1.0.0",
-  "ICD": {"library_path": "$<TARGET_FILE:wgk_losing_driver>", "api_version": "1.3.0"}}]])
+  "ICD": {"library_path": "$<TARGET_FILE:wgk_mock_driver>", "api_version": "1.3.0"}}]])
   set(lavapipe WGK_LAVAPIPE_MANIFEST="${WGK_DEPS}/lavapipe/icd.json")
-  target_compile_definitions(wgk_losing_driver PRIVATE ${lavapipe})
-  target_compile_definitions(wgk_tests PRIVATE ${lavapipe} WGK_LOSING_DRIVER="${manifest}")
-  add_dependencies(wgk_tests wgk_losing_driver)
+  target_compile_definitions(wgk_mock_driver PRIVATE ${lavapipe})
+  target_compile_definitions(wgk_tests PRIVATE ${lavapipe} WGK_MOCK_DRIVER="${manifest}")
+  add_dependencies(wgk_tests wgk_mock_driver)
 endif()
 
 # For python/tests/oracle.

@@ -4,13 +4,14 @@
 #include <filesystem>
 
 #include "backends/native/native_backend.h"
+#include "core/text.h"
 #include "support.h"
 #include "wgk/wgk.h"
 
 namespace wgk {
 namespace {
 
-#ifdef WGK_LOSING_DRIVER
+#ifdef WGK_MOCK_DRIVER
 // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads these variables meanwhile
 /// Sets an environment variable for as long as it lives.
 class Variable {
@@ -33,7 +34,7 @@ class Variable {
 
 TEST(Driver, ALossInASubmitOrAWaitIsAnErrorAndANewDeviceWorks) {
   if (!std::filesystem::exists(WGK_LAVAPIPE_MANIFEST)) GTEST_SKIP() << "the mock needs lavapipe";
-  const Variable driver("VK_DRIVER_FILES", WGK_LOSING_DRIVER);
+  const Variable driver("VK_DRIVER_FILES", WGK_MOCK_DRIVER);
   const std::vector<std::function<void(const Device&, const Tensor&)>> uses{
       [](const Device&, const Tensor& y) { (void)y.read<float>(); },
       [](const Device& gpu, const Tensor&) { gpu.wait(); }};
@@ -48,6 +49,29 @@ TEST(Driver, ALossInASubmitOrAWaitIsAnErrorAndANewDeviceWorks) {
       EXPECT_TRUE(throws(ErrorKind::device_lost, "Open a new Device", call)) << where;
     }
   }
+}
+
+TEST(Driver, CompilesFourShadersAtOnceAndSurvivesOneThatItCannot) {
+  if (!std::filesystem::exists(WGK_LAVAPIPE_MANIFEST)) GTEST_SKIP() << "the mock needs lavapipe";
+  const Variable driver("VK_DRIVER_FILES", WGK_MOCK_DRIVER);
+  const native::Adapter adapter = native::adapters_of(native::bundled_dawn()).at(0);
+  native::Connection connection(adapter, adapter.capabilities);
+  std::deque<native::Pipeline> pipelines;
+  const auto start = [&]() -> native::Pipeline& {
+    const std::string wgsl =
+        text("@compute @workgroup_size({}) fn main() {}", pipelines.size() + 1, "{}");
+    return pipelines.emplace_back(connection, "idle", wgsl, std::span<const BufferUse>{});
+  };
+  {
+    const Variable at_once("MOCK_COMPILES_AT_ONCE", "4");
+    while (pipelines.size() < 4) start();
+    for (native::Pipeline& pipeline : pipelines) EXPECT_NE(pipeline.compiled(), nullptr);
+  }
+  {
+    const Variable at_once("MOCK_COMPILES_AT_ONCE", "100");
+    EXPECT_TRUE(throws(ErrorKind::shader, "shader idle", [&] { start().compiled(); }));
+  }
+  EXPECT_NE(start().compiled(), nullptr);
 }
 #endif
 

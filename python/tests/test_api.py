@@ -202,7 +202,7 @@ def test_every_operator_has_a_documented_function():
 def test_a_driver_that_loses_the_device_raises(monkeypatch, where):
     if not (Path(__file__).parents[2] / ".deps/lavapipe/icd.json").exists():
         pytest.skip("the mock driver stands on lavapipe")
-    monkeypatch.setenv("VK_DRIVER_FILES", f"{os.environ['WGK_BUILD']}/losing_driver.json")
+    monkeypatch.setenv("VK_DRIVER_FILES", f"{os.environ['WGK_BUILD']}/mock_driver.json")
     device = wgk.Device("gpu")
     assert_array_equal(wgk.add(A, A, device=device), 2 * A)
     monkeypatch.setenv("MOCK_LOSS", where)

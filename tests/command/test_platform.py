@@ -79,7 +79,7 @@ def test_wgpu_native_stands_in_where_dawn_does_not_load(wgk):
 @pytest.mark.parametrize("where", ["submit", "wait"])
 @pytest.mark.parametrize("good_submits", [0, 2])
 def test_a_driver_that_loses_the_device_is_an_error(wgk, monkeypatch, where, good_submits):
-    monkeypatch.setenv("VK_DRIVER_FILES", str(BUILD / "losing_driver.json"))
+    monkeypatch.setenv("VK_DRIVER_FILES", str(BUILD / "mock_driver.json"))
     monkeypatch.setenv("MOCK_LOSS", where)
     monkeypatch.setenv("MOCK_GOOD_SUBMITS", str(good_submits))
     file = write_cases("Gemm.test.json", product_case("first"), product_case("second"))

@@ -247,6 +247,7 @@ Owned<WGPUDevice> request_device(const Adapter& adapter, const Capabilities& wan
   if (wanted.timestamps) features.push_back(WGPUFeatureName_TimestampQuery);
   if (wanted.subgroups) features.push_back(subgroups_feature(api));
   if (wanted.matrix) features.push_back(dawn::kSubgroupMatrixFeature);
+  if (api.takes_threads) features.push_back(dawn::kImplicitSynchronizationFeature);
 
   WGPULimits limits{};
   api.AdapterGetLimits(adapter.handle.get(), &limits);

@@ -1,5 +1,6 @@
 #include "backends/native/connection.h"
 
+#include <atomic>
 #include <chrono>
 #include <thread>
 
@@ -67,11 +68,15 @@ void Connection::check() const {
 void Connection::attempt(ErrorKind kind, const std::string& what,
                          const std::function<void()>& create) {
   check();
+  // Dawn calls it internal when a driver's compiler fails.
+  const bool compiles = kind == ErrorKind::shader && !api().is_wgpu_native();
+  if (compiles) api().DevicePushErrorScope(device(), WGPUErrorFilter_Internal);
   api().DevicePushErrorScope(device(), WGPUErrorFilter_Validation);
   api().DevicePushErrorScope(device(), WGPUErrorFilter_OutOfMemory);
   create();
   const std::optional<std::string> no_memory = pop_scope();
   const std::optional<std::string> invalid = pop_scope();
+  const std::optional<std::string> internal = compiles ? pop_scope() : std::nullopt;
   if (invalid && tells_of_loss(*invalid)) {
     failure_->set(ErrorKind::device_lost, "the GPU device was lost");
   }
@@ -80,6 +85,7 @@ void Connection::attempt(ErrorKind kind, const std::string& what,
     fail(ErrorKind::out_of_memory, "the GPU has no memory left for {}", what);
   }
   if (invalid) fail(kind, "cannot create {}: {}", what, *invalid);
+  if (internal) fail(kind, "cannot create {}: {}", what, *internal);
 }
 
 void Connection::watch(const std::function<void()>& commands) {
@@ -94,10 +100,10 @@ void Connection::watch(const std::function<void()>& commands) {
 
 std::optional<std::string> Connection::pop_scope() {
   struct Popped {
-    bool done = false;
+    std::atomic<bool> done = false;
     std::optional<std::string> message;
   } popped;
-  api().DevicePopErrorScope(device(), {.mode = WGPUCallbackMode_AllowProcessEvents,
+  api().DevicePopErrorScope(device(), {.mode = WGPUCallbackMode_AllowSpontaneous,
                                        .callback =
                                            [](WGPUPopErrorScopeStatus, WGPUErrorType type,
                                               WGPUStringView message, void* to, void*) {

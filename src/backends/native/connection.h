@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backends/native/adapters.h"
+#include "backends/native/thread_group.h"
 #include "wgk/error.h"
 
 namespace wgk::native {
@@ -20,6 +21,8 @@ class Connection {
   [[nodiscard]] WGPUDevice device() const { return device_.get(); }
   [[nodiscard]] WGPUQueue queue() const { return queue_.get(); }
   [[nodiscard]] bool is_adopted() const { return adapter_.adopted != nullptr; }
+  /// Null where only one thread may use the device at a time. Its jobs may call `attempt`.
+  ThreadGroup* threads() { return api().takes_threads && !is_adopted() ? &threads_ : nullptr; }
 
   /// Throws once the device is lost or has met an unexpected error; from then on, always.
   void check() const;
@@ -55,6 +58,8 @@ class Connection {
   std::unique_ptr<Failure> failure_ = std::make_unique<Failure>();
   Owned<WGPUDevice> device_;
   Owned<WGPUQueue> queue_;
+  /// Last, so that its jobs end before the device does.
+  ThreadGroup threads_;
 };
 
 }  // namespace wgk::native

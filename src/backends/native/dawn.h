@@ -12,6 +12,7 @@ namespace wgk::native::dawn {
 // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange)
 constexpr auto kTogglesType = static_cast<WGPUSType>(0x0005000A);
 constexpr auto kMatrixConfigsType = static_cast<WGPUSType>(0x0005003B);
+constexpr auto kImplicitSynchronizationFeature = static_cast<WGPUFeatureName>(0x00050004);
 constexpr auto kSubgroupMatrixFeature = static_cast<WGPUFeatureName>(0x00050034);
 // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
 

@@ -116,7 +116,9 @@ void* function_in(void* module, const char* name) {
 
 Library bundled_dawn() {
 #ifdef WGK_DAWN_FILE
-  return load_library(bundled_path(WGK_DAWN_FILE));
+  Library library = load_library(bundled_path(WGK_DAWN_FILE));
+  library.takes_threads = true;
+  return library;
 #else
   fail(ErrorKind::no_device, "wgk was built without Dawn, because {}", WGK_NO_DAWN_REASON);
 #endif

@@ -90,6 +90,9 @@ struct Library {
 #undef WGK_DECLARE
   /// Null in any library but Dawn.
   void (*AdapterPropertiesSubgroupMatrixConfigsFreeMembers)(dawn::MatrixConfigs) = nullptr;
+  /// Whether several threads may use a device, each with error scopes of its own. Only the bundled
+  /// Dawn is known to allow that.
+  bool takes_threads = false;
 
   [[nodiscard]] bool is_wgpu_native() const { return InstanceEnumerateAdapters != nullptr; }
 };

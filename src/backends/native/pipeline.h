@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -10,8 +11,8 @@
 
 namespace wgk::native {
 
-/// A compute pipeline. Dawn compiles it on another thread, so a model's shaders compile side by
-/// side. wgpu-native cannot.
+/// A compute pipeline. With Dawn it compiles on another thread, so a model's shaders compile side
+/// by side. wgpu-native cannot.
 class Pipeline {
  public:
   /// Throws ErrorKind::shader for invalid WGSL. `connection` must outlive it.
@@ -22,23 +23,25 @@ class Pipeline {
 
   /// Waits for the compiler, and throws ErrorKind::shader if it refused.
   WGPUComputePipeline compiled() {
-    if (!outcome_->done || !outcome_->pipeline) await();
+    if (!outcome_->done || outcome_->refusal) await();
     return outcome_->pipeline.get();
   }
 
  private:
-  /// Shared with a callback, which the end of the device may still fire.
+  /// Shared with a thread or a callback, which may outlive the pipeline.
   struct Outcome {
+    std::string what;
     Owned<WGPUComputePipeline> pipeline;
-    std::string refusal;
+    std::optional<Error> refusal;
     std::atomic<bool> done = false;
   };
+  struct Source;
 
-  void start(const WGPUComputePipelineDescriptor& descriptor);
+  static void compile(Connection& connection, const Source& source, Outcome& outcome);
+  void compile_in_library(const Source& source);
   void await();
 
   Connection* connection_;
-  std::string what_;
   Owned<WGPUBindGroupLayout> layout_;
   std::shared_ptr<Outcome> outcome_;
 };

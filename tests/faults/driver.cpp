@@ -1,15 +1,18 @@
 // A Vulkan driver that passes all on to lavapipe, but loses the device as a real one does after a
 // reset. It does so while MOCK_LOSS is set: "submit" fails a submit, and "wait" accepts it and
 // fails the wait. MOCK_GOOD_SUBMITS says how many go well first.
+// While MOCK_COMPILES_AT_ONCE is set, a shader fails unless that many start to compile together.
 
 #include <dlfcn.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
 #include <string>
 #include <string_view>
+#include <thread>
 
 // NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast,concurrency-mt-unsafe)
 // NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables,readability-identifier-naming)
@@ -17,6 +20,7 @@ namespace {
 
 constexpr int kSuccess = 0;
 constexpr int kDeviceLost = -4;
+constexpr int kUnknownError = -13;
 
 using LookUp = void* (*)(void* object, const char* name);
 
@@ -24,6 +28,7 @@ LookUp look_up_on_device = nullptr;
 std::atomic<void*> newest_device = nullptr;
 std::atomic<void*> lost_device = nullptr;
 std::atomic<long> submits = 0;
+std::atomic<long> compiles = 0;
 
 void* lavapipe(const char* name) {
   std::ifstream manifest(WGK_LAVAPIPE_MANIFEST);
@@ -60,6 +65,19 @@ int wait_for_fences(void* device, std::uint32_t count, void* fences, std::uint32
   return pass_on("vkWaitForFences", device, count, fences, all, timeout);
 }
 
+int compile(void* device, void* cache, std::uint32_t count, void* sources, void* allocator,
+            void* pipelines) {
+  using namespace std::chrono_literals;
+  if (const char* at_once = std::getenv("MOCK_COMPILES_AT_ONCE")) {
+    const auto end = std::chrono::steady_clock::now() + 5s;
+    for (++compiles; compiles < std::strtol(at_once, nullptr, 10);) {
+      if (std::chrono::steady_clock::now() > end) return kUnknownError;
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+  return pass_on("vkCreateComputePipelines", device, cache, count, sources, allocator, pipelines);
+}
+
 void* device_function(void* device, const char* name) {
   const std::string_view wanted = name;
   if (wanted == "vkQueueSubmit") {
@@ -67,6 +85,7 @@ void* device_function(void* device, const char* name) {
     lost_device = nullptr;
     return reinterpret_cast<void*>(submit);
   }
+  if (wanted == "vkCreateComputePipelines") return reinterpret_cast<void*>(compile);
   if (wanted == "vkGetFenceStatus") return reinterpret_cast<void*>(fence_status);
   if (wanted == "vkWaitForFences") return reinterpret_cast<void*>(wait_for_fences);
   if (wanted == "vkGetDeviceProcAddr") return reinterpret_cast<void*>(device_function);
