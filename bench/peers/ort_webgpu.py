@@ -29,6 +29,8 @@ NEWEST_OPSET = 24
 OLDEST_OPSET = 13
 WRITERS = 6
 SAMPLES = 5
+# They also compile the shaders.
+RUNS_TO_CAPTURE = 3
 HEATER = Operands({}, [np.ones((1024, 1024), np.float32)] * 2, [{"shape": [1024, 1024]}])
 # The provider has these with channels first and last. Either may be faster.
 HAVE_LAYOUTS = re.compile("Conv|Pool|Resize|Upsample|Depth|GridSample|LRN|(Batch|Instance)Norm")
@@ -121,6 +123,36 @@ def lower_opset(path: Path) -> bool:
     return True
 
 
+def replays_wrongly(path: Path) -> bool:
+    """Whether a captured call gives another result, as it does if the provider copies a buffer."""
+    model = onnx.load(path)
+    graph, call = model.graph, copy.deepcopy(model.graph.node[0])
+    first = next((x for x in graph.initializer if x.name in call.input[:1]), None)
+    if first is None:
+        return False
+    values = numpy_helper.to_array(first)
+    graph.input.append(helper.make_tensor_value_info(first.name, first.data_type, first.dims))
+    graph.initializer.remove(first)
+    del graph.node[:]
+    graph.node.append(call)
+    graph.output[0].CopyFrom(helper.make_empty_tensor_value_info(call.output[0]))
+    single = path.parent / "single" / path.name
+    single.parent.mkdir(exist_ok=True)
+    onnx.save(model, single)
+
+    feeds = {call.input[0]: np.zeros_like(values)}
+    try:
+        expected = session_of(single, capture=False).run(None, {call.input[0]: values})[0]
+        replay = runner(session_of(single, capture=True), feeds, expected, capture=True)
+        for _ in range(RUNS_TO_CAPTURE):
+            replay()
+    except Exception:  # Some first inputs must be constants. The peer gets the benefit of doubt.
+        return False
+    feeds[call.input[0]] = values
+    # Loose, because the threads of a scatter add in any order.
+    return not np.allclose(replay(), expected, rtol=1e-2, atol=1e-2, equal_nan=True)
+
+
 def start(model: Path, *, capture: bool) -> Callable[[], Any]:
     return runner(session_of(model, capture=capture), {}, np.ones(1, np.float32), capture=capture)
 
@@ -132,7 +164,7 @@ def heater_in(folder: Path) -> Callable[[], Any]:
 
 
 def seconds_of(run: Callable[[], Any], heater: Callable[[], Any]) -> float:
-    for _ in range(3):  # They compile the shaders and capture the graph.
+    for _ in range(RUNS_TO_CAPTURE):
         run()
     warm = time.perf_counter() + 0.1
     while time.perf_counter() < warm:
@@ -154,6 +186,9 @@ def time_ways(key: str, folder: Path) -> dict[str, float]:
     times: dict[str, float] = {}
     for way, model in itertools.product(("plain", "captured"), models):
         try:
+            if way == "captured" and replays_wrongly(model):
+                print(f"ONNX Runtime's replay of {key} is wrong, and is not timed", flush=True)
+                continue
             seconds = seconds_of(start(model, capture=way == "captured"), heater_in(folder.parent))
             times[way] = min(seconds, times.get(way, seconds))
         except Exception as error:
