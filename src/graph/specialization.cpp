@@ -42,20 +42,32 @@ const Value& Specialization::constant_tensor(ValueId value) {
   return tensor;
 }
 
+void Specialization::fold(std::span<const Step* const> steps) {
+  // So that their shaders compile side by side.
+  for (const Step* step : steps) within(step->name, [&] { engine_->prepare(step->call); });
+  for (const Step* step : steps) {
+    std::vector<Value> inputs;
+    for (const ValueId input : step->inputs) inputs.push_back(constant_tensor(input));
+    const auto results = within(step->name, [&] { return engine_->run(step->call, inputs, {}); });
+    for (std::size_t j = 0; j < results.size(); ++j) tensors_[step->outputs[j]] = results[j];
+  }
+}
+
 // Each step is folded, is a view, or launches. One whose result would take much more room than its
 // weights is not folded.
 void Specialization::sort_steps(bool folds) {
   std::vector<bool> needed(tensors_.size());
+  std::vector<bool> is_folded(tensors_.size());
+  std::vector<const Step*> folded;
   for (std::size_t i = 0; i < trace_.steps.size(); ++i) {
     const Step& step = trace_.steps[i];
-    const bool constant = std::ranges::all_of(
-        reads_of(step), [&](ValueId value) { return trace_.constant[value] || tensors_[value]; });
+    const bool constant = std::ranges::all_of(reads_of(step), [&](ValueId value) {
+      return trace_.constant[value] || tensors_[value] || is_folded[value];
+    });
     if (folds && constant && updated_inputs(step.call).empty() &&
         total_bytes(step.call.outputs) <= 2 * total_bytes(step.call.inputs)) {
-      std::vector<Value> inputs;
-      for (const ValueId input : step.inputs) inputs.push_back(constant_tensor(input));
-      const auto results = within(step.name, [&] { return engine_->run(step.call, inputs, {}); });
-      for (std::size_t j = 0; j < results.size(); ++j) tensors_[step.outputs[j]] = results[j];
+      folded.push_back(&step);
+      for (const ValueId output : step.outputs) is_folded[output] = true;
     } else if (step.is_view()) {
       roots_[step.outputs[0]] = roots_[step.inputs[0]];
     } else {
@@ -63,6 +75,7 @@ void Specialization::sort_steps(bool folds) {
       for (const ValueId input : step.inputs) needed[roots_[input]] = true;
     }
   }
+  fold(folded);
   for (const ValueId output : trace_.outputs) needed[roots_[output]] = true;
   for (ValueId value = 0; value < needed.size(); ++value) {
     if (!needed[value]) tensors_[value].reset();

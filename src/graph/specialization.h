@@ -79,6 +79,7 @@ class Specialization {
   };
 
   void sort_steps(bool folds);
+  void fold(std::span<const Step* const> steps);
   const Value& constant_tensor(ValueId value);
   void schedule(std::span<const Variable> inputs);
   [[nodiscard]] std::vector<Value> given_tensors(std::span<const Variable> inputs,

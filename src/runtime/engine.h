@@ -87,6 +87,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
                           std::span<const Value> operands, const RunOptions& options = {});
   /// What run would do. Throws ErrorKind::unsupported where it cannot.
   virtual Plan plan(const Call& call, const Choice& choice) = 0;
+  /// Starts to compile what run would need.
+  virtual void prepare(const Call& /*call*/) {}
   /// `inputs` match `call.inputs`.
   virtual std::vector<Value> run(const Call& call, std::span<const Value> inputs,
                                  const RunOptions& options) = 0;

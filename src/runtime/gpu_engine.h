@@ -24,6 +24,7 @@ class GpuEngine final : public Engine {
   Value upload(const TensorType& type, std::span<const std::byte> bytes) override;
   Value keep(const Array& array) override;
   Plan plan(const Call& call, const Choice& choice) override;
+  void prepare(const Call& call) override;
   std::vector<Value> run(const Call& call, std::span<const Value> inputs,
                          const RunOptions& options) override;
   void read(const TensorData& tensor, std::span<std::byte> out) override;
@@ -42,8 +43,6 @@ class GpuEngine final : public Engine {
   Value allocate(const TensorType& type, bool guarded, Sizing sizing = Sizing::reusable,
                  std::span<const Handle> preferred = {});
 
-  /// Compiles what `run` would need.
-  void prepare(const Call& call);
   /// For a host that cannot wait, and so reads buffers itself.
   FaultLog& faults() { return faults_; }
 
