@@ -24,6 +24,8 @@ constexpr Int kLongestOwnedLine = 32;
 constexpr Int kFreeComparisons = Int{1} << 22;
 /// Their hash table fits the least workgroup memory that a device has.
 constexpr Int kFewUpdates = 1024;
+
+// The limits of tallies are estimates from the work that each variant does.
 /// Sorting costs the same for a slice of any length, and atomics cost that for each element.
 constexpr Int kLongestTalliedSlice = 2;
 /// Atomics on one word wait for each other.
