@@ -21,7 +21,12 @@ EXPANDED = {
     "NegativeLogLikelihoodLoss",
     "SoftmaxCrossEntropyLoss",
 }
-KNOWN = {*OPS, *CONTROL, *PACKING, *EXPANDED}
+SEQUENCES = {
+    "ConcatFromSequence",
+    "SplitToSequence",
+    *(f"Sequence{name}" for name in ("At", "Construct", "Empty", "Erase", "Insert", "Length")),
+}
+KNOWN = {*OPS, *CONTROL, *PACKING, *EXPANDED, *SEQUENCES}
 DTYPES = set(OPS["Cast"].dtypes)
 ONNX_NAMES = {"float": "float32", "double": "float64"}
 FIRST_OPSET = 7
@@ -48,7 +53,7 @@ def node_tests():
 
 def type_name(proto):
     if not proto.HasField("tensor_type"):
-        return "sequences or optionals"
+        return "optionals, or sequences as inputs or outputs"
     name = onnx.TensorProto.DataType.Name(proto.tensor_type.elem_type).lower()
     return ONNX_NAMES.get(name, name)
 
@@ -130,13 +135,6 @@ def page():
         if reason != MISSING_OP:
             by_op[next(iter(ops)) if len(ops) == 1 else None][reason] += 1
     rows = [(name, dtype_list(name), by_op[name]) for name in sorted(KNOWN)]
-    rows.append(
-        (
-            "SplitToSequence",
-            "in [models](models.md#files) and [case files](cases.md#upstreams-dialect)",
-            collections.Counter(),
-        )
-    )
     rows.append(("Several together", "", by_op[None]))
     lines = [
         "# Supported operators",

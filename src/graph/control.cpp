@@ -4,6 +4,7 @@
 
 #include "core/dtype.h"
 #include "core/text.h"
+#include "graph/sequence.h"
 #include "ops/random/streams.h"
 
 namespace wgk::graph {
@@ -62,6 +63,20 @@ Instruction draw_stream(Engine& engine, bool seeded, Register place) {
     }
     // The host keeps no copy, so a new number plans nothing again.
     frame.registers[place] = {.tensor = engine.upload(random::stream_input(number))};
+  };
+}
+
+Instruction run_on_sequences(Engine& engine, const Node& node, std::vector<Register> operands,
+                             Register result) {
+  return [&engine, name = text("{} ({})", node.name, node.sequence_op->name),
+          run = node.sequence_op->run, settings = Call{.attributes = node.attributes},
+          operands = std::move(operands), result](Frame& frame) {
+    std::vector<Variable> values;
+    values.reserve(operands.size());
+    for (const Register place : operands) {
+      values.push_back(place == kNoValue ? Variable{} : frame.registers[place]);
+    }
+    frame.registers[result] = within(name, [&] { return run(engine, settings, values); });
   };
 }
 

@@ -14,6 +14,10 @@ Instruction release(std::vector<Register> places);
 /// A random node's stream: a fresh one, or with a seed, one that tells iterations of loops apart.
 Instruction draw_stream(Engine& engine, bool seeded, Register place);
 
+/// An operand may be kNoValue.
+Instruction run_on_sequences(Engine& engine, const Node& node, std::vector<Register> operands,
+                             Register result);
+
 Instruction jump(std::size_t to);
 Instruction jump_unless(const std::string& name, Register condition, std::size_t to);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "graph/sequence.h"
 
 namespace wgk::graph {
 
@@ -16,6 +17,7 @@ Variable on_host(Array elements) {
 
 bool Node::needs_elements(std::size_t operand) const {
   if (operands[operand] == kNoValue) return false;
+  if (kind == Kind::sequence) return sequence_op->takes(operand) == SequenceOp::Takes::integers;
   if (kind != Kind::call) return operand < (kind == Kind::loop ? 2 : 1);
   return operand < op->inputs.size() && op->inputs[operand].kind == InputKind::attribute;
 }

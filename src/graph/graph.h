@@ -18,12 +18,17 @@ using ValueId = std::size_t;
 /// In place of an optional input that is left out.
 constexpr ValueId kNoValue = std::numeric_limits<ValueId>::max();
 
-/// What a value holds during a run: a tensor on the device, elements on the host, or both.
+struct Sequence;
+struct SequenceOp;
+
+/// What a value holds during a run: a tensor on the device, elements on the host, or both. Between
+/// blocks it may be a sequence instead.
 struct Variable {
   Value tensor;
   std::shared_ptr<const Array> elements;
   /// This run made the tensor's buffer, so the caller may have it.
   bool fresh = false;
+  std::shared_ptr<const Sequence> sequence;
 
   [[nodiscard]] const TensorType& type() const { return tensor ? tensor->type : elements->type(); }
   explicit operator bool() const { return tensor || elements; }
@@ -55,6 +60,8 @@ struct Node {
     branch,
     /// ONNX's Loop, always with a condition. The trip count may be a list of equal numbers.
     loop,
+    /// It takes or gives a sequence.
+    sequence,
   };
 
   std::string name;
@@ -67,6 +74,7 @@ struct Node {
   std::vector<Body> bodies;
   /// For a loop's last outputs.
   std::vector<Stacking> stacks;
+  const SequenceOp* sequence_op = nullptr;
 
   [[nodiscard]] bool is(std::string_view called) const { return op->name == called; }
   [[nodiscard]] bool is_view() const { return op->origin == Origin::view; }

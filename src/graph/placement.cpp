@@ -4,6 +4,7 @@
 
 #include "core/dtype.h"
 #include "core/text.h"
+#include "graph/sequence.h"
 #include "ops/random/streams.h"
 
 namespace wgk::graph {
@@ -36,6 +37,9 @@ class Demand {
     }
     if (node.kind == Node::Kind::call) add_call(node);
     if (node.kind == Node::Kind::loop) add_loop(node, node.bodies[0]);
+    if (node.kind == Node::Kind::sequence && node.sequence_op->name != "SequenceLength") {
+      sources_[node.outputs[0]] = reads_of(node);
+    }
     if (node.kind != Node::Kind::branch) return;
     for (const Body& body : node.bodies) {
       for (std::size_t i = 0; i < node.outputs.size(); ++i) {

@@ -111,6 +111,10 @@ class Compiler {
       if (first.kind == Node::Kind::call) emit_block(part, kept);
       if (first.kind == Node::Kind::branch) emit_branch(first);
       if (first.kind == Node::Kind::loop) emit_loop(first, first.bodies[0]);
+      if (first.kind == Node::Kind::sequence) {
+        add(run_on_sequences(*routine_->context->engine, first, places_of(first.operands),
+                             place_of(first.outputs[0])));
+      }
       Registers dead;
       for (; start < end; ++start)
         dead.insert(dead.end(), dying[start].begin(), dying[start].end());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "graph/placement.h"
+#include "graph/sequence.h"
 
 namespace wgk::graph {
 namespace {
@@ -17,6 +18,21 @@ Array ones(const TensorType& type) {
   Array array(type);
   for (Int i = 0; i < array.size(); ++i) array.set_real(i, 1);
   return array;
+}
+
+void add_axis(ValueInfo& info, Int axis) {
+  const Int rank = info.type.rank();
+  const Int place = std::clamp<Int>(axis < 0 ? axis + rank + 1 : axis, 0, rank);
+  info.type.shape.insert(info.type.shape.begin() + place, 1);
+  info.elements.reset();
+}
+
+void cut_piece(ValueInfo& info, Int axis, bool keeps_axis) {
+  const Int rank = info.type.rank();
+  if (axis < -rank || axis >= rank) return;
+  info.type.shape.erase(info.type.shape.begin() + (axis < 0 ? axis + rank : axis));
+  info.elements.reset();
+  if (keeps_axis) add_axis(info, axis);
 }
 
 class Surveyor {
@@ -47,6 +63,7 @@ class Surveyor {
       if (node.kind == Node::Kind::call) add_call(node, most);
       if (node.kind == Node::Kind::branch) add_branch(node);
       if (node.kind == Node::Kind::loop) add_loop(node, node.bodies[0]);
+      if (node.kind == Node::Kind::sequence) add_sequence_op(node, node.sequence_op->name);
     }
   }
 
@@ -128,14 +145,28 @@ class Surveyor {
     walk(body, Knowledge::guessed);
     const std::size_t carried = body.inputs.size() - 2;
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-      guess_from(node.outputs[i], i < carried ? node.operands[i + 2] : body.outputs[i + 1]);
-      if (i < carried) continue;
-      ValueInfo& stacked = infos_[node.outputs[i]];
-      const Int rank = stacked.type.rank();
-      const Int axis = node.stacks[i - carried].axis;
-      const Int place = std::clamp<Int>(axis < 0 ? axis + rank + 1 : axis, 0, rank);
-      stacked.type.shape.insert(stacked.type.shape.begin() + place, 1);
-      stacked.elements.reset();
+      guess_from(node.outputs[i], body.outputs[i + 1]);
+      if (i < carried) {
+        guess_from(node.outputs[i], node.operands[i + 2]);
+      } else {
+        add_axis(infos_[node.outputs[i]], node.stacks[i - carried].axis);
+      }
+    }
+  }
+
+  /// A sequence counts as one of its tensors, so nothing is known of an empty one.
+  void add_sequence_op(const Node& node, std::string_view op) {
+    if (node.operands.empty()) return;
+    const ValueId output = node.outputs[0];
+    if (op == "SequenceLength") return set(output, {{.dtype = DType::int64}}, Knowledge::guessed);
+    guess_from(output, node.operands[op == "SequenceInsert" ? 1 : 0]);
+    const Call settings{.attributes = node.attributes};
+    if (op == "ConcatFromSequence" && settings.flag("new_axis")) {
+      add_axis(infos_[output], settings.integer("axis"));
+    }
+    if (op == "SplitToSequence") {
+      const bool listed = node.operands[1] != kNoValue && infos_[node.operands[1]].type.rank() > 0;
+      cut_piece(infos_[output], settings.integer("axis"), listed || settings.flag("keepdims"));
     }
   }
 

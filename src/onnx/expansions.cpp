@@ -58,12 +58,16 @@ const Expansion* find_expansion(std::string_view domain, std::string_view name) 
   return found == all.end() || found->domain != domain ? nullptr : &*found;
 }
 
+Op attributes_only(std::string_view name, const std::vector<AttributeSpec>& attributes) {
+  return {.name = name, .attributes = attributes, .infer = [](const Call&) {
+            return std::vector<TensorType>{};
+          }};
+}
+
 void expand(const Expansion& expansion, graph::Graph& graph, graph::Body& body, graph::Node node) {
-  const Op attributes_only{.name = expansion.name,
-                           .attributes = expansion.attributes,
-                           .infer = [](const Call&) { return std::vector<TensorType>{}; }};
+  const Op op = attributes_only(expansion.name, expansion.attributes);
   node.name = text("{} ({})", node.name, expansion.name);
-  Expander expander(graph, body, node, make_call(attributes_only, node.attributes, {}));
+  Expander expander(graph, body, node, make_call(op, node.attributes, {}));
   within(expansion.name, [&] {
     const bool variadic = expansion.inputs.back().kind == InputKind::variadic;
     if (node.operands.size() > expansion.inputs.size() && !variadic) {

@@ -53,6 +53,9 @@ struct Expansion {
 /// Null where there is none.
 const Expansion* find_expansion(std::string_view domain, std::string_view name);
 
+/// For make_call to check a node's attributes, and to fill in their defaults.
+Op attributes_only(std::string_view name, const std::vector<AttributeSpec>& attributes);
+
 /// `node` has the file's operands, attributes and outputs.
 void expand(const Expansion& expansion, graph::Graph& graph, graph::Body& body, graph::Node node);
 

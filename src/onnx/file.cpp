@@ -159,6 +159,12 @@ ModelProto read_model(Message model) {
 
 std::string_view read_name(Message port) { return bytes_at(port, 1); }
 
+bool is_sequence(Message port) {
+  bool found = false;
+  Field::each(bytes_at(port, 2), [&](unsigned tag, Field&) { found = found || tag == 4; });
+  return found;
+}
+
 std::optional<Port> read_port(Message port) {
   const Message type = bytes_at(port, 2);
   Port read{.name = std::string(read_name(port))};

@@ -69,6 +69,7 @@ struct AttributeProto {
 ModelProto read_model(Message model);
 /// Of an input or an output.
 std::string_view read_name(Message port);
+bool is_sequence(Message port);
 /// Empty for one that is declared by name alone.
 std::optional<Port> read_port(Message port);
 

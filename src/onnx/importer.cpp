@@ -8,6 +8,7 @@
 #include "onnx/control_flow.h"
 #include "onnx/expansions.h"
 #include "onnx/sequences.h"
+#include "onnx/split_readers.h"
 #include "ops/registry.h"
 
 namespace wgk::onnx {
@@ -68,8 +69,9 @@ Int opset_of(const NodeProto& node, const Scope& scope) {
   return found == scope.opsets->end() ? 0 : found->second;
 }
 
-bool makes_sequence(const NodeProto& node) {
-  return node.domain.empty() && node.op == "SplitToSequence";
+/// Empty for a sequence.
+std::optional<Port> subgraph_port(Message port) {
+  return is_sequence(port) ? std::nullopt : read_port(port);
 }
 
 class Importer {
@@ -80,7 +82,12 @@ class Importer {
   Imported run() && {
     Scope scope{.opsets = &model_->opsets};
     done_.graph.main = import_graph(model_->graph, scope);
-    sequences_.check_uses(done_.graph.main, *obstacles_);
+    std::vector<ValueId> sequences;
+    for (const Message input : model_->graph.inputs) {
+      if (is_sequence(input)) sequences.push_back(scope.find(read_name(input)));
+    }
+    check_sequences(done_.graph, sequences, *obstacles_);
+    expand_split_readers(done_.graph, done_.graph.main);
     return std::move(done_);
   }
 
@@ -125,15 +132,10 @@ class Importer {
         if (!output.empty()) define(scope, output);
       }
     }
-    // A sequence must be known before its readers.
-    for (const bool splits : {true, false}) {
-      for (std::size_t i = 0; i < nodes.size(); ++i) {
-        if (makes_sequence(nodes[i]) != splits) continue;
-        const std::string name =
-            scope.prefix +
-            (nodes[i].name.empty() ? text("node {}", i) : std::string(nodes[i].name));
-        obstacles_->attempt(name, [&] { import_node(nodes[i], name, scope, body); });
-      }
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      const std::string name =
+          scope.prefix + (nodes[i].name.empty() ? text("node {}", i) : std::string(nodes[i].name));
+      obstacles_->attempt(name, [&] { import_node(nodes[i], name, scope, body); });
     }
     --depth_;
   }
@@ -146,18 +148,15 @@ class Importer {
       node.outputs.push_back(output.empty() ? done_.graph.add_value() : scope.find(output));
     }
     const BoundAttributes attributes = attributes_of(proto, scope);
-    if (makes_sequence(proto)) {
-      node.attributes = values_of(attributes);
-      return sequences_.add(std::move(node));
-    }
-    if (proto.domain.empty() && sequences_.read(proto.op, node, done_.graph, body)) return;
     const Int opset = opset_of(proto, scope);
     const bool steers =
         proto.domain.empty() && (proto.op == "If" || proto.op == "Loop" || proto.op == "Scan");
     node.op = find_op(proto.domain, proto.op, std::max<Int>(opset, 1));
     const Expansion* expansion =
         node.op == nullptr ? find_expansion(proto.domain, proto.op) : nullptr;
-    if (node.op == nullptr && expansion == nullptr && !steers) {
+    const graph::SequenceOp* on_sequences =
+        node.op == nullptr && proto.domain.empty() ? graph::find_sequence_op(proto.op) : nullptr;
+    if (node.op == nullptr && expansion == nullptr && on_sequences == nullptr && !steers) {
       const auto function = model_->functions.find({proto.domain, proto.op, proto.overload});
       if (function != model_->functions.end()) {
         return inline_function(function->second, node, attributes, scope, body);
@@ -172,8 +171,9 @@ class Importer {
     }
     check_opset(proto.domain, opset);
     if (steers) return import_control(proto.op, opset, std::move(node), attributes, body);
-    if (expansion == nullptr && node.is("Constant") && import_constant(node, attributes)) return;
+    if (node.op != nullptr && node.is("Constant") && import_constant(node, attributes)) return;
     node.attributes = values_of(attributes);
+    if (on_sequences != nullptr) return add_sequence_node(*on_sequences, body, std::move(node));
     if (expansion != nullptr) return expand(*expansion, done_.graph, body, std::move(node));
     node.outputs.resize(adapt_node(*node.op, opset, proto.inputs, proto.outputs, node.attributes));
     try {
@@ -257,8 +257,8 @@ class Importer {
     const Scope& outer = *found->second.scope;
     Scope scope{&outer, outer.opsets, outer.arguments, outer.prefix};
     Subgraph subgraph{.body = import_graph(proto, scope)};
-    for (const Message input : proto.inputs) subgraph.inputs.push_back(read_port(input));
-    for (const Message output : proto.outputs) subgraph.outputs.push_back(read_port(output));
+    for (const Message input : proto.inputs) subgraph.inputs.push_back(subgraph_port(input));
+    for (const Message output : proto.outputs) subgraph.outputs.push_back(subgraph_port(output));
     return subgraph;
   }
 
@@ -307,7 +307,6 @@ class Importer {
   const DataSource* source_;
   Obstacles* obstacles_;
   Imported done_;
-  Sequences sequences_;
   /// The place of each among the weights.
   std::unordered_map<ValueId, std::size_t> initializers_;
   std::size_t nodes_ = 0;

@@ -29,6 +29,7 @@ class Obstacles {
     }
   }
 
+  [[nodiscard]] bool empty() const { return missing_.empty() && errors_.empty(); }
   void throw_if_any() const;
 
  private:

@@ -1,100 +1,129 @@
 #include "onnx/sequences.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/text.h"
+#include "onnx/expansions.h"
 
 namespace wgk::onnx {
 namespace {
 
-// A reader is expanded with its sequence's tensor and lengths, and then its own position.
-constexpr std::size_t kWhole = 0;
-constexpr std::size_t kLengths = 1;
-constexpr std::size_t kPosition = 2;
+using graph::Node;
+using graph::SequenceOp;
 
-ValueId as_list(Expander& e, ValueId numbers) {
-  return e.call("Reshape", {e.call("Cast", {numbers}, {{"to", "int64"}})}, {{"shape", Shape{-1}}});
-}
+class SequenceChecker {
+ public:
+  SequenceChecker(std::size_t values, const std::vector<ValueId>& given, Obstacles& obstacles)
+      : is_sequence_(values), obstacles_(&obstacles) {
+    for (const ValueId value : given) is_sequence_[value] = true;
+  }
 
-/// Of each piece. A single length repeats along the axis, and then the last piece may be shorter.
-ValueId piece_lengths(Expander& e) {
-  const ValueId whole = e.size(e.input(kWhole), e.settings().integer("axis"));
-  const ValueId given = e.has_input(kLengths) ? e.input(kLengths) : e.integer(1);
-  const ValueId list = as_list(e, given);
-  const ValueId least = e.call("ReduceMin", {list});
-  const ValueId is_single = e.call("Equal", {e.sizes(e.sizes(given)), e.integer(0)});
-  const ValueId step = e.call("Where", {is_single, least, e.integer(1)});
-  // Range refuses a step of 0. Reshape refuses a negative length, as a size below -1, and lengths
-  // that do not add up to the axis. Only their shapes are ever computed.
-  const ValueId starts =
-      e.call("Range", {e.integer(0), e.call("Squeeze", {whole}), e.call("Squeeze", {step})});
-  const ValueId sum = e.call("Where", {is_single, whole, e.call("ReduceSum", {list})});
-  const ValueId total =
-      e.call("Where", {e.call("Less", {least, e.integer(0)}), e.integer(-2), sum});
-  const ValueId checked = e.sizes(e.reshaped(e.call("ConstantOfShape", {whole}), {total}));
-  const ValueId count = e.call("Where", {is_single, e.sizes(starts), e.sizes(list)});
-  return e.call("Min", {e.call("Expand", {list, count}), checked});
-}
+  void walk(graph::Body& body) {
+    for (Node& node : body.nodes) {
+      if (node.kind == Node::Kind::call) add_call(node);
+      if (node.kind == Node::Kind::sequence) add_sequence_op(node);
+      if (node.kind == Node::Kind::branch) add_branch(node);
+      if (node.kind == Node::Kind::loop) add_loop(node, node.bodies[0]);
+    }
+  }
 
-std::vector<ValueId> write_length(Expander& e) { return {e.call("Size", {piece_lengths(e)})}; }
+  [[nodiscard]] bool is_sequence(ValueId value) const {
+    return value != kNoValue && is_sequence_[value];
+  }
 
-std::vector<ValueId> write_piece(Expander& e) {
-  const ValueId axes = e.integers({e.settings().integer("axis")});
-  const ValueId position = as_list(e, e.input(kPosition));
-  const ValueId lengths = piece_lengths(e);
-  const ValueId end = e.call("Gather", {e.call("CumSum", {lengths, e.integer(0)}), position});
-  const ValueId start = e.call("Sub", {end, e.call("Gather", {lengths, position})});
-  const ValueId piece = e.call("Slice", {e.input(kWhole), start, end, axes});
-  const bool keeps_axis = e.has_input(kLengths) || e.settings().flag("keepdims");
-  return {keeps_axis ? piece : e.call("Squeeze", {piece, axes})};
-}
+ private:
+  void expect(bool sequence, ValueId value, const Node& node, std::string_view what,
+              std::size_t index) {
+    if (value == kNoValue || is_sequence(value) == sequence) return;
+    obstacles_->add(
+        node.name, Error(ErrorKind::invalid_argument,
+                         text("{} {} is a {}; expected a {}", what, index,
+                              sequence ? "tensor" : "sequence", sequence ? "sequence" : "tensor")));
+  }
 
-Expansion expansion_of(std::string_view reader) {
-  Expansion expansion{.name = reader,
-                      .inputs = {{"input"}, {"split", InputKind::optional}},
-                      .attributes = {{"axis", AttributeKind::integer, Int{0}},
-                                     {"keepdims", AttributeKind::flag, Int{1}}},
-                      .write = reader == "SequenceAt" ? write_piece : write_length};
-  if (reader == "SequenceAt") expansion.inputs.push_back({"position"});
-  return expansion;
-}
+  void add_call(Node& node) {
+    if (node.is("Identity") && node.operands.size() == 1 && node.outputs.size() == 1 &&
+        is_sequence(node.operands[0])) {
+      node.kind = Node::Kind::sequence;
+      node.op = nullptr;
+      node.sequence_op = graph::find_sequence_op("Identity");
+      return;
+    }
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      if (is_sequence(node.operands[i])) {
+        expect(false, node.operands[i], node, text("{}: input", node.op->name), i);
+      }
+    }
+  }
+
+  void add_sequence_op(const Node& node) {
+    const SequenceOp& op = *node.sequence_op;
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      expect(op.takes(i) == SequenceOp::Takes::sequence, node.operands[i], node,
+             text("{}: input", op.name), i);
+    }
+    is_sequence_[node.outputs[0]] = op.gives_sequence;
+  }
+
+  void add_branch(Node& node) {
+    expect(false, node.operands[0], node, "If: input", 0);
+    for (graph::Body& body : node.bodies) walk(body);
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      const bool sequence = is_sequence(node.bodies[0].outputs[i]);
+      expect(sequence, node.bodies[1].outputs[i], node, "If: else_branch's output", i);
+      is_sequence_[node.outputs[i]] = sequence;
+    }
+  }
+
+  void add_loop(const Node& node, graph::Body& body) {
+    for (const std::size_t i : {0U, 1U}) expect(false, node.operands[i], node, "Loop: input", i);
+    for (std::size_t i = 2; i < node.operands.size(); ++i) {
+      const bool sequence = is_sequence(node.operands[i]);
+      is_sequence_[body.inputs[i]] = sequence;
+      is_sequence_[node.outputs[i - 2]] = sequence;
+    }
+    walk(body);
+    for (std::size_t i = 0; i < body.outputs.size(); ++i) {
+      expect(i + 1 < body.inputs.size() && is_sequence(body.inputs[i + 1]), body.outputs[i], node,
+             "Loop: its body's output", i);
+    }
+  }
+
+  std::vector<bool> is_sequence_;
+  Obstacles* obstacles_;
+};
 
 }  // namespace
 
-void Sequences::add(graph::Node split) {
-  if (split.operands.empty() || split.operands.size() > kPosition || split.outputs.size() != 1) {
-    refuse("SplitToSequence: it has {} inputs and {} outputs; expected 1 or 2, and 1",
-           split.operands.size(), split.outputs.size());
+void add_sequence_node(const SequenceOp& op, graph::Body& outer, Node node) {
+  node.attributes =
+      make_call(attributes_only(op.name, op.attributes), node.attributes, {}).attributes;
+  const std::size_t given = node.operands.size();
+  if (given > op.inputs.size() && !op.variadic) {
+    refuse("{}: {} inputs are too many; expected {}", op.name, given, op.inputs.size());
   }
-  split.operands.resize(kPosition, kNoValue);
-  splits_.emplace(split.outputs[0], split);
+  node.operands.resize(std::max(given, op.inputs.size()), kNoValue);
+  for (std::size_t i = 0; i < (op.variadic ? node.operands.size() : op.required_inputs); ++i) {
+    if (node.operands[i] == kNoValue) refuse("{}: input {} is missing", op.name, i);
+  }
+  if (node.outputs.size() != 1) {
+    refuse("{}: it names {} outputs; expected 1", op.name, node.outputs.size());
+  }
+  node.kind = Node::Kind::sequence;
+  node.sequence_op = &op;
+  outer.nodes.push_back(std::move(node));
 }
 
-bool Sequences::read(std::string_view op, const graph::Node& reader, graph::Graph& graph,
-                     graph::Body& body) const {
-  const auto split = splits_.find(reader.operands.empty() ? kNoValue : reader.operands[0]);
-  if (split == splits_.end() || (op != "SequenceAt" && op != "SequenceLength")) return false;
-  graph::Node joined = split->second;
-  joined.name = reader.name;
-  joined.operands.insert(joined.operands.end(), reader.operands.begin() + 1, reader.operands.end());
-  joined.outputs = reader.outputs;
-  expand(expansion_of(op), graph, body, std::move(joined));
-  return true;
-}
-
-void Sequences::check_uses(const graph::Body& main, Obstacles& obstacles) const {
-  const auto check = [&](const std::vector<ValueId>& values, std::string_view where) {
-    if (std::ranges::none_of(values, [&](ValueId it) { return splits_.contains(it); })) return;
-    obstacles.add(where, Error(ErrorKind::unsupported,
-                               "it takes or gives a sequence; wgk supports one only as an input of "
-                               "SequenceAt or SequenceLength"));
-  };
-  check(main.outputs, "the model");
-  graph::for_each_node(main, [&](const graph::Node& node) {
-    check(node.operands, node.name);
-    for (const graph::Body& body : node.bodies) check(body.outputs, node.name);
-  });
+void check_sequences(graph::Graph& graph, const std::vector<ValueId>& given, Obstacles& obstacles) {
+  // What a node gives that could not be read is unknown, so faults after it may be none.
+  Obstacles doubtful;
+  SequenceChecker checker(graph.constants.size(), given, obstacles.empty() ? obstacles : doubtful);
+  checker.walk(graph.main);
+  for (std::size_t i = 0; i < graph.main.outputs.size(); ++i) {
+    if (!checker.is_sequence(graph.main.outputs[i])) continue;
+    obstacles.add(text("output {}", i),
+                  Error(ErrorKind::unsupported, "it is a sequence; wgk gives only tensors"));
+  }
 }
 
 }  // namespace wgk::onnx

@@ -1,29 +1,21 @@
 #pragma once
 
-// The one kind of sequence that wgk takes: a tensor cut by SplitToSequence, which is how PyTorch
-// exports a split at sizes that vary. No sequence is made. Each reader cuts its piece from the
-// tensor.
+// Reads the nodes that work on sequences, and finds which values are sequences.
 
-#include <string_view>
-#include <unordered_map>
+#include <vector>
 
-#include "onnx/expansions.h"
+#include "graph/sequence.h"
 #include "onnx/obstacles.h"
 
 namespace wgk::onnx {
 
-class Sequences {
- public:
-  /// Notes a SplitToSequence.
-  void add(graph::Node split);
-  /// Writes the nodes for a SequenceAt or SequenceLength of such a sequence. False for any other.
-  bool read(std::string_view op, const graph::Node& reader, graph::Graph& graph,
-            graph::Body& body) const;
-  /// Adds an obstacle for each other use of a sequence.
-  void check_uses(const graph::Body& main, Obstacles& obstacles) const;
+/// Completes a node that has the file's operands, attributes and outputs, and adds it to `outer`.
+void add_sequence_node(const graph::SequenceOp& op, graph::Body& outer, graph::Node node);
 
- private:
-  std::unordered_map<ValueId, graph::Node> splits_;
-};
+/// Adds an obstacle for each sequence in a tensor's place, and the reverse, so that no run needs to
+/// check. An Identity of a sequence becomes a sequence's node. `given` are the model's inputs that
+/// are sequences.
+void check_sequences(graph::Graph& graph, const std::vector<graph::ValueId>& given,
+                     Obstacles& obstacles);
 
 }  // namespace wgk::onnx
