@@ -3,7 +3,7 @@ import test, { after } from 'node:test';
 
 import { open } from 'wgk';
 
-import { lookupModel, loopModel, smallModel, WEIGHTS } from './onnx.js';
+import { lookupModel, loopModel, restackModel, smallModel, WEIGHTS } from './onnx.js';
 import './support.js';
 
 const gpu = await open();
@@ -156,4 +156,13 @@ test('profile times each node, and a larger input takes longer', async () => {
   const inputs = { x: gpu.neg(gpu.upload([-1])), limit: gpu.upload([5]) };
   const times = await gpu.load(loopModel()).profile(inputs);
   assert.ok(times.length > 0 && times.length <= 2 && times.every((node) => node.microseconds > 0));
+});
+
+test('sequences of tensors and of sizes need no wait', async () => {
+  const x = gpu.upload(Float32Array.of(1, 2, 3, 4, 5, 6), [3, 2]);
+  const { y, sizes } = gpu.load(restackModel()).run({ x });
+  assert.deepEqual(y.shape, [1, 3, 2]);
+  assert.deepEqual([...(await y.read())], [1, 2, 3, 4, 5, 6]);
+  assert.deepEqual(sizes.shape, [1, 2]);
+  assert.deepEqual([...(await sizes.read())], [3n, 2n]);
 });

@@ -92,6 +92,23 @@ export function loopModel(stops = true) {
   );
 }
 
+/** Splits x and its shape into their rows, and stacks each lot again along a new second axis. */
+export function restackModel() {
+  const integer = (name, value) => [...nested(1, name), ...number(3, value), ...number(20, 2)];
+  const restack = (from, to) => [
+    node('SplitToSequence', [from], [`${from} rows`]),
+    node('ConcatFromSequence', [`${from} rows`], [to], integer('axis', 1), integer('new_axis', 1)),
+  ];
+  return model(
+    node('Shape', ['x'], ['shape']),
+    ...restack('x', 'y'),
+    ...restack('shape', 'sizes'),
+    typed(11, 'x', FLOAT),
+    typed(12, 'y', FLOAT),
+    typed(12, 'sizes', INT64),
+  );
+}
+
 /** A decoder of 8 tokens. It answers with the sum of all so far, modulo 8, which it takes from its cache. */
 export function countingDecoder() {
   const tensor = (name, dtype, shape, values) =>

@@ -115,7 +115,8 @@ def test_a_new_axis_stacks_them(devices, axis):
 
 
 def test_a_branch_and_an_identity_pass_a_sequence_on(devices):
-    steps = f"""{FIRST_ROWS} two = Constant<value_int = 2>() odd = Mod(i, two) keep = Cast<to = 9>(odd)
+    steps = f"""{FIRST_ROWS} two = Constant<value_int = 2>()
+        odd = Mod(i, two) keep = Cast<to = 9>(odd)
         new = If(keep) <then_branch = a () => (seq(float[?, 3]) more) {{
                 more = SequenceInsert(old, part)
             }}, else_branch = b () => (seq(float[?, 3]) same) {{ same = Identity(old) }}>"""
