@@ -22,7 +22,8 @@ def enqueue_slow_work(seconds=1):
     (x @ x).numpy()
     start = time.monotonic()
     (x @ x).numpy()
-    for _ in range(int(seconds / (time.monotonic() - start)) + 2):
+    # More than one batch, so that some of it runs already.
+    for _ in range(max(20, int(seconds / (time.monotonic() - start)))):
         y = x @ x
     return y
 """
@@ -78,7 +79,8 @@ def test_exit_while_daemon_threads_are_in_calls():
 @pytest.mark.parametrize("library", ["dawn", "wgpu-native"])
 def test_ctrl_c_ends_a_wait(library):
     program = """
-        y, heard = enqueue_slow_work(), []
+        y, heard = enqueue_slow_work(2), []
+        start = time.monotonic()
         for wait in (y.numpy, gpu.wait):
             threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
             try:
@@ -90,6 +92,7 @@ def test_ctrl_c_ends_a_wait(library):
         threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
         assert (y.numpy() == np.eye(512)).all()
         assert len(heard) == 3 and time.monotonic() > heard[2] + 0.02, heard
+        assert heard[0] - start < (time.monotonic() - start) / 3, "it waited for a whole batch"
     """
     run(program, WGK_WEBGPU_LIBRARY=library)
 

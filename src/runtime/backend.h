@@ -72,6 +72,7 @@ class Backend {
   virtual void read_all(std::span<const Readback> reads) {
     for (const Readback& each : reads) read(each.buffer, each.offset, each.out);
   }
+  /// Submits first.
   virtual void wait() = 0;
   /// Microseconds on the device.
   virtual double stop_timer() = 0;

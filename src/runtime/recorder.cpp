@@ -68,8 +68,8 @@ void Recorder::submit() {
 }
 
 void Recorder::wait() {
-  submit();
   backend_->wait();
+  submit();
   batch_ = kShortestBatch;
 }
 

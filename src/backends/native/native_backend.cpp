@@ -234,11 +234,22 @@ void NativeBackend::submit() {
   connection_.wait_until([&] { return progress_->submits_running <= kMostSubmitsRunning; }, false);
 }
 
-void NativeBackend::wait() {
-  submit();
+void NativeBackend::await_submits() {
   if (!connection_.wait_until([&] { return progress_->submits_running == 0; }, true)) {
     throw Interrupted();
   }
+}
+
+// On lavapipe, a submit of wgpu-native's blocks until the one before has run, and hears no
+// interrupt.
+void NativeBackend::await_turn() {
+  if (capabilities_.kind == AdapterKind::software && api().DevicePoll != nullptr) await_submits();
+}
+
+void NativeBackend::wait() {
+  await_turn();
+  submit();
+  await_submits();
 }
 
 void NativeBackend::await_mapping() {
@@ -277,6 +288,7 @@ void NativeBackend::read_all(std::span<const Readback> reads) {
     Backend::read_all(reads);
     return;
   }
+  await_turn();
   if (staging_busy_) unmap_staging();
   if (staging_bytes_ < bytes) {
     staging_ = make_buffer(ceil_pow2(bytes), WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);

@@ -56,6 +56,8 @@ class NativeBackend final : public Backend {
   WGPUCommandEncoder encoder();
   void begin_pass(const WGPUPassTimestampWrites* timestamps);
   void end_pass();
+  void await_submits();
+  void await_turn();
   void await_mapping();
   void unmap_staging();
 
