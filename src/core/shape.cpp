@@ -64,6 +64,14 @@ std::size_t normalize_axis(Int axis, const Shape& shape) {
   return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
 }
 
+void check_split(const Shape& lengths, Int size) {
+  Int left = size;
+  for (const Int length : lengths) left = length < 0 || length > left ? -1 : left - length;
+  if (left != 0) {
+    refuse("split is {}; expected lengths of 0 or more that add up to {}", lengths, size);
+  }
+}
+
 Int offset_at(Int index, const Shape& sizes, const Shape& strides) {
   Int offset = 0;
   for (std::size_t axis = sizes.size(); axis-- > 0;) {

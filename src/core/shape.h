@@ -30,6 +30,9 @@ Shape broadcast_strides(const Shape& shape, const Shape& strides, const Shape& t
 /// Turns an axis in [-rank, rank - 1] into one in [0, rank - 1].
 std::size_t normalize_axis(Int axis, const Shape& shape);
 
+/// Refuses lengths that do not cut an axis of `size` into parts.
+void check_split(const Shape& lengths, Int size);
+
 /// The offset of the `index`th element of a walk over `sizes`, last axis fastest.
 Int offset_at(Int index, const Shape& sizes, const Shape& strides);
 

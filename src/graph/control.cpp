@@ -104,9 +104,7 @@ Instruction test_loop(const std::string& name, Register counter, Register condit
   return [=](Frame& frame) {
     const Frame::Loop& loop = frame.loops.back();
     if (loop.count >= loop.limit || !is_true(name, frame.registers[condition])) frame.next = exit;
-    Array count({.dtype = DType::int64});
-    count.set_integer(0, loop.count);
-    frame.registers[counter] = on_host(std::move(count));
+    frame.registers[counter] = integer_on_host(loop.count);
   };
 }
 

@@ -15,6 +15,12 @@ Variable on_host(Array elements) {
   return {.elements = std::make_shared<const Array>(std::move(elements))};
 }
 
+Variable integer_on_host(Int value) {
+  Array number({.dtype = DType::int64});
+  number.set_integer(0, value);
+  return on_host(std::move(number));
+}
+
 bool Node::needs_elements(std::size_t operand) const {
   if (operands[operand] == kNoValue) return false;
   if (kind == Kind::sequence) return sequence_op->takes(operand) == SequenceOp::Takes::integers;

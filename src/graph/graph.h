@@ -32,9 +32,12 @@ struct Variable {
 
   [[nodiscard]] const TensorType& type() const { return tensor ? tensor->type : elements->type(); }
   explicit operator bool() const { return tensor || elements; }
+  Value on_device(Engine& engine) const { return tensor ? tensor : engine.upload(*elements); }
 };
 
 Variable on_host(Array elements);
+/// A single int64.
+Variable integer_on_host(Int value);
 
 struct Node;
 

@@ -62,9 +62,7 @@ Variable moved(Engine& engine, std::string_view name, const Attributes& attribut
     return on_host(std::move(evaluate(make_call(op, attributes, described), arrays)[0]));
   }
   std::vector<Value> tensors;
-  for (const Variable& x : operands) {
-    tensors.push_back(x.tensor ? x.tensor : engine.upload(*x.elements));
-  }
+  for (const Variable& x : operands) tensors.push_back(x.on_device(engine));
   return {.tensor = engine.call(op, attributes, tensors)[0],
           .fresh = op.origin != Origin::view || operands[0].fresh};
 }
@@ -99,9 +97,7 @@ Variable at(Engine& /*engine*/, const Call& /*settings*/, Variables operands) {
 }
 
 Variable length(Engine& /*engine*/, const Call& /*settings*/, Variables operands) {
-  Array count({.dtype = DType::int64});
-  count.set_integer(0, operands[0].sequence->length);
-  return on_host(std::move(count));
+  return integer_on_host(operands[0].sequence->length);
 }
 
 Variable concat(Engine& engine, const Call& settings, Variables operands) {
@@ -133,11 +129,7 @@ Shape piece_lengths(Int size, const Variable& given) {
   }
   check_length(given.type().size());
   for (Int i = 0; i < given.type().size(); ++i) lengths.push_back(given.elements->integer(i));
-  Int left = size;
-  for (const Int each : lengths) left = each < 0 || each > left ? -1 : left - each;
-  if (left != 0) {
-    refuse("split is {}; expected lengths of 0 or more that add up to {}", lengths, size);
-  }
+  check_split(lengths, size);
   return lengths;
 }
 
@@ -145,8 +137,8 @@ Variable split(Engine& engine, const Call& settings, Variables operands) {
   const Shape& shape = operands[0].type().shape;
   const Shape axes{settings.integer("axis")};
   const Shape lengths = piece_lengths(shape[normalize_axis(axes[0], shape)], operands[1]);
-  // ONNX would keep it for any split, but PyTorch exports unbind with a 1, as ONNX Runtime reads
-  // it.
+  // ONNX keeps the axis wherever split is given. ONNX Runtime drops it for a single 1, and
+  // PyTorch's export of unbind counts on that.
   const bool singly =
       !operands[1] || (operands[1].type().rank() == 0 && operands[1].elements->integer(0) == 1);
   const bool keeps_axis = !singly || settings.flag("keepdims");

@@ -33,8 +33,7 @@ void Stack::push(Engine& engine, const Variable& value) {
            type_->dtype, type_->shape, type.dtype, type.shape);
   }
   type_ = type;
-  const Value tensor = value.tensor ? value.tensor : engine.upload(*value.elements);
-  Value part = view_of(*tensor, with_axis(type, how_.axis, 1));
+  Value part = view_of(*value.on_device(engine), with_axis(type, how_.axis, 1));
   for (std::size_t level = 0;; ++level) {
     if (level == levels_.size()) levels_.emplace_back();
     levels_[level].push_back(part);

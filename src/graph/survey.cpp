@@ -137,7 +137,7 @@ class Surveyor {
   }
 
   void add_loop(const Node& node, const Body& body) {
-    const Variable counter = on_host(Array({.dtype = DType::int64}));
+    const Variable counter = integer_on_host(0);
     set(body.inputs[0], {counter.type(), counter.elements}, Knowledge::guessed);
     for (std::size_t i = 1; i < body.inputs.size(); ++i) {
       guess_from(body.inputs[i], node.operands[i]);

@@ -15,11 +15,7 @@ ValueId Expander::input(std::size_t index) const {
   return index < node_->operands.size() ? node_->operands[index] : kNoValue;
 }
 
-ValueId Expander::integer(Int value) {
-  Array number({.dtype = DType::int64});
-  number.set_integer(0, value);
-  return constant(std::move(number));
-}
+ValueId Expander::integer(Int value) { return graph().add_value(graph::integer_on_host(value)); }
 
 ValueId Expander::integers(const Shape& values) {
   Array list({.dtype = DType::int64, .shape = {std::ssize(values)}});

@@ -23,6 +23,13 @@ def pieces(request):
     return model
 
 
+@pytest.fixture
+def blamed(request):
+    """The node that refuses wrong lengths."""
+    is_cut = request.node.callspec.params["pieces"] == "cut"
+    return r"node \d \(Sequence" if is_cut else r"node 3 \(SplitToSequence\)"
+
+
 def feed(size, at, lengths=None, dtype=np.int64):
     given = {} if lengths is None else {"lengths": np.array(lengths, dtype)}
     return {"x": noise(2, size), "at": np.array(at), **given}
@@ -51,19 +58,23 @@ def test_a_list_gives_each_length(devices, pieces):
 
 
 @pytest.mark.parametrize("length", [0, -1])
-def test_a_single_length_must_be_positive(gpu, pieces, length):
+def test_a_single_length_must_be_positive(gpu, pieces, blamed, length):
     model = wgk.Model(pieces("int64"), gpu)
-    with pytest.raises(wgk.Error, match=r"node \d \(\w*Sequence"):
+    with pytest.raises(wgk.Error, match=blamed):
         model.run(feed(6, 0, length))
 
 
-@pytest.mark.parametrize(
-    "cut", [(6, 0, [1, 2]), (6, 0, [3]), (6, 0, [7, -1]), (6, 0, [6, -1]), (3, 2, [1, 2])]
-)
-def test_wrong_lengths_and_positions_are_refused(gpu, pieces, cut):
+@pytest.mark.parametrize("cut", [(6, 0, [1, 2]), (6, 0, [3]), (6, 0, [7, -1]), (6, 0, [6, -1])])
+def test_wrong_lengths_are_refused(gpu, pieces, blamed, cut):
     model = wgk.Model(pieces("int64[?]"), gpu)
-    with pytest.raises(wgk.Error, match=r"node \d \(\w*Sequence"):
+    with pytest.raises(wgk.Error, match=blamed):
         model.run(feed(*cut))
+
+
+def test_a_wrong_position_is_refused(gpu, pieces):
+    model = wgk.Model(pieces("int64[?]"), gpu)
+    with pytest.raises(wgk.Error, match=r"node \d \(Sequence"):
+        model.run(feed(3, 2, [1, 2]))
 
 
 def test_a_loop_takes_the_pieces_in_turn(devices):
@@ -236,7 +247,6 @@ LOOP = "y = Loop(n, go {}) <body = step (int64 i, bool on {}) => (bool on, all) 
 @pytest.mark.parametrize(
     ("nodes", "message"),
     [
-        ("y = Identity(all)", "output 0: it is a sequence"),
         ("y = Neg(all)", "Neg: input 0 is a sequence; expected a tensor"),
         ("y = SequenceLength(x)", "SequenceLength: input 0 is a tensor; expected a sequence"),
         ("y = SequenceAt(all, all)", "SequenceAt: input 1 is a sequence; expected a tensor"),
@@ -257,6 +267,13 @@ def test_faults_in_a_file_are_refused_at_load(gpu, nodes, message):
         f"g (float[2] x, int64 n, bool go) => (y) {{ all = SplitToSequence(x) {nodes} }}"
     )
     with pytest.raises(wgk.Error, match=message):
+        wgk.Model(model, gpu)
+
+
+@pytest.mark.parametrize("use", ["y = Identity(all)", "y = SplitToSequence(x)"])
+def test_a_sequence_is_no_output_of_a_model(gpu, use):
+    model = parsed(f"g (float[n] x) => (y) {{ all = SplitToSequence(x) {use} }}")
+    with pytest.raises(wgk.UnsupportedError, match="output 0: it is a sequence"):
         wgk.Model(model, gpu)
 
 

@@ -103,11 +103,7 @@ std::vector<Int> part_lengths(const Call& call) {
       refuse("an axis of size {} has no {} parts of which only the last is smaller", size, count);
     }
   }
-  Int left = size;
-  for (const Int length : lengths) left = length < 0 || length > left ? -1 : left - length;
-  if (left != 0) {
-    refuse("split is {}; expected lengths of 0 or more that add up to {}", lengths, size);
-  }
+  check_split(lengths, size);
   return lengths;
 }
 
