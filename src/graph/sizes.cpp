@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "core/text.h"
@@ -38,11 +39,21 @@ std::optional<Elements> evaluated(const Trace::Varying& each, const Infos& infos
   }
 }
 
-bool all_hold(const std::vector<Assumption>& assumptions, const Infos& infos) {
-  return std::ranges::all_of(assumptions, [&](const Assumption& it) { return it.holds(infos); });
+}  // namespace
+
+Sizes::Check Sizes::Groups::check_of(const Assumption& assumption) const {
+  Check check{.assumption = &assumption};
+  for (const ValueId value : assumption.values) check.classes.push_back(class_of[value]);
+  return check;
 }
 
-}  // namespace
+bool Sizes::Groups::passes(const Trace& trace, const Check& check) const {
+  return check.assumption->holds(trace, infos, check.classes);
+}
+
+bool Sizes::Groups::passes_all(const Trace& trace) const {
+  return std::ranges::all_of(checks, [&](const Check& check) { return passes(trace, check); });
+}
 
 /// Goes through every node, and groups values by their earlier class and their present info.
 class Sizes::Grouper {
@@ -66,7 +77,8 @@ class Sizes::Grouper {
       if (!rule_for(each, false)) return Outcome::unfit;
     }
     groups.node_rules = groups.rules.size();
-    if (!all_hold(trace_->assumptions, infos())) return Outcome::broken;
+    group_assumptions();
+    if (!groups.passes_all(*trace_)) return Outcome::broken;
     for (const Step& step : trace_->steps) {
       const std::optional<std::size_t> rule = rule_for({&step, false, kMaxElements}, true);
       if (!rule) return Outcome::unfit;
@@ -79,6 +91,18 @@ class Sizes::Grouper {
 
  private:
   [[nodiscard]] Infos infos() const { return Infos(groups.infos, &groups.class_of); }
+
+  /// Classes only ever split, so the values of one also agreed when they were traced.
+  void group_assumptions() {
+    std::unordered_set<std::string> seen;
+    for (const Assumption& assumption : trace_->assumptions) {
+      Check check = groups.check_of(assumption);
+      std::string key;
+      append_key(key, assumption.test, assumption.axis);
+      append_list(key, check.classes);
+      if (seen.insert(std::move(key)).second) groups.checks.push_back(std::move(check));
+    }
+  }
 
   /// Whether the class is new.
   bool join(ValueId value, std::size_t earlier_class, const ValueInfo& info) {
@@ -184,7 +208,8 @@ Outcome Sizes::update(std::span<const Variable> inputs) {
 std::vector<ValueId> Sizes::broken_subjects() const {
   std::vector<ValueId> subjects;
   for (const Assumption& assumption : trace_->assumptions) {
-    if (!assumption.holds(infos())) subjects.push_back(assumption.subject);
+    if (!groups_.passes(*trace_, groups_.check_of(assumption)))
+      subjects.push_back(assumption.values[0]);
   }
   return subjects;
 }
@@ -202,7 +227,7 @@ Outcome Sizes::evaluate(std::span<const Variable> inputs) {
     }
   };
   apply_all(std::span(groups_.rules).first(groups_.node_rules), false);
-  if (outcome == Outcome::fits && !all_hold(trace_->assumptions, infos())) return Outcome::broken;
+  if (outcome == Outcome::fits && !groups_.passes_all(*trace_)) return Outcome::broken;
   apply_all(std::span(groups_.rules).subspan(groups_.node_rules), true);
   return outcome;
 }

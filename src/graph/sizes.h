@@ -4,9 +4,10 @@
 //
 // Values that have had the same type and host elements in every run so far form a class. Nodes
 // with the same operator, attributes and classes of operands must give the same results, so they
-// share a rule, and thirty layers cost as much as one. A run with new sizes evaluates only the
-// rules whose operands changed. The first rule to give a class defines it, and each later one is
-// checked against it. Where that check fails, the classes are split and never merged again.
+// share a rule, and thirty layers cost as much as one. So do assumptions. A run with new sizes
+// evaluates only the rules whose operands changed. The first rule to give a class defines it, and
+// each later one is checked against it. Where that check fails, the classes are split and never
+// merged again.
 
 #include <cstdint>
 #include <span>
@@ -70,7 +71,17 @@ class Sizes {
     std::uint64_t version = 0;
   };
 
+  /// An assumption with the classes of its values. It stands for all that have the same.
+  struct Check {
+    const Assumption* assumption = nullptr;
+    std::vector<std::size_t> classes;
+  };
+
   struct Groups {
+    [[nodiscard]] Check check_of(const Assumption& assumption) const;
+    [[nodiscard]] bool passes(const Trace& trace, const Check& check) const;
+    [[nodiscard]] bool passes_all(const Trace& trace) const;
+
     std::vector<std::size_t> class_of;
     /// For each class.
     std::vector<ValueInfo> infos;
@@ -80,6 +91,7 @@ class Sizes {
     std::vector<Rule> rules;
     std::size_t node_rules = 0;
     std::vector<std::size_t> rule_of;
+    std::vector<Check> checks;
   };
 
   class Grouper;

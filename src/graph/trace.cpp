@@ -95,12 +95,11 @@ class Tracer {
   bool changes_nothing(const Node& node, const Call& call) {
     if (call.inputs.empty() || call.outputs[0] != call.inputs[0]) return false;
     if (node.is("Identity") || node.is("Cast") || node.is("CastLike")) return true;
-    const ValueId x = node.operands[0];
     const ValueId y = node.outputs[0];
     if (!node.is_view() && !node.is("Expand") && !slices_forward(node, call)) return false;
     if (unstable_->contains(y)) return false;
     trace_.assumptions.push_back(
-        {y, [x, y](const Infos& infos) { return infos[x].type == infos[y].type; }});
+        {{y, node.operands[0]}, [](const auto& it) { return it.now[0].type == it.now[1].type; }});
     return true;
   }
 
@@ -112,6 +111,11 @@ class Tracer {
 };
 
 }  // namespace
+
+bool Assumption::holds(const Trace& trace, const std::vector<ValueInfo>& infos,
+                       const std::vector<std::size_t>& places) const {
+  return test({.now = Infos(infos, &places), .traced = Infos(trace.infos, &values), .axis = axis});
+}
 
 ValueId Trace::add_value(ValueInfo info, bool is_constant) {
   infos.push_back(std::move(info));

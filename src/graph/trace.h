@@ -3,7 +3,6 @@
 // A block's nodes as they turn out for one set of inputs, and the steps that compute them.
 // Rewrites change the steps, and note what they took for granted.
 
-#include <functional>
 #include <span>
 #include <unordered_set>
 #include <vector>
@@ -27,11 +26,26 @@ struct Step : Node {
   std::vector<ValueId> inputs;
 };
 
+struct Trace;
+
 /// Something about sizes or host values that the steps rely on. Each run with new sizes checks it.
 struct Assumption {
-  /// Once it has failed, nothing is assumed of this value again.
-  ValueId subject = 0;
-  std::function<bool(const Infos&)> holds;
+  /// All that a test may look at. Values count by their places in `values`.
+  struct Facts {
+    Infos now;
+    Infos traced;
+    std::size_t axis = 0;
+  };
+
+  /// The first is its subject: once it has failed, nothing is assumed of that value again.
+  std::vector<ValueId> values;
+  /// It captures nothing, so that layers whose values agree can share one check.
+  bool (*test)(const Facts&) = nullptr;
+  std::size_t axis = 0;
+
+  /// `places` says where in `infos` each of its values is.
+  [[nodiscard]] bool holds(const Trace& trace, const std::vector<ValueInfo>& infos,
+                           const std::vector<std::size_t>& places) const;
 };
 
 /// The subjects of assumptions that have failed.

@@ -42,6 +42,22 @@ def test_sizes_that_happened_to_agree_may_part(devices):
     agree(devices, model, *({"x": noise(a, b), "z": noise(c, b) + 1} for a, b, c in sizes))
 
 
+@pytest.mark.parametrize("last", [(1, 3), (3, 1)])
+def test_layers_that_were_alike_are_checked_apart_once_their_sizes_differ(devices, last):
+    """Neither Expand changes anything at first, and later only one of them does."""
+    model = parsed("""
+        g (float[1] x, float[1] z, float[a] p, float[b] q) => (float[?] y, float[?] w) {
+            p_shape = Shape(p)
+            q_shape = Shape(q)
+            xs = Expand(x, p_shape)
+            zs = Expand(z, q_shape)
+            y = Softmax(xs)
+            w = Softmax(zs)
+        }""")
+    ones = {"x": noise(1), "z": noise(1)}
+    agree(devices, model, *({**ones, "p": noise(a), "q": noise(b)} for a, b in [(1, 1), last]))
+
+
 def test_a_scale_that_follows_a_size_is_not_frozen(devices):
     model = parsed("""
         g (float[n, 4] x) => (float[n, n] y) {

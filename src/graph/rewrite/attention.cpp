@@ -250,10 +250,11 @@ void take_transposed_heads(Editor& editor, Step& last) {
     if (!swaps_heads(transpose)) return;
     const ValueId x = transpose->inputs[0];
     const Shape shape = editor.type(x).shape;
-    const bool stays = editor.assume(x, [x, shape](const Infos& infos) {
-      return std::equal(shape.begin() + 2, shape.end(), infos[x].type.shape.begin() + 2);
-    });
-    if (!stays) return;
+    const auto keeps_heads = [](const Assumption::Facts& it) {
+      const Shape& traced = it.traced[0].type.shape;
+      return std::equal(traced.begin() + 2, traced.end(), it.now[0].type.shape.begin() + 2);
+    };
+    if (!editor.assume({{x}, keeps_heads})) return;
     operands[i] = editor.insert(last, op_named("Reshape"),
                                 {{"shape", Shape{0, 0, shape[2] * shape[3]}}}, {x});
   }

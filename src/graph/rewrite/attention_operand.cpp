@@ -15,17 +15,17 @@ std::optional<ValueId> repeated_heads(Editor& editor, const Step& reshape) {
   if (stretch == nullptr || !(stretch->is("Expand") || stretch->is("Tile"))) return std::nullopt;
   const Step* view = editor.maker(stretch->inputs[0]);
   if (view == nullptr || !view->is_view()) return std::nullopt;
-  const std::array values{view->inputs[0], view->outputs[0], stretch->outputs[0],
-                          reshape.outputs[0]};
-  const bool repeats = editor.assume(values[3], [values](const Infos& infos) {
-    const Shape& x = infos[values[0]].type.shape;
-    const Shape& stretched = infos[values[2]].type.shape;
+  const std::vector values{reshape.outputs[0], stretch->outputs[0], view->outputs[0],
+                           view->inputs[0]};
+  const auto repeats = [](const Assumption::Facts& it) {
+    const Shape& x = it.now[3].type.shape;
+    const Shape& stretched = it.now[1].type.shape;
     return x.size() == 4 && stretched.size() == 5 &&
-           has_shape(infos[values[1]], {x[0], x[1], 1, x[2], x[3]}) &&
-           has_shape(infos[values[2]], {x[0], x[1], stretched[2], x[2], x[3]}) &&
-           has_shape(infos[values[3]], {x[0], x[1] * stretched[2], x[2], x[3]});
-  });
-  return repeats ? std::optional(values[0]) : std::nullopt;
+           has_shape(it.now[2], {x[0], x[1], 1, x[2], x[3]}) &&
+           has_shape(it.now[1], {x[0], x[1], stretched[2], x[2], x[3]}) &&
+           has_shape(it.now[0], {x[0], x[1] * stretched[2], x[2], x[3]});
+  };
+  return editor.assume({values, repeats}) ? std::optional(values[3]) : std::nullopt;
 }
 
 /// Moves `operand` to the input of the view that made it. `parted` is the latest value on the way
@@ -77,16 +77,18 @@ bool swaps_heads(const Step* step) {
 }
 
 bool joins_heads(Editor& editor, ValueId parted, ValueId joined) {
-  return editor.assume(joined, [parted, joined](const Infos& infos) {
-    const Shape& x = infos[parted].type.shape;
-    return x.size() == 4 && has_shape(infos[joined], {x[0] * x[1], x[2], x[3]});
-  });
+  const auto joins = [](const Assumption::Facts& it) {
+    const Shape& x = it.now[1].type.shape;
+    return x.size() == 4 && has_shape(it.now[0], {x[0] * x[1], x[2], x[3]});
+  };
+  return editor.assume({{joined, parted}, joins});
 }
 
 bool same_batches(Editor& editor, ValueId a, ValueId b, Int axis) {
-  return editor.assume(a, [a, b, axis](const Infos& infos) {
-    return infos[a].type.shape[0] == infos[b].type.shape[static_cast<std::size_t>(axis)];
-  });
+  const auto agree = [](const Assumption::Facts& it) {
+    return it.now[0].type.shape[0] == it.now[1].type.shape[it.axis];
+  };
+  return editor.assume({{a, b}, agree, static_cast<std::size_t>(axis)});
 }
 
 std::optional<AttentionOperand> source_of(Editor& editor, AttentionOperand operand,

@@ -73,10 +73,7 @@ void take_padding(Editor& editor, ConvDraft& draft, const conv::Conv& p) {
 
 void pack_weights(Editor& editor, Step& step) {
   const ValueId w = step.inputs[ConvDraft::kWeights];
-  const auto stays = [w, type = editor.type(w)](const Infos& infos) {
-    return infos[w].type == type;
-  };
-  if (step.call.yields_nothing() || (!editor.is_constant(w) && !editor.assume(w, stays))) return;
+  if (step.call.yields_nothing() || !editor.keeps_type(w)) return;
   const conv::Packing packing = conv::packing_of(step.call);
   ConvDraft draft(step);
   draft.attributes = conv::packed_attributes(step.call);
@@ -123,8 +120,7 @@ bool is_per_channel(Editor& editor, ValueId x, const Shape& y) {
   Shape expected(y.size() - 1, 1);
   expected[0] = y[1];
   if (std::ssize(y) == editor.type(x).rank()) expected.insert(expected.begin(), 1);
-  if (editor.is_constant(x)) return editor.type(x).shape == expected;
-  return editor.assume(x, [=](const Infos& infos) { return infos[x].type.shape == expected; });
+  return editor.type(x).shape == expected && editor.keeps_type(x);
 }
 
 ValueId flattened(Editor& editor, const Step& next, ValueId x) {

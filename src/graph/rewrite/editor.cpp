@@ -85,21 +85,28 @@ Step* Editor::sole_maker(ValueId value, std::string_view op) {
   return uses_[value] == 1 ? maker(value, op) : nullptr;
 }
 
-bool Editor::assume(ValueId subject, std::function<bool(const Infos&)> holds) {
-  const bool inserted = subject >= trace_->block->constants.size();
-  if (inserted || unstable_->contains(subject) || !holds(Infos(trace_->infos))) return false;
-  pending_.push_back({subject, std::move(holds)});
+bool Editor::assume(Assumption assumption) {
+  const std::vector<ValueId>& values = assumption.values;
+  const bool inserted = std::ranges::max(values) >= trace_->block->constants.size();
+  if (inserted || unstable_->contains(values[0])) return false;
+  if (!assumption.holds(*trace_, trace_->infos, values)) return false;
+  pending_.push_back(std::move(assumption));
   return true;
+}
+
+bool Editor::keeps_type(ValueId value) {
+  return is_constant(value) ||
+         assume({{value}, [](const auto& it) { return it.now[0].type == it.traced[0].type; }});
 }
 
 const Array* Editor::elements(ValueId value) {
   const ValueInfo& now = trace_->infos[value];
   if (!now.elements || is_constant(value)) return now.elements.get();
-  const bool stays = assume(value, [value, traced = now](const Infos& infos) {
-    return infos[value].type == traced.type &&
-           same_elements(infos[value].elements.get(), traced.elements.get());
-  });
-  return stays ? now.elements.get() : nullptr;
+  const auto stays = [](const Assumption::Facts& it) {
+    return it.now[0].type == it.traced[0].type &&
+           same_elements(it.now[0].elements.get(), it.traced[0].elements.get());
+  };
+  return assume({{value}, stays}) ? now.elements.get() : nullptr;
 }
 
 std::optional<double> Editor::number(ValueId value) {

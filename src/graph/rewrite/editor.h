@@ -42,9 +42,11 @@ class Editor {
   /// Likewise, if also the value has only one use: for a step too costly to do twice.
   [[nodiscard]] Step* sole_maker(ValueId value, std::string_view op);
 
-  /// Whether `holds` is true now and may be relied on. If the rule then replaces a step, every run
-  /// with new sizes checks it. It may look only at values that no rule has inserted.
-  bool assume(ValueId subject, std::function<bool(const Infos&)> holds);
+  /// Whether it is true now and may be relied on. If the rule then replaces a step, every run
+  /// with new sizes checks it. No value that a rule has inserted can be relied on.
+  bool assume(Assumption assumption);
+  /// Whether the value's type is a constant's, or may be assumed to stay.
+  bool keeps_type(ValueId value);
   /// The elements that the host has, assumed to stay. Null where it has none.
   const Array* elements(ValueId value);
   /// Likewise, for a float with one element.

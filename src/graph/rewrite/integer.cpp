@@ -14,8 +14,8 @@ constexpr std::size_t kBiasOperand = 6;
 
 /// Whether it is one number that adds no axis to a matrix.
 bool stays_scalar(Editor& editor, ValueId value) {
-  const auto holds = [value](const Infos& infos) { return infos[value].type.size() == 1; };
-  return editor.type(value).rank() <= 1 && editor.assume(value, holds);
+  const auto holds = [](const Assumption::Facts& it) { return it.now[0].type.size() == 1; };
+  return editor.type(value).rank() <= 1 && editor.assume({{value}, holds});
 }
 
 void put_scaled_product(Editor& editor, Step& place, const Step& product,
@@ -51,11 +51,11 @@ void take_dequantized(Editor& editor, Step& matmul) {
   const Int rank = b->call.inputs[0].rank();
   const Int axis = b->call.integer("axis");
   const bool by_columns = rank > 1 && (axis == -1 || axis == rank - 1);
-  const auto fits = [x = a->inputs[0]](const Infos& infos) {
-    return infos[x].type.shape.back() <= kLongestSum;
+  const auto fits = [](const Assumption::Facts& it) {
+    return it.now[0].type.shape.back() <= kLongestSum;
   };
   if (stays_scalar(editor, a->inputs[1]) && (by_columns || stays_scalar(editor, b->inputs[1])) &&
-      editor.assume(a->inputs[0], fits)) {
+      editor.assume({{a->inputs[0]}, fits})) {
     put_scaled_product(editor, matmul, matmul,
                        {a->inputs[0], b->inputs[0], a->inputs[1], b->inputs[1],
                         operand_or_none(*a, 2), operand_or_none(*b, 2)});

@@ -143,7 +143,7 @@ class Layouts {
   /// With one pixel the two layouts have the same bytes.
   bool keeps_one_pixel(ValueId value) {
     return editor_->assume(
-        value, [value](const Infos& infos) { return has_one_pixel(infos[value].type.shape); });
+        {{value}, [](const auto& it) { return has_one_pixel(it.now[0].type.shape); }});
   }
 
   /// Its twin, or a new one, which broadcasts against channels-last tensors of that rank.
@@ -283,18 +283,18 @@ class Layouts {
   void move_view(Step& step) {
     const ValueId x = step.inputs[0];
     const ValueId y = step.outputs[0];
-    const auto fixed_sizes = [](const Shape& shape) {
+    static constexpr auto kFixedSizes = [](const Shape& shape) {
       Shape sizes{0, -1};
       sizes.insert(sizes.end(), shape.begin() + 3, shape.end());
       sizes.push_back(shape[1]);
       return sizes;
     };
-    const Shape sizes = fixed_sizes(editor_->type(y).shape);
-    const auto stays = [=](const Infos& infos) {
-      return keeps_channels(infos[x].type, infos[y].type) &&
-             fixed_sizes(infos[y].type.shape) == sizes;
+    const Shape sizes = kFixedSizes(editor_->type(y).shape);
+    const auto stays = [](const Assumption::Facts& it) {
+      return keeps_channels(it.now[1].type, it.now[0].type) &&
+             kFixedSizes(it.now[0].type.shape) == kFixedSizes(it.traced[0].type.shape);
     };
-    if (!editor_->assume(y, stays)) return;
+    if (!editor_->assume({{y, x}, stays})) return;
     const ValueId twin = with_channels_last(step, x, editor_->type(x).rank());
     finish(step, editor_->try_insert(step, op_named("Reshape"), {{"shape", sizes}}, {twin}));
   }
@@ -308,8 +308,10 @@ class Layouts {
     Int start = 0;
     for (const ValueId part : step.outputs) {
       const Int size = editor_->type(part).shape[axis];
-      const auto stays = [=](const Infos& infos) { return infos[part].type.shape[axis] == size; };
-      if (!editor_->assume(part, stays)) return;
+      const auto stays = [](const Assumption::Facts& it) {
+        return it.now[0].type.shape[it.axis] == it.traced[0].type.shape[it.axis];
+      };
+      if (!editor_->assume({{part}, stays, axis})) return;
       const Attributes range{{"axes", Shape{axis_with_channels_last(axis, rank)}},
                              {"starts", Shape{start}},
                              {"ends", Shape{start + size}}};

@@ -101,14 +101,15 @@ std::optional<Projection> projection_of(Editor& editor, const Step& attention,
   if (product == nullptr || editor.uses(rows.value) != 1 || !is_linear_layer(editor, *product)) {
     return std::nullopt;
   }
-  const Shape traced = editor.type(heads).shape;
-  const bool parts_rows = editor.assume(heads, [heads, traced, rows](const Infos& infos) {
-    const Shape& shape = infos[rows.value].type.shape;
-    return infos[heads].type.shape == Shape{shape[0], shape[1], traced[2], traced[3]};
-  });
+  const auto parts_rows = [](const Assumption::Facts& it) {
+    const Shape& shape = it.now[1].type.shape;
+    const Shape& traced = it.traced[0].type.shape;
+    return it.now[0].type.shape == Shape{shape[0], shape[1], traced[2], traced[3]};
+  };
+  if (!editor.assume({{heads, rows.value}, parts_rows})) return std::nullopt;
   const Call& call = attention.call;
   const char* axes = std::array{"q_axes", "k_axes", "v_axes"}.at(operand);
-  if (!parts_rows || !call.has(axes) || call.integers(axes)[1] != 2) return std::nullopt;
+  if (!call.has(axes) || call.integers(axes)[1] != 2) return std::nullopt;
   return Projection{.operand = operand, .product = product, .factor = rows.factor};
 }
 

@@ -23,12 +23,12 @@ bool are_halves(Editor& editor, ValueId low, ValueId high, ValueId x) {
   const bool parts = split != nullptr
                          ? split->inputs[0] == x && split->outputs == std::vector{low, high}
                          : is_half(editor, low, x, false) && is_half(editor, high, x, true);
-  const Int features = editor.type(x).shape[3];
-  return parts && editor.assume(low, [=](const Infos& infos) {
-    const Shape& whole = infos[x].type.shape;
-    return whole[3] == features && infos[high].type == infos[low].type &&
-           has_shape(infos[low], {whole[0], whole[1], whole[2], features / 2});
-  });
+  const auto halve = [](const Assumption::Facts& it) {
+    const Shape& whole = it.now[2].type.shape;
+    return whole[3] == it.traced[2].type.shape[3] && it.now[0].type == it.now[1].type &&
+           has_shape(it.now[0], {whole[0], whole[1], whole[2], whole[3] / 2});
+  };
+  return parts && editor.assume({{low, high, x}, halve});
 }
 
 /// Whether `turned` is the second half of each head of `x`, negated, and then the first.
