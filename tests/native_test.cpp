@@ -68,6 +68,23 @@ TEST_F(Native, ALostDeviceIsAnErrorWhateverComesNextAndANewOneWorks) {
   }
 }
 
+// Large uploads share one buffer, which may be too small, or not yet free again.
+TEST_F(Native, LargeUploadsArriveWholeWithOrWithoutAWaitInBetween) {
+  for (const bool waits : {true, false}) {
+    std::vector<std::pair<Array, Value>> uploads;
+    for (const Int bytes : {5 * kMiB, 5 * kMiB + 3, 9 * kMiB, 9 * kMiB, 4 * kMiB}) {
+      Array array({DType::uint8, {bytes}});
+      for (Int i = 0; i < bytes; i += 1021) array.set_integer(i, i + std::ssize(uploads));
+      array.set_integer(bytes - 1, 7);
+      uploads.emplace_back(array, engine_->Engine::upload(array));
+      if (waits) engine_->wait();
+    }
+    for (const auto& [array, tensor] : uploads) {
+      EXPECT_TRUE(std::ranges::equal(engine_->download(*tensor).bytes(), array.bytes()));
+    }
+  }
+}
+
 TEST_F(Native, ADispatchThatIsSplitGivesTheSameResult) {
   // With so narrow a grid, each share is also wrapped into rows that overshoot it.
   const auto engine = std::make_shared<GpuEngine>(

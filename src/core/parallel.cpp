@@ -19,9 +19,10 @@ void parallel_for(Int count, Int cost, const std::function<void(Int, Int)>& work
   }
   std::vector<std::future<void>> parts;
   parts.reserve(static_cast<std::size_t>(threads));
-  for (Int t = 0; t < threads; ++t) {
+  for (Int t = 1; t < threads; ++t) {
     parts.push_back(std::async(work, count * t / threads, count * (t + 1) / threads));
   }
+  work(0, count / threads);
   for (auto& part : parts) part.get();
 }
 

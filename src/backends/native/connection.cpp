@@ -122,7 +122,8 @@ bool Connection::wait_until(const std::function<bool()>& done, bool block) {
   const std::optional<std::chrono::milliseconds>& longest = adapter_.longest_wait;
   const InterruptCheck interrupted = interrupt_check();
   // A discrete GPU shares neither cores nor power with a host that spins.
-  const std::chrono::milliseconds spin(adapter_.capabilities.kind == AdapterKind::discrete ? 5 : 1);
+  const bool discrete = adapter_.capabilities.kind == AdapterKind::discrete;
+  const std::chrono::milliseconds spin(discrete ? 50 : 1);
   while (!done()) {
     check();
     if (api().DevicePoll != nullptr) {

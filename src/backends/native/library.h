@@ -28,6 +28,7 @@ namespace wgk::native {
   X(BufferAddRef)                         \
   X(BufferDestroy)                        \
   X(BufferGetConstMappedRange)            \
+  X(BufferGetMappedRange)                 \
   X(BufferGetSize)                        \
   X(BufferGetUsage)                       \
   X(BufferMapAsync)                       \

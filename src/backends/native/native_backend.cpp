@@ -19,6 +19,8 @@ constexpr std::size_t kTransferBytes = 32 * kMiB;
 /// Dawn reuses 4 MiB of staging memory, and makes a new buffer for a write that does not fit there,
 /// which takes three times as long. So a large write goes in pieces, and each leaves at once.
 constexpr std::size_t kWritePieceBytes = kMiB;
+/// From here on, threads that fill a mapped buffer are quicker than the library's own copy.
+constexpr std::size_t kLeastMappedWriteBytes = 4 * kMiB;
 /// Until a submit, the library keeps about 1.5 KB for any write. So a small one counts as this
 /// much.
 constexpr std::size_t kLeastWriteBytes = kTransferBytes / 1024;
@@ -54,6 +56,7 @@ NativeBackend::NativeBackend(const Adapter& adapter, Capabilities capabilities)
     : capabilities_(std::move(capabilities)),
       connection_(adapter, capabilities_),
       staging_(nullptr, api().BufferRelease),
+      outbox_(nullptr, api().BufferRelease),
       timestamps_(nullptr, api().QuerySetRelease),
       timestamp_values_(nullptr, api().BufferRelease),
       encoder_(nullptr, api().CommandEncoderRelease),
@@ -171,6 +174,8 @@ void NativeBackend::release_bind_group(Handle group) noexcept {
 
 void NativeBackend::write(Handle buffer, Int offset, std::span<const std::byte> bytes) {
   expect_usage(buffer, WGPUBufferUsage_CopyDst, "CopyDst");
+  const bool large = bytes.size() >= kLeastMappedWriteBytes && bytes.size() <= kTransferBytes;
+  if (large && write_through_outbox(buffer, offset, bytes)) return;
   for (std::size_t done = 0; done < bytes.size(); done += kWritePieceBytes) {
     const std::size_t length = std::min(kWritePieceBytes, bytes.size() - done);
     connection_.watch([&] {
@@ -181,6 +186,46 @@ void NativeBackend::write(Handle buffer, Int offset, std::span<const std::byte> 
     if (length == kWritePieceBytes || std::cmp_greater_equal(unsubmitted_bytes_, kTransferBytes))
       submit();
   }
+}
+
+bool NativeBackend::write_through_outbox(Handle buffer, Int offset,
+                                         std::span<const std::byte> bytes) {
+  connection_.check();
+  if (outbox_ && !progress_->outbox_mapped) return false;
+  const bool fits = std::ssize(bytes) <= outbox_bytes_;
+  if (fits) {
+    auto* mapped =
+        static_cast<std::byte*>(api().BufferGetMappedRange(outbox_.get(), 0, bytes.size()));
+    if (mapped == nullptr) return false;
+    copy_in_parallel(bytes.data(), {mapped, bytes.size()});
+    api().BufferUnmap(outbox_.get());
+    end_pass();
+    api().CommandEncoderCopyBufferToBuffer(encoder(), outbox_.get(), 0,
+                                           object_of<WGPUBuffer>(buffer),
+                                           static_cast<std::uint64_t>(offset), bytes.size());
+    submit();
+  } else {
+    outbox_ = make_buffer(ceil_pow2(std::ssize(bytes)),
+                          WGPUBufferUsage_MapWrite | WGPUBufferUsage_CopySrc);
+    outbox_bytes_ = ceil_pow2(std::ssize(bytes));
+  }
+  map_outbox();
+  return fits;
+}
+
+// It counts as a submit, so that a wait outlasts the callback.
+void NativeBackend::map_outbox() {
+  progress_->outbox_mapped = false;
+  ++progress_->submits_running;
+  api().BufferMapAsync(outbox_.get(), WGPUMapMode_Write, 0, static_cast<std::size_t>(outbox_bytes_),
+                       {.mode = WGPUCallbackMode_AllowProcessEvents,
+                        .callback =
+                            [](WGPUMapAsyncStatus status, WGPUStringView, void* to, void*) {
+                              Progress& progress = *static_cast<Progress*>(to);
+                              progress.outbox_mapped = status == WGPUMapAsyncStatus_Success;
+                              --progress.submits_running;
+                            },
+                        .userdata1 = progress_.get()});
 }
 
 WGPUCommandEncoder NativeBackend::encoder() {

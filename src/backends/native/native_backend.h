@@ -46,6 +46,7 @@ class NativeBackend final : public Backend {
   struct Progress {
     std::atomic<Int> submits_running = 0;
     std::atomic<WGPUMapAsyncStatus> map_status{};
+    std::atomic<bool> outbox_mapped = false;
   };
 
   [[nodiscard]] const Library& api() const { return connection_.api(); }
@@ -53,6 +54,9 @@ class NativeBackend final : public Backend {
   Owned<WGPUBuffer> make_buffer(Int bytes, WGPUBufferUsage usage);
   /// Only an adopted buffer can lack one.
   void expect_usage(Handle buffer, WGPUBufferUsage usage, std::string_view name) const;
+  /// False where that would mean a wait. Then a later write may find it ready.
+  bool write_through_outbox(Handle buffer, Int offset, std::span<const std::byte> bytes);
+  void map_outbox();
   WGPUCommandEncoder encoder();
   void begin_pass(const WGPUPassTimestampWrites* timestamps);
   void end_pass();
@@ -70,6 +74,9 @@ class NativeBackend final : public Backend {
   Int staging_bytes_ = 0;
   /// From the request to map it until it is unmapped, which an interrupt leaves to the next read.
   bool staging_busy_ = false;
+  /// Staging for large writes. It is mapped again as soon as the device has read it.
+  Owned<WGPUBuffer> outbox_;
+  Int outbox_bytes_ = 0;
   Owned<WGPUQuerySet> timestamps_;
   Owned<WGPUBuffer> timestamp_values_;
   Owned<WGPUCommandEncoder> encoder_;
