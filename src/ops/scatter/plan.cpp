@@ -25,11 +25,11 @@ constexpr Int kFreeComparisons = Int{1} << 22;
 /// Their hash table fits the least workgroup memory that a device has.
 constexpr Int kFewUpdates = 1024;
 
-// The limits of tallies are estimates from the work that each variant does.
+// The limits of tallies lie where the two variants met on an H200, or below.
 /// Sorting costs the same for a slice of any length, and atomics cost that for each element.
-constexpr Int kLongestTalliedSlice = 2;
+constexpr Int kLongestTalliedSlice = 16;
 /// Atomics on one word wait for each other.
-constexpr Int kMostUpdatesForATally = 256;
+constexpr Int kMostUpdatesForATally = 2048;
 /// Clearing and reading this many tallies moves about as many bytes as sorting an update.
 constexpr Int kMostTalliesForAnUpdate = 4;
 
