@@ -113,7 +113,10 @@ void plan_streamed(Planner& planner, const Attention& given) {
   const Attention a = prepared(planner, given);
   const Capabilities& device = planner.device();
   const Sizes& sizes = a.sizes;
-  const bool wide = sizes.value_features > 32 && fits(streamed_tile(32, 64, 8), device.limits);
+  // While cores are idle, the time is that of one workgroup, which is shorter with fewer tiles.
+  const bool idles = unsplit_groups(sizes, 32) <= device.cores();
+  const bool wide =
+      (sizes.value_features > 32 || idles) && fits(streamed_tile(32, 64, 8), device.limits);
   const Int keys = planner.tunable("TILE_KEYS", wide ? 64 : 32);
   const Int chunks = ceil_div(sizes.value_features, keys);
   const bool tall = rows_of(sizes) > 32 && unsplit_groups(sizes, 64) >= device.cores() &&
@@ -124,8 +127,10 @@ void plan_streamed(Planner& planner, const Attention& given) {
   require(rows >= 4 * down, "a thread takes four rows at least");
   const Tile tile = streamed_tile(rows, keys, down);
   // LANES is the name that was released for the workers that share one query's keys.
+  const Int lanes = planner.tunable("LANES", 1);
+  const bool few_tiles = sizes.keys <= kMostUnsplitTiles * keys;
   const Int splits = planner.tunable(
-      "SPLITS", std::max(splits_for(a, tile, 3 * device.cores(), 2), planner.tunable("LANES", 1)));
+      "SPLITS", std::max(few_tiles ? 1 : splits_for(a, tile, 3 * device.cores(), 2), lanes));
   const Int unroll = planner.tunable("UNROLL", device.kind == AdapterKind::software ? 1 : 4);
   add_kernel(planner, a, "attention/streamed.wgsl", tile, splits, [&](Dispatch& dispatch) {
     dispatch.set("VALUE_CHUNKS", chunks).set("UNROLL", unroll);
