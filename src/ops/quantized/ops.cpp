@@ -75,8 +75,9 @@ Op family_op(std::string_view name, std::string_view domain) {
 }  // namespace
 
 Distribution numbers_and_codes(const Call& call, std::size_t input) {
-  return is_float(call.inputs[input].dtype) ? Distribution{Distribution::Kind::numbers}
-                                            : Distribution{};
+  if (!is_float(call.inputs[input].dtype)) return {};
+  // A gate that underflows may count as zero or not, and times infinity that is NaN or not.
+  return {.kind = Distribution::Kind::numbers, .finite = call.input_named("up_bias") == input};
 }
 
 std::vector<Op> ops() {
