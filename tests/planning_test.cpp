@@ -134,6 +134,29 @@ TEST(SlowPlanning, FitsEveryCaseToEveryImaginedDevice) {
   for (const Capabilities& device : imagined_devices()) expect_plans_to_fit(calls, device);
 }
 
+TEST(Planning, FillsTheLastRoundOfTilesOnACardWhoseCoresAreKnown) {
+  const Call call =
+      call_on_types("MatMul", {{DType::float32, {4096, 768}}, {DType::float32, {768, 768}}});
+  for (const auto& [name, cores] : {std::pair("NVIDIA H200", 132), {"NVIDIA L4", 58}}) {
+    Capabilities card = large_card();
+    card.name = name;
+    ASSERT_EQ(card.counted_cores(), cores);
+    const Int groups = make_plan(call, card).dispatches[0].groups;
+    EXPECT_GE(10 * groups, 9 * round_up(groups, cores)) << name << ": " << groups;
+  }
+  Capabilities laptop = large_card();
+  laptop.name = "NVIDIA GeForce RTX 4060 Laptop GPU";
+  EXPECT_EQ(laptop.counted_cores(), laptop.cores());
+}
+
+TEST(Planning, KeepsTilesWholeWhereAReleasedTunableIsForced) {
+  const Call call =
+      call_on_types("MatMul", {{DType::float32, {128, 768}}, {DType::float32, {768, 768}}});
+  ASSERT_GT(make_plan(call, large_card()).choice.tunables.at("SLICES"), 1);
+  const Plan forced = make_plan(call, large_card(), {"tiled", {{"TILE_K", 8}}});
+  EXPECT_EQ(forced.choice.tunables.at("SLICES"), 1);
+}
+
 TEST(Planning, FitsRandomCallsToTheSmallestDevice) {
   std::vector<NamedCall> calls;
   for (const Op& op : all_ops()) {

@@ -58,12 +58,6 @@ std::string_view name_of(AdapterKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-Int Capabilities::cores() const {
-  // Guessing high costs a little needless splitting; guessing low leaves the device idle.
-  constexpr std::array<Int, 4> by_kind{128, 32, 64, 4};
-  return by_kind.at(static_cast<std::size_t>(kind));
-}
-
 std::vector<std::string> Capabilities::features() const {
   std::vector<std::string> names;
   if (f16) names.emplace_back("shader-f16");

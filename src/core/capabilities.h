@@ -58,6 +58,9 @@ struct Capabilities {
 
   /// A guess at how many workgroups run side by side on separate cores. WebGPU does not say.
   [[nodiscard]] Int cores() const;
+  /// The exact number where the name is that of a known card, and else the guess. Thresholds are
+  /// fitted to the guess; this is for counting rounds of workgroups.
+  [[nodiscard]] Int counted_cores() const;
   [[nodiscard]] std::vector<std::string> features() const;
 };
 

@@ -27,6 +27,8 @@ class Planner {
 
   /// The value that the user or the tuner forced, else `by_rule`.
   Int tunable(std::string_view name, Int by_rule);
+  /// Whether any was forced.
+  [[nodiscard]] bool is_tuned() const { return !forced_->empty(); }
 
   [[nodiscard]] Slot input(std::size_t index) const;
   [[nodiscard]] Slot output(std::size_t index = 0) const;

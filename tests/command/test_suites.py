@@ -63,6 +63,22 @@ def test_tiles_that_are_no_power_of_two(wgk):
     assert {case["tunables"].get("TILE_M") for case in passed} >= {32, 80, 96}
 
 
+@pytest.mark.release_only
+@pytest.mark.parametrize(
+    "name", ["matmul/cases/Gemm", "conv/cases/PackedConv", "quantized/cases/MatMulNBits"]
+)
+def test_tiles_with_slices(wgk, name):
+    plans = [
+        "TILE_M=16 TILE_N=16 THREAD_M=4 THREAD_N=4 TILE_K=16 SLICES=4 TURN=2 SPLIT_K=2",
+        "TILE_M=24 TILE_N=32 THREAD_M=6 THREAD_N=4 TILE_K=16 SLICES=2 TURN=0 SPLIT_K=1",
+        "TILE_M=16 TILE_N=48 THREAD_M=4 THREAD_N=12 TILE_K=16 SLICES=2 TURN=0 SPLIT_K=1 UNROLL=8",
+    ]
+    options = ["--repeat=1", *(f"--variant=tiled {plan}" for plan in plans)]
+    report = wgk.report("test", ROOT / f"src/ops/{name}.test.json", "--device=gpu", *options)
+    passed = [case for case in report["cases"] if case["status"] == "pass"]
+    assert {case["tunables"].get("TILE_N") for case in passed} >= {16, 32, 48}
+
+
 def test_every_own_case_passes_on_the_gpu(wgk):
     assert_all_passed_on_gpu(wgk.report("test", *OWN, "--device=gpu"))
 

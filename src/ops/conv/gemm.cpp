@@ -68,7 +68,8 @@ matmul::Matmul as_matmul(const Call& call) {
                      .a = patches,
                      .b = weights};
   if (p.y_last) {
-    all.tiles = kVector == 8 ? kTensorTiles : kFloatTiles;
+    all.tiles = kFloatTiles;
+    if (kVector == 8) all.tiles = kTensorTiles;
     if (kVector == 4 && !patches.along_k) all.tiles = all.tiles.first(all.tiles.size() - 2);
   } else {
     std::swap(all.m, all.n);

@@ -17,6 +17,11 @@ struct Tile {
   Int buffers = 1;
   /// Which operands that run along K are transposed in workgroup memory: 1 for A, 2 for both.
   Int transposes = 0;
+  /// The teams of threads that each sum the whole tile over a slice of every step.
+  Int slices = 1;
+  /// The most values of K in one turn of the innermost loop. A shorter loop runs slower, but it
+  /// takes less time to load, which counts where other kernels run in between.
+  Int unroll = 32;
 };
 
 /// Whether the rules take a tile for all of K, or for splits of it. Each takes its own pipelines.

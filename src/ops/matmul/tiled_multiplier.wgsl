@@ -1,13 +1,24 @@
 {# The tile multiplier of tiled.wgsl. An operand lies in workgroup memory as it does in storage, or
-   transposed, so its vectors there run along K or across it. #}
+   transposed, so its vectors there run along K or across it.
+
+   The threads form SLICES teams. Each sums the whole tile over its own slice of every step, and they
+   add up at the end. So a small tile keeps a core busy, while its threads still keep many sums each. #}
 {% from "matmul/tile_indices.wgsl" import wrapped %}
 {% set ACROSS = TILE_N // THREAD_N %}
 {% set DOWN = TILE_M // THREAD_M %}
 {% set A_ALONG_K = a.along_k and not a.transposed %}
 {% set B_ALONG_K = b.along_k and not b.transposed %}
 {% set VEC4S = THREAD_N // 4 %}
-{# How many vec4s of sums an operator's own epilogue gets at once. #}
-{% set EMITS = min(THREAD_M * VEC4S, 8 if Y_VEC4 else 2) %}
+{% set TEAM = ACROSS * DOWN %}
+{# A step is cut into parts of PART_K, which the teams take in turns. #}
+{% set PARTS = TILE_K // PART_K %}
+{# How many vec4s of results a thread writes, and how many an operator's own epilogue gets at once. #}
+{% set WRITES = THREAD_M * VEC4S // SLICES %}
+{% for n in range(1, 9 if Y_VEC4 else 3) %}
+{% set EMITS = n if WRITES_AT_ONCE % n == 0 else EMITS %}
+{% endfor %}
+
+{% macro parted(line) %}{{ "[0][" ~ line ~ "]" if PARTS == 1 else "[" ~ line ~ " / " ~ PART_K ~ "u][" ~ wrapped(line, PART_K) ~ "]" }}{% endmacro %}
 
 {# `owners` threads share the operand's side, and take turns at it, by one line or by four. #}
 {% macro declare_tile(x, owners, by_fours) %}
@@ -23,8 +34,9 @@ fn write_tile_{{ X }}(stage: u32, line: u32, slot: u32, value: Vector) {
   {% endif %}
 }
 {% else %}
-var<workgroup> tile_{{ X }}: array<array<array<Vector, {{ x.pitch }}>, {{ TILE_K }}>, {{ BUFFERS }}>;
-fn write_tile_{{ X }}(stage: u32, line: u32, slot: u32, value: Vector) { tile_{{ X }}[stage][line][slot] = value; }
+// By stage, then which part, which of its lines, and which slot.
+var<workgroup> tile_{{ X }}: array<array<array<array<Vector, {{ x.pitch }}>, {{ PART_K }}>, {{ PARTS }}>, {{ BUFFERS }}>;
+fn write_tile_{{ X }}(stage: u32, line: u32, slot: u32, value: Vector) { tile_{{ X }}[stage]{{ parted("line") }}[slot] = value; }
 {% endif %}
 {% endmacro %}
 
@@ -32,7 +44,7 @@ fn write_tile_{{ X }}(stage: u32, line: u32, slot: u32, value: Vector) { tile_{{
 {% macro lend() %}
   {% set slots = (TILE_K if B_ALONG_K else TILE_N) // 4 %}
   let line = i / {{ slots }}u;
-  let place = &tile_b[0]{% if B_ALONG_K %}[line / {{ ACROSS }}u][line & {{ ACROSS - 1 }}u]{% else %}[line]{% endif %}[{{ wrapped("i", slots) }}];
+  let place = &tile_b[0]{% if B_ALONG_K %}[line / {{ ACROSS }}u][line & {{ ACROSS - 1 }}u]{% else %}{{ parted("line") }}{% endif %}[{{ wrapped("i", slots) }}];
 {% endmacro %}
 
 {% macro declare() %}
@@ -46,53 +58,67 @@ alias Vector = vec4f;
 fn masked(vector: Vector, k: u32, left: u32) -> Vector {
   return select(Vector(), vector, k + vec4u(0u, 1u, 2u, 3u) < vec4u(left));
 }
-{% if EDGES %}
 
-fn put_total(i: u32, total: Total) {
+fn put_total(i: u32, total: vec4f) {
   {{ lend() }}
   *place = total;
 }
-fn get_total(i: u32) -> Total {
+fn get_total(i: u32) -> vec4f {
   {{ lend() }}
   return *place;
 }
-{% endif %}
+
+// The row and the column in the tile at which a thread's sum `n` starts.
+fn start_of(n: u32, tx: u32, ty: u32) -> vec2u {
+  let i = n / {{ VEC4S }}u;
+  let j = n - i * {{ VEC4S }}u;
+  {% if A_ALONG_K %}
+  let row = ty + i * {{ DOWN }}u;
+  {% else %}
+  let row = (ty + i / 4u * {{ DOWN }}u) * 4u + (i & 3u);
+  {% endif %}
+  {% if b.interleaved %}
+  return vec2u(row, tx + j * {{ ACROSS * (4 if B_ALONG_K else 1) }}u);
+  {% else %}
+  return vec2u(row, (tx + j * {{ ACROSS }}u) * 4u);
+  {% endif %}
+}
 {% endmacro %}
 
 {% macro start() %}
   // Threads in squares of four share their reads in pairs, which doubles the rate of wide reads.
   let tx = ((local / 4u * 2u) & {{ ACROSS - 1 }}u) + (local & 1u);
   let ty = ((local / {{ ACROSS * 2 }}u * 2u) & {{ DOWN - 1 }}u) + ((local / 2u) & 1u);
-  {% for i in range(THREAD_M) %}
-  {% for j in range(THREAD_N // 4) %}
-  var sum{{ i }}_{{ j }} = vec4f();
-  {% endfor %}
+  let slice = {{ "0u" if SLICES == 1 else "min(local / " ~ TEAM ~ "u, " ~ (SLICES - 1) ~ "u)" }};
+  {% for n in range(THREAD_M * VEC4S) %}
+  var sum{{ n }} = vec4f();
   {% endfor %}
 {% endmacro %}
 
 {# Adds to the thread's row `i` the products at `s` among the four values of K in slot `q`.
    Each vector is read just before its first use. #}
 {% macro multiply_row(i, q, s) %}
+  {% set slot = "part * " ~ PART_K // 4 ~ "u + " ~ q ~ "u" %}
   {% if A_ALONG_K and s == 0 %}
-  let x{{ i }} = tile_a[stage][{{ i }}][ty][{{ q }}];
+  let x{{ i }} = tile_a[stage][{{ i }}][ty][{{ slot }}];
   {% elif not A_ALONG_K and i % 4 == 0 %}
-  let x{{ s }}_{{ i // 4 }} = tile_a[stage][{{ q * 4 + s }}][ty + {{ i // 4 * DOWN }}u];
+  let x{{ s }}_{{ i // 4 }} = tile_a[stage][part][{{ q * 4 + s }}][ty + {{ i // 4 * DOWN }}u];
   {% endif %}
   {% set x = "x" ~ i ~ "[" ~ s ~ "]" if A_ALONG_K else "x" ~ s ~ "_" ~ i // 4 ~ "[" ~ i % 4 ~ "]" %}
   {% for j in range(THREAD_N // 4) %}
   {% if B_ALONG_K and i == 0 and s == 0 %}
-  let y{{ j }} = transpose(mat4x4f({% for c in range(4) %}tile_b[stage][{{ j * 4 + c }}][tx][{{ q }}], {% endfor %}));
+  let y{{ j }} = transpose(mat4x4f({% for c in range(4) %}tile_b[stage][{{ j * 4 + c }}][tx][{{ slot }}], {% endfor %}));
   {% elif not B_ALONG_K and i == 0 %}
-  let y{{ s }}_{{ j }} = tile_b[stage][{{ q * 4 + s }}][tx + {{ j * ACROSS }}u];
+  let y{{ s }}_{{ j }} = tile_b[stage][part][{{ q * 4 + s }}][tx + {{ j * ACROSS }}u];
   {% endif %}
   {% set y = "y" ~ j ~ "[" ~ s ~ "]" if B_ALONG_K else "y" ~ s ~ "_" ~ j %}
-  sum{{ i }}_{{ j }} = fma(vec4f({{ x }}), {{ y }}, sum{{ i }}_{{ j }});
+  sum{{ i * VEC4S + j }} = fma(vec4f({{ x }}), {{ y }}, sum{{ i * VEC4S + j }});
   {% endfor %}
 {% endmacro %}
 
-{# One step, four values of K at a time, in the order that uses up each vector of A soonest. #}
-{% macro multiply() %}
-  {% for q in range(TILE_K // 4) %}
+{# Four values of K at a time, in the order that uses up each vector of A soonest. #}
+{% macro multiply_part() %}
+  {% for q in range(PART_K // 4) %}
   {
     {% for outer in range(THREAD_M if A_ALONG_K else 4) %}
     {% for inner in range(4 if A_ALONG_K else THREAD_M) %}
@@ -103,33 +129,68 @@ fn get_total(i: u32) -> Total {
   {% endfor %}
 {% endmacro %}
 
-{# Where Y takes single stores, neighbouring threads own neighbouring columns, to merge them. #}
-{% set APART = 1 if not b.interleaved else ACROSS if B_ALONG_K else TILE_N // 4 %}
-{% macro column(j) %}
-  {% if not b.interleaved %}
-  job.column + (tx + {{ j * ACROSS }}u) * 4u
+{% macro multiply() %}
+  {% if PARTS == SLICES %}
+  let part = slice;
+  {{ multiply_part() }}
   {% else %}
-  job.column + tx + {{ j * ACROSS * (4 if B_ALONG_K else 1) }}u
+  for (var done = 0u; done < min(left, u.tile_k); done += {{ PART_K * SLICES }}u) {
+    let part = done / {{ PART_K }}u + slice;
+    {{ multiply_part() }}
+  }
   {% endif %}
 {% endmacro %}
 
-{% macro emit() %}
-  {% for i in range(THREAD_M) %}
-  {% if A_ALONG_K %}
-  let row{{ i }} = job.row + ty + {{ i * DOWN }}u;
-  {% else %}
-  let row{{ i }} = job.row + (ty + {{ i // 4 * DOWN }}u) * 4u + {{ i % 4 }}u;
-  {% endif %}
-  {% for j in range(VEC4S) %}
-  {% set done = i * VEC4S + j + 1 %}
-  {% if EPILOGUE and done % EMITS == 0 %}
-  emit_all(array({% for n in range(done - EMITS, done) %}sum{{ n // VEC4S }}_{{ n % VEC4S }}, {% endfor %}), job.matrix,
-           array({% for n in range(done - EMITS, done) %}vec2u(row{{ n // VEC4S }}, {{ column(n % VEC4S) }}), {% endfor %}), {{ APART }}u);
+{# Where Y takes single stores, neighbouring threads own neighbouring columns, to merge them. #}
+{% set APART = 1 if not b.interleaved else ACROSS if B_ALONG_K else TILE_N // 4 %}
+{# Team `slice` adds up every SLICES-th sum, from sum `slice` on. They go through B's tile, JOINED at
+   a time. #}
+{% macro join_slices() %}
+  {% for n in range(WRITES) %}
+  var total{{ n }} = vec4f();
+  {% for first in range(SLICES // JOINED) %}
+  workgroupBarrier();
+  {% for i in range(JOINED) %}
+  put_total({{ i * THREADS }}u + local, sum{{ n * SLICES + first * JOINED + i }});
+  {% endfor %}
+  workgroupBarrier();
+  if (slice / {{ JOINED }}u == {{ first }}u) {
+    let at = (slice & {{ JOINED - 1 }}u) * THREADS + (local & {{ TEAM - 1 }}u);
+    {% for team in range(SLICES) %}
+    total{{ n }} += get_total(at + {{ team * TEAM }}u);
+    {% endfor %}
+  }
+  {% endfor %}
+  {% endfor %}
+{% endmacro %}
+
+{# The first sums, as the thread's results from number `first` on. #}
+{% macro write_results(sum, first) %}
+  {% for n in range(WRITES_AT_ONCE) %}
+  let at{{ n }} = vec2u(job.row, job.column) + start_of(({{ first }} + {{ n }}u) * {{ SLICES }}u + slice, tx, ty);
+  {% set ready = range(n + 1 - EMITS, n + 1) %}
+  {% if EPILOGUE and (n + 1) % EMITS == 0 %}
+  emit_all(array({% for each in ready %}{{ sum }}{{ each }}, {% endfor %}), job.matrix, array({% for each in ready %}at{{ each }}, {% endfor %}), {{ APART }}u);
   {% elif not EPILOGUE and b.interleaved %}
-  emit_apart(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, {{ column(j) }}, {{ APART }}u);
+  emit_apart({{ sum }}{{ n }}, job.matrix, at{{ n }}.x, at{{ n }}.y, {{ APART }}u);
   {% elif not EPILOGUE %}
-  emit4(sum{{ i }}_{{ j }}, job.matrix, row{{ i }}, {{ column(j) }});
+  emit4({{ sum }}{{ n }}, job.matrix, at{{ n }}.x, at{{ n }}.y);
   {% endif %}
   {% endfor %}
-  {% endfor %}
+{% endmacro %}
+
+{% macro emit() %}
+  {{ join_slices() if SLICES > 1 }}
+  {% set sum = "sum" if SLICES == 1 else "total" %}
+  {% if WRITES == WRITES_AT_ONCE %}
+  {{ write_results(sum, "0u") }}
+  {% else %}
+  // Registers have no index, so the later sums move up instead.
+  for (var first = 0u; first < u.writes; first += {{ WRITES_AT_ONCE }}u) {
+    {{ write_results(sum, "first") }}
+    {% for n in range(WRITES - WRITES_AT_ONCE) %}
+    {{ sum }}{{ n }} = {{ sum }}{{ n + WRITES_AT_ONCE }};
+    {% endfor %}
+  }
+  {% endif %}
 {% endmacro %}

@@ -95,6 +95,7 @@ void add_loader(Planner& planner, Dispatch& dispatch, const Loader& loader, cons
 
 Cover cheapest(std::span<const RatedTile> tiles, const Matmul& p, const Capabilities& device) {
   const std::vector<Int> split_counts = split_k_tunable().values;
+  const Int cores = device.counted_cores();
   Cover best{.tile = tiles.front().tile, .microseconds = std::numeric_limits<double>::infinity()};
   for (const RatedTile& rated : tiles) {
     for (const Int splits : split_counts) {
@@ -102,7 +103,7 @@ Cover cheapest(std::span<const RatedTile> tiles, const Matmul& p, const Capabili
         continue;
       for (Int edges = 0; edges < (is_plain(p) ? 4 : 1); ++edges) {
         Cover cover{.tile = rated.tile, .splits = splits, .edges = edges};
-        cover.microseconds = microseconds(rated, cover, p, device.cores());
+        cover.microseconds = microseconds(rated, cover, p, cores);
         if (cover.microseconds < best.microseconds) best = cover;
       }
     }
