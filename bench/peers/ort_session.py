@@ -32,6 +32,7 @@ def open_session(model: Path, *, capture: bool, optimise: bool = True, layout: s
     settings = {
         "enableGraphCapture": str(int(capture)),
         "enableInt64": "1",
+        "enableRobustness": "0",
         "preferredLayout": layout,
         "validationMode": "disabled",
     }
