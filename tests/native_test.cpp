@@ -85,6 +85,22 @@ TEST_F(Native, LargeUploadsArriveWholeWithOrWithoutAWaitInBetween) {
   }
 }
 
+TEST_F(Native, ReadsOfAnyLengthArriveWholeWhenTheyAreCutIntoParts) {
+  const Value ramp = upload_ramp(*engine_, kMiB);
+  const Array whole = engine_->download(*ramp);
+  for (Int i = 0; i < kMiB; ++i) ASSERT_EQ(whole.real(i), i);
+  std::vector<std::vector<std::byte>> found;
+  for (const Int bytes : {Int{3}, kMiB + 1, Int{0}, 2 * kMiB + 2, Int{20}})
+    found.emplace_back(bytes);
+  std::vector<Readback> reads;
+  for (auto& out : found) reads.push_back({ramp->range.buffer, 4 * std::ssize(reads), out});
+  backend_->read_all(reads);
+  for (const Readback& read : reads) {
+    const std::span expected = whole.bytes().subspan(std::size_t(read.offset), read.out.size());
+    EXPECT_TRUE(std::ranges::equal(read.out, expected)) << "from " << read.offset;
+  }
+}
+
 TEST_F(Native, ADispatchThatIsSplitGivesTheSameResult) {
   // With so narrow a grid, each share is also wrapped into rows that overshoot it.
   const auto engine = std::make_shared<GpuEngine>(

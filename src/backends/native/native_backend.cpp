@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <future>
 #include <utility>
 
 #include "core/parallel.h"
@@ -21,6 +22,8 @@ constexpr std::size_t kTransferBytes = 32 * kMiB;
 constexpr std::size_t kWritePieceBytes = kMiB;
 /// From here on, threads that fill a mapped buffer are quicker than the library's own copy.
 constexpr std::size_t kLeastMappedWriteBytes = 4 * kMiB;
+/// Copying less than this out of a mapped buffer is quicker than starting a thread for it.
+constexpr Int kLeastReadPartBytes = 512 * kKiB;
 /// Until a submit, the library keeps about 1.5 KB for any write. So a small one counts as this
 /// much.
 constexpr std::size_t kLeastWriteBytes = kTransferBytes / 1024;
@@ -50,12 +53,45 @@ void copy_in_parallel(const std::byte* from, std::span<std::byte> to) {
   });
 }
 
+/// Each read starts at a whole word of its staging buffer.
+Int staged_bytes(std::span<const Readback> reads) {
+  Int bytes = 0;
+  for (const Readback& each : reads) bytes += round_up(std::ssize(each.out), 4);
+  return bytes;
+}
+
+/// At most `count` lists of about equal size, which together do the reads.
+std::vector<std::vector<Readback>> parts_of(std::span<const Readback> reads, Int count) {
+  const Int most = round_up(ceil_div(staged_bytes(reads), count), 4);
+  std::vector<std::vector<Readback>> parts;
+  Int room = 0;
+  for (Readback rest : reads) {
+    while (!rest.out.empty()) {
+      if (room == 0) {
+        parts.emplace_back();
+        room = most;
+      }
+      const Int bytes = std::min(room, std::ssize(rest.out));
+      parts.back().push_back({rest.buffer, rest.offset, rest.out.first(std::size_t(bytes))});
+      rest = {rest.buffer, rest.offset + bytes, rest.out.subspan(std::size_t(bytes))};
+      room -= round_up(bytes, 4);
+    }
+  }
+  return parts;
+}
+
+void unstage(const std::byte* mapped, std::span<const Readback> reads) {
+  for (const Readback& each : reads) {
+    copy_in_parallel(mapped, each.out);
+    mapped += staged_bytes({&each, 1});
+  }
+}
+
 }  // namespace
 
 NativeBackend::NativeBackend(const Adapter& adapter, Capabilities capabilities)
     : capabilities_(std::move(capabilities)),
       connection_(adapter, capabilities_),
-      staging_(nullptr, api().BufferRelease),
       outbox_(nullptr, api().BufferRelease),
       timestamps_(nullptr, api().QuerySetRelease),
       timestamp_values_(nullptr, api().BufferRelease),
@@ -297,20 +333,50 @@ void NativeBackend::wait() {
   await_submits();
 }
 
-void NativeBackend::await_mapping() {
-  if (!connection_.wait_until([&] { return progress_->map_status != WGPUMapAsyncStatus{}; },
-                              true)) {
+void NativeBackend::await_mapping(std::size_t inbox) {
+  const std::atomic<WGPUMapAsyncStatus>& status = progress_->map_statuses.at(inbox);
+  if (!connection_.wait_until([&] { return status != WGPUMapAsyncStatus{}; }, true)) {
     throw Interrupted();
   }
-  if (progress_->map_status != WGPUMapAsyncStatus_Success) {
+  if (status != WGPUMapAsyncStatus_Success) {
     fail(ErrorKind::device_lost, "the GPU device gave no result back. Open a new Device");
   }
 }
 
-void NativeBackend::unmap_staging() {
-  await_mapping();
-  api().BufferUnmap(staging_.get());
-  staging_busy_ = false;
+void NativeBackend::unmap(std::size_t inbox) {
+  await_mapping(inbox);
+  api().BufferUnmap(inboxes_[inbox].buffer.get());
+  inboxes_[inbox].busy = false;
+}
+
+void NativeBackend::stage(std::span<const Readback> reads, std::size_t number) {
+  await_turn();
+  if (number == inboxes_.size()) inboxes_.push_back({{nullptr, api().BufferRelease}});
+  Inbox& inbox = inboxes_[number];
+  if (inbox.busy) unmap(number);
+  const Int bytes = staged_bytes(reads);
+  if (inbox.bytes < bytes) {
+    inbox.buffer = make_buffer(ceil_pow2(bytes), WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
+    inbox.bytes = ceil_pow2(bytes);
+  }
+  end_pass();
+  for (std::uint64_t at = 0; const Readback& each : reads) {
+    const auto size = static_cast<std::uint64_t>(staged_bytes({&each, 1}));
+    api().CommandEncoderCopyBufferToBuffer(encoder(), object_of<WGPUBuffer>(each.buffer),
+                                           static_cast<std::uint64_t>(each.offset),
+                                           inbox.buffer.get(), at, size);
+    at += size;
+  }
+  submit();
+  using Status = std::atomic<WGPUMapAsyncStatus>;
+  Status& status = progress_->map_statuses.at(number);
+  status = WGPUMapAsyncStatus{};
+  api().BufferMapAsync(inbox.buffer.get(), WGPUMapMode_Read, 0, static_cast<std::size_t>(bytes),
+                       {.mode = WGPUCallbackMode_AllowProcessEvents,
+                        .callback = [](WGPUMapAsyncStatus found, WGPUStringView, void* to,
+                                       void*) { *static_cast<Status*>(to) = found; },
+                        .userdata1 = &status});
+  inbox.busy = true;
 }
 
 void NativeBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
@@ -322,49 +388,29 @@ void NativeBackend::read(Handle buffer, Int offset, std::span<std::byte> out) {
   }
 }
 
+// A large read comes in parts, so that threads copy the first while the last are on their way.
 void NativeBackend::read_all(std::span<const Readback> reads) {
-  const auto staged = [](const Readback& each) { return round_up(std::ssize(each.out), 4); };
-  Int bytes = 0;
-  for (const Readback& each : reads) {
-    expect_usage(each.buffer, WGPUBufferUsage_CopySrc, "CopySrc");
-    bytes += staged(each);
-  }
+  for (const Readback& each : reads) expect_usage(each.buffer, WGPUBufferUsage_CopySrc, "CopySrc");
+  const Int bytes = staged_bytes(reads);
   if (std::cmp_greater(bytes, kTransferBytes)) {
     Backend::read_all(reads);
     return;
   }
-  await_turn();
-  if (staging_busy_) unmap_staging();
-  if (staging_bytes_ < bytes) {
-    staging_ = make_buffer(ceil_pow2(bytes), WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
-    staging_bytes_ = ceil_pow2(bytes);
+  const auto parts = parts_of(reads, std::clamp<Int>(bytes / kLeastReadPartBytes, 1, kInboxes));
+  for (std::size_t i = 0; i < parts.size(); ++i) stage(parts[i], i);
+  std::vector<std::future<void>> copies;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    await_mapping(i);
+    const auto* mapped = static_cast<const std::byte*>(api().BufferGetConstMappedRange(
+        inboxes_[i].buffer.get(), 0, static_cast<std::size_t>(staged_bytes(parts[i]))));
+    if (i + 1 < parts.size()) {
+      copies.push_back(std::async(unstage, mapped, std::span(parts[i])));
+    } else {
+      unstage(mapped, parts[i]);
+    }
   }
-  const auto length = static_cast<std::size_t>(bytes);
-  end_pass();
-  for (std::uint64_t at = 0; const Readback& each : reads) {
-    const auto size = static_cast<std::uint64_t>(staged(each));
-    api().CommandEncoderCopyBufferToBuffer(encoder(), object_of<WGPUBuffer>(each.buffer),
-                                           static_cast<std::uint64_t>(each.offset), staging_.get(),
-                                           at, size);
-    at += size;
-  }
-  submit();
-  progress_->map_status = WGPUMapAsyncStatus{};
-  api().BufferMapAsync(
-      staging_.get(), WGPUMapMode_Read, 0, length,
-      {.mode = WGPUCallbackMode_AllowProcessEvents,
-       .callback = [](WGPUMapAsyncStatus status, WGPUStringView, void* progress,
-                      void*) { static_cast<Progress*>(progress)->map_status = status; },
-       .userdata1 = progress_.get()});
-  staging_busy_ = true;
-  await_mapping();
-  const auto* mapped =
-      static_cast<const std::byte*>(api().BufferGetConstMappedRange(staging_.get(), 0, length));
-  for (const Readback& each : reads) {
-    copy_in_parallel(mapped, each.out);
-    mapped += staged(each);
-  }
-  unmap_staging();
+  for (std::future<void>& copy : copies) copy.get();
+  for (std::size_t i = 0; i < parts.size(); ++i) unmap(i);
 }
 
 void NativeBackend::start_timer() {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <memory>
 #include <set>
+#include <vector>
 
 #include "backends/native/connection.h"
 #include "backends/native/pipeline.h"
@@ -42,10 +44,20 @@ class NativeBackend final : public Backend {
   [[nodiscard]] const Connection& connection() const { return connection_; }
 
  private:
+  static constexpr Int kInboxes = 4;
+
+  /// Staging for a part of a read.
+  struct Inbox {
+    Owned<WGPUBuffer> buffer;
+    Int bytes = 0;
+    /// From the request to map it until it is unmapped, which an interrupt leaves to the next read.
+    bool busy = false;
+  };
+
   /// What callbacks write. It outlives the device, whose end may still fire them.
   struct Progress {
     std::atomic<Int> submits_running = 0;
-    std::atomic<WGPUMapAsyncStatus> map_status{};
+    std::array<std::atomic<WGPUMapAsyncStatus>, kInboxes> map_statuses{};
     std::atomic<bool> outbox_mapped = false;
   };
 
@@ -62,18 +74,17 @@ class NativeBackend final : public Backend {
   void end_pass();
   void await_submits();
   void await_turn();
-  void await_mapping();
-  void unmap_staging();
+  /// Starts the copies into the inbox with that number, and its mapping.
+  void stage(std::span<const Readback> reads, std::size_t number);
+  void await_mapping(std::size_t inbox);
+  void unmap(std::size_t inbox);
 
   Capabilities capabilities_;
   std::unique_ptr<Progress> progress_ = std::make_unique<Progress>();
   Connection connection_;
   std::deque<Pipeline> pipelines_;
   std::multiset<Handle> adopted_buffers_;
-  Owned<WGPUBuffer> staging_;
-  Int staging_bytes_ = 0;
-  /// From the request to map it until it is unmapped, which an interrupt leaves to the next read.
-  bool staging_busy_ = false;
+  std::vector<Inbox> inboxes_;
   /// Staging for large writes. It is mapped again as soon as the device has read it.
   Owned<WGPUBuffer> outbox_;
   Int outbox_bytes_ = 0;
