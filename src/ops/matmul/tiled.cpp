@@ -22,7 +22,7 @@ constexpr std::array<RatedTile, 5> kTiles{{
 
 /// For a model's usual layer. Their many sizes let the last round of tiles fill the cores. The
 /// costs are those inside a model, where neither the weights nor the shader's code are in a cache.
-constexpr std::array<RatedTile, 11> kLayerTiles{{
+constexpr std::array<RatedTile, 12> kLayerTiles{{
     {{128, 256, 16, 16, 8, 1, 2}, 2.821, 2.855, 2.87, 18.44},
     {{112, 256, 16, 14, 8, 2}, 2.557, 2.493, 2.12, 14.04},
     {{96, 256, 16, 12, 8, 2, 1}, 2.185, 2.145, 1.86, 11.75},
@@ -33,6 +33,7 @@ constexpr std::array<RatedTile, 11> kLayerTiles{{
     {{32, 64, 16, 4, 4, 2}, 0.251, 0.293, 0.2, 3.89, Use::either, 0.54},
     {{24, 64, 32, 6, 8, 2, 0, 4}, 0.377, 0.342, 0.5, 3.44, Use::either, 0.68},
     {{32, 32, 128, 4, 4, 1, 0, 4}, 1.039, 1.055, 1.21, 4.22},
+    {{16, 32, 32, 1, 4, 2}, 0.187, 0.312, 0.14, 3.19, Use::either, 0.52},
     {{16, 16, 128, 4, 4, 1, 0, 4, 16}, 0.47, 0.412, 0.27, 3.69, Use::either, 0.89},
 }};
 
@@ -48,7 +49,8 @@ bool suits_any_layout(const Tile& tile) {
 
 std::span<const RatedTile> candidates(const Matmul& p, bool usual) {
   if (!p.tiles.empty()) return p.tiles;
-  if (usual && is_plain(p)) return kLayerTiles;
+  // A batch of matrices is no layer: both operands have just been computed, and are cached.
+  if (usual && is_plain(p) && count(p.batch) == 1) return kLayerTiles;
   return kTiles;
 }
 
