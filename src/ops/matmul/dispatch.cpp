@@ -25,8 +25,10 @@ void add_sum(Planner& planner, const Matmul& p, const std::optional<Slot>& parts
   const Int items = access == Access::vec4 ? size / 4 : size;
   Dispatch& sum =
       planner.dispatch("matmul/split_k_sum.wgsl", kSumThreads, ceil_div(items, kSumThreads));
-  sum.set("PARTS", parts.has_value()).uniform("size", size);
-  if (parts) sum.reads("parts", *parts, access).uniform("splits", parts->size() / size);
+  // A binding cannot be empty.
+  sum.reads("parts", parts ? *parts : planner.scratch(DType::float32, 1), access)
+      .uniform("size", size)
+      .uniform("splits", parts ? parts->size() / size : 0);
   add_epilogue(sum, planner, p, planner.output(), access);
 }
 

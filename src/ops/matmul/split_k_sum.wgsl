@@ -12,7 +12,6 @@ fn kernel(group: u32, local: u32) {
   let column = i - line * u.n;
 
   var sum = {{ "vec4f()" if Y_VEC4 else "0.0f" }};
-  {% if PARTS %}
   let at = matrix * u.m * u.n + row * u.y_row + column * u.y_column;
   for (var split = 0u; split < u.splits; split += 4u) {
     {% for s in range(4) %}
@@ -22,7 +21,6 @@ fn kernel(group: u32, local: u32) {
     sum = select(sum, sum + part{{ s }}, split + {{ s }}u < u.splits);
     {% endfor %}
   }
-  {% endif %}
   {% if EPILOGUE %}
   emit_all(array(vec4f(sum)), matrix, array(vec2u(row, column)), u.n);
   {% elif Y_VEC4 %}
