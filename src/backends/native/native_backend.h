@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <deque>
 #include <memory>
 #include <set>
@@ -12,6 +13,11 @@
 #include "runtime/backend.h"
 
 namespace wgk::native {
+
+template <class Object>
+Object object_of(Handle handle) {
+  return std::bit_cast<Object>(handle);
+}
 
 class NativeBackend final : public Backend {
  public:
