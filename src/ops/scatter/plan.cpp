@@ -170,21 +170,22 @@ void plan_tallies(Planner& planner) {
   const Call& call = planner.call();
   const Updates updates = updates_of(call);
   const bool sums = reduction_of(call) == Reduction::add || reduction_of(call) == Reduction::mean;
-  const Slot tallies = zeroed_words(planner, planner.output().size() * (sums ? 4 : 1));
+  const Slot tallies = zeroed_words(planner, planner.output().size() * (sums ? 6 : 1));
   // A sum has 63 bits: 24 for the largest update's digits, and enough above them for any carries.
   const Int guard_bits = std::min<Int>(39 - log2_of(ceil_pow2(updates.layout.size)), 31);
   const auto add_pass = [&](std::string shader, Int items) -> Dispatch& {
     return dispatch_over(planner, std::move(shader), items)
+        .reads("updates", planner.input(2))
         .set("REDUCTION", call.string("reduction"))
         .set("SUMS", sums)
-        .uniform("guard_bits", guard_bits);
+        .uniform("guard_bits", guard_bits)
+        .uniform("usual_sums", 4 * planner.output().size());
   };
-  for (const bool adds : {false, true}) {
-    if (adds && !sums) break;
+  for (const bool first : {true, false}) {
+    if (!first && !sums) break;
     read_indices(planner, add_pass("scatter/tally_updates.wgsl", planner.input(2).size()))
-        .reads("updates", planner.input(2))
         .writes("tallies", tallies, Access::atomic)
-        .set("ADDS", adds)
+        .set("FIRST", first)
         .uniform("slice", updates.slice);
   }
   add_pass("scatter/tallied.wgsl", planner.output().size())

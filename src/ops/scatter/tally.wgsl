@@ -9,6 +9,21 @@ const WORDS = 4u;
 
 fn key_of(update: f32) -> u32 { return magnitude_bits(update); }
 
+// Most updates are of about one size. Those skip the search for a key: they share this one, which
+// is 16 times the largest of a few samples, and have sums of their own after the tallies. The
+// limit keeps those sums finite.
+fn usual_key() -> u32 {
+  var key = 0u;
+  {% for i in range(8) %}
+  key = max(key, key_of(load_updates(u.updates_last / 7u * {{ i }}u)));
+  {% endfor %}
+  return min(key, key_of(0x1p64f)) + (4u << 23u);
+}
+fn usual_sum_of(element: u32) -> u32 { return u.usual_sums + 2u * element; }
+
+// Whether the unit of `key` keeps all its digits.
+fn is_usual(update: f32, key: u32) -> bool { return (key >> 23u) - (key_of(update) >> 23u) <= u.guard_bits; }
+
 // The unit is `guard_bits` below the last digit of the largest update. Beside an infinity, the two
 // halves count the infinities of each sign.
 fn fixed_point(update: f32, key: u32) -> vec2u {
