@@ -1,13 +1,9 @@
 // DynamicQuantizeLinear. A range is the bits of its two ends' magnitudes, upper end first. Those
 // compare as integers, and a NaN among them wins.
-{% from "shader/lib/workgroup_reduce.wgsl" import workgroup_reduce_in %}
 {% include "shader/lib/real.wgsl" %}
 {% include "integer/conversions.wgsl" %}
 
-var<workgroup> shared_ranges: array<vec2u, THREADS>;
-fn put_range(i: u32, range: vec2u) { shared_ranges[i] = range; }
-fn get_range(i: u32) -> vec2u { return shared_ranges[i]; }
-{{ workgroup_reduce_in("vec2u", "max", put="put_range", get="get_range") }}
+var<workgroup> shared_range: array<atomic<u32>, 2>;
 
 // Of every `step`th vec4 of x. Past the end, loads repeat what x holds.
 fn range_of(first: u32, step: u32) -> vec2u {
@@ -40,6 +36,8 @@ fn codes_of(x: vec4f, scale: f32, zero_point: i32) -> vec4i {
 fn kernel(group: u32, local: u32) {
   let first = group * THREADS + local;
   let step = u.groups * THREADS;
+  if (local < 2u) { atomicStore(&shared_range[local], 0u); }
+  workgroupBarrier();
   {% if PASS != "range" %}
   var next = load4_x(first * 4u);
   {% endif %}
@@ -49,16 +47,16 @@ fn kernel(group: u32, local: u32) {
   {% else %}
   let mine = range_of({{ "first, step" if PASS == "range" else "local, THREADS" }});
   {% endif %}
-  let range = workgroup_reduce(mine, local, local, THREADS, 1u);
+  atomicMax(&shared_range[0], mine.x);
+  atomicMax(&shared_range[1], mine.y);
+  workgroupBarrier();
+  let range = vec2u(atomicLoad(&shared_range[0]), atomicLoad(&shared_range[1]));
 
   {% if PASS == "range" %}
   if (local == 0u) { store_ranges(group, range); }
   {% else %}
-  // The reduction never uses slot 0.
-  if (local == 0u) { shared_ranges[0] = range; }
-  workgroupBarrier();
-  let ends = bitcast<vec2f>(shared_ranges[0]);
-  let scale = select(real_divide(ends.x + ends.y, 255.0), 1.0, all(shared_ranges[0] == vec2u()));
+  let ends = bitcast<vec2f>(range);
+  let scale = select(real_divide(ends.x + ends.y, 255.0), 1.0, all(range == vec2u()));
   let zero_point = quantized(real_divide(ends.y, scale), 0, 0, 255);
   if (first == 0u) {
     store_scale(0u, scale);

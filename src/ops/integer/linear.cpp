@@ -109,7 +109,7 @@ void plan_dynamic(Planner& planner, bool two_passes) {
   };
   const auto add = [&](std::string pass, Int groups) -> Dispatch& {
     Dispatch& dispatch = planner.dispatch("integer/dynamic.wgsl", threads, groups);
-    dispatch.workgroup_bytes = 8 * threads;
+    dispatch.workgroup_bytes = 8;
     return dispatch.reads("x", x, Access::vec4)
         .set("PASS", std::move(pass))
         .uniform("vec4s", vec4s)
