@@ -9,49 +9,70 @@ var<workgroup> roots: array<vec2f, POINTS>;
 // For numbers up to POINTS, and far quicker than a division of integers.
 fn quotient(a: u32, b: u32) -> u32 { return u32((f32(a) + 0.5) / f32(b)); }
 
-struct Point { exists: bool, slot: u32, outer: u32, inner: u32, column: u32, row: u32 }
+// A thread moves four rows of one column, a quarter of it apart, so they share these divisions.
+struct Column { exists: bool, slot: u32, outer: u32, inner: u32, index: u32, first_row: u32 }
 
-// The nth point of the workgroup. `across` lets neighbouring threads take neighbouring columns.
-fn point(group: u32, n: u32, across: bool) -> Point {
-  let held = quotient(POINTS, u.size);
-  let divisor = select(u.size, held, across);
-  let pair = vec2u(quotient(n, divisor), n - quotient(n, divisor) * divisor);
+// `across` lets neighbouring threads take neighbouring columns.
+fn column_of(group: u32, local: u32, across: bool) -> Column {
+  let divisor = select(u.quarter, u.held, across);
+  let pair = vec2u(quotient(local, divisor), local - quotient(local, divisor) * divisor);
   let place = select(pair, pair.yx, across);
-  let column = group * held + place.x;
+  let column = group * u.held + place.x;
   let line = column / u.inner;
-  let per_line = u.length / u.size;
-  return Point(n < held * u.size && column < u.columns, place.x * u.size + place.y,
-               line / per_line, column % u.inner, line % per_line, place.y);
+  let outer = line / u.per_line;
+  return Column(local < u.held * u.quarter && column < u.columns, place.x * u.size,
+                outer, column - line * u.inner, line - outer * u.per_line, place.y);
 }
 
-fn load_point(p: Point) -> vec2f {
-  let i = p.column + p.row * (u.length / u.size);
+// Value i of the line that begins at `start`.
+fn load_point(start: u32, inner: u32, i: u32) -> vec2f {
   // The second half of a real signal's spectrum mirrors the first.
   let mirrored = 2u * i > u.mirror && i < u.mirror;
   let source = select(i, u.mirror - i, mirrored);
-  if (source >= u.taken) { return vec2f(); }
-  let start = p.outer / u.frames * u.signal + p.outer % u.frames * u.step;
-  let at = ((start + source) * u.inner + p.inner) * u.x_components;
+  let at = ((start + source) * u.inner + inner) * u.x_components;
   var value = vec2f(load_x(at), select(0.0, load_x(at + 1u), u.x_components == 2u));
   value = select(value, conjugate(value), mirrored);
   {% if BEFORE %}
   let factor = i << u.complex_before;
   value = times(value, vec2f(load_before(factor), select(0.0, load_before(factor + 1u), u.complex_before == 1u)));
   {% endif %}
-  if (u.span == 1u) { return value; }
-  return times(value, root(p.row * (p.column % u.span), u.span * u.size));
+  return select(vec2f(), value, source < u.taken);
 }
 
-fn store_point(p: Point, transformed: vec2f) {
-  let i = (p.column / u.span * u.size + p.row) * u.span + p.column % u.span;
-  if (i >= u.kept) { return; }
-  var value = transformed * u.scale;
-  {% if AFTER %}
-  value = times(value, vec2f(load_after(2u * i), -load_after(2u * i + 1u)));
-  {% endif %}
-  let at = ((p.outer * u.kept + i) * u.inner + p.inner) * u.y_components;
-  store_y(at, value.x);
-  if (u.y_components == 2u) { store_y(at + 1u, value.y); }
+fn load_column(column: Column) {
+  let signal = column.outer / u.frames;
+  let start = signal * u.signal + (column.outer - signal * u.frames) * u.step;
+  {% for i in range(4) %}
+  let row{{ i }} = column.first_row + {{ i }}u * u.quarter;
+  var value{{ i }} = load_point(start, column.inner, column.index + row{{ i }} * u.per_line);
+  {% endfor %}
+  if (u.span > 1u) {
+    let frequency = column.index % u.span;
+    {% for i in range(4) %}
+    value{{ i }} = times(value{{ i }}, root(row{{ i }} * frequency, u.span * u.size));
+    {% endfor %}
+  }
+  {% for i in range(4) %}
+  if (row{{ i }} < u.size) { points[column.slot + row{{ i }}] = value{{ i }}; }
+  {% endfor %}
+}
+
+fn store_column(column: Column) {
+  let block = column.index / u.span;
+  let first = column.index + block * (u.size - 1u) * u.span;
+  let residue = vec2f(u.residue * abs(points[column.slot].x), 0.0);
+  for (var row = column.first_row; row < u.size; row += u.quarter) {
+    let i = first + row * u.span;
+    if (i >= u.kept) { return; }
+    let point = points[column.slot + row];
+    var value = select(point, residue, all(point == vec2f())) * u.scale;
+    {% if AFTER %}
+    value = times(value, vec2f(load_after(2u * i), -load_after(2u * i + 1u)));
+    {% endif %}
+    let at = ((column.outer * u.kept + i) * u.inner + column.inner) * u.y_components;
+    store_y(at, value.x);
+    if (u.y_components == 2u) { store_y(at + 1u, value.y); }
+  }
 }
 
 // What a slot holds after a stage that joins `radix` transforms of `span` points.
@@ -75,12 +96,11 @@ fn joined(slot: u32, span: u32, radix: u32) -> vec2f {
 fn quarter_turned(a: vec2f) -> vec2f { return u.sign * vec2f(-a.y, a.x); }
 
 fn fill_roots(local: u32) {
-  let quarter = u.size / 4u;
-  if (u.size != 4u * quarter) {
+  if (u.size != 4u * u.quarter) {
     for (var n = local; n < u.size; n += THREADS) { roots[n] = root(n, u.size); }
-  } else if (local < quarter) {
+  } else if (local < u.quarter) {
     var turned = root(local, u.size);
-    for (var n = local; n < u.size; n += quarter) {
+    for (var n = local; n < u.size; n += u.quarter) {
       roots[n] = turned;
       turned = quarter_turned(turned);
     }
@@ -89,9 +109,8 @@ fn fill_roots(local: u32) {
 
 // The stages of radix 4, in which a thread's four results share their products. Returns the span reached.
 fn join_by_fours(local: u32) -> u32 {
-  let quarter = max(u.size / 4u, 1u);
-  let first = quotient(local, quarter) * u.size;
-  let row = local - quotient(local, quarter) * quarter;
+  let first = quotient(local, u.quarter) * u.size;
+  let row = local - quotient(local, u.quarter) * u.quarter;
   let exists = first + u.size <= POINTS;
   var span = 1u;
   for (var rest = u.size; (rest & 3u) == 0u; rest /= 4u) {
@@ -100,7 +119,7 @@ fn join_by_fours(local: u32) -> u32 {
     let at = select(0u, first + row, exists);
     let x0 = points[at];
     {% for i in range(1, 4) %}
-    let x{{ i }} = times(points[at + {{ i }}u * quarter], roots[{{ i }}u * angle]);
+    let x{{ i }} = times(points[at + {{ i }}u * u.quarter], roots[{{ i }}u * angle]);
     {% endfor %}
     workgroupBarrier();
     if (exists) {
@@ -118,10 +137,8 @@ fn join_by_fours(local: u32) -> u32 {
 
 fn kernel(group: u32, local: u32) {
   fill_roots(local);
-  for (var n = local; n < POINTS; n += THREADS) {
-    let p = point(group, n, u.inner > 1u || u.size < u.length);
-    if (p.exists) { points[p.slot] = load_point(p); }
-  }
+  let source = column_of(group, local, u.inner > 1u || u.per_line > 1u);
+  if (source.exists) { load_column(source); }
   workgroupBarrier();
   for (var span = join_by_fours(local); span < u.size;) {
     let rest = u.size / span;
@@ -137,10 +154,6 @@ fn kernel(group: u32, local: u32) {
     workgroupBarrier();
     span *= radix;
   }
-  for (var n = local; n < POINTS; n += THREADS) {
-    let p = point(group, n, u.inner > 1u || u.span > 1u);
-    if (!p.exists) { continue; }
-    let residue = vec2f(u.residue * abs(points[p.slot - p.row].x), 0.0);
-    store_point(p, select(points[p.slot], residue, all(points[p.slot] == vec2f())));
-  }
+  let result = column_of(group, local, u.inner > 1u || u.span > 1u);
+  if (result.exists) { store_column(result); }
 }

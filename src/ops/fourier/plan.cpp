@@ -84,15 +84,18 @@ void add_transform(Planner& planner, const Transform& from, const Transform& to,
     if (!last && i < 2) spare.push_back(scratch_for(planner, between));
     const Slot y = last ? ends.y : spare[i % 2];
     const Int columns = from.outer * (from.length / sizes[i]) * from.inner;
-    Dispatch& pass =
-        planner.dispatch("fourier/pass.wgsl", kThreads, ceil_div(columns, kPoints / sizes[i]));
+    const Int quarter = ceil_div(sizes[i], 4);
+    const Int held = kThreads / quarter;
+    Dispatch& pass = planner.dispatch("fourier/pass.wgsl", kThreads, ceil_div(columns, held));
     pass.workgroup_bytes = 2 * 8 * kPoints;
     set_source(pass, i == 0 ? from : between, x, i == 0 ? ends.before : std::nullopt);
     pass.writes("y", y)
         .set("AFTER", last && ends.after)
         .uniform("size", sizes[i])
         .uniform("span", span)
-        .uniform("length", from.length)
+        .uniform("quarter", quarter)
+        .uniform("held", held)
+        .uniform("per_line", from.length / sizes[i])
         .uniform("inner", from.inner)
         .uniform("columns", columns)
         .uniform("kept", last ? to.kept : from.length)
