@@ -1,7 +1,6 @@
 #include "graph/rewrite/attention_operand.h"
 
 #include <algorithm>
-#include <array>
 
 #include "ops/strided/strided.h"
 
