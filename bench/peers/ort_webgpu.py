@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import faulthandler
 import functools
 import itertools
 import multiprocessing
@@ -29,6 +30,7 @@ NEWEST_OPSET = 24
 OLDEST_OPSET = 13
 WRITERS = 6
 SAMPLES = 5
+MOST_SECONDS = 120
 # They also compile the shaders.
 RUNS_TO_CAPTURE = 3
 HEATER = Operands({}, [np.ones((1024, 1024), np.float32)] * 2, [{"shape": [1024, 1024]}])
@@ -180,6 +182,7 @@ def seconds_of(run: Callable[[], Any], heater: Callable[[], Any]) -> float:
 
 def time_ways(key: str, folder: Path) -> dict[str, float]:
     """The seconds of a run, with and without graph capture, each in its faster layout."""
+    faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)
     models = [model for model in folder.glob("*.onnx") if lower_opset(model)]
     if not models:
         print(f"ONNX Runtime has no WebGPU kernel for {key}", flush=True)
@@ -193,6 +196,7 @@ def time_ways(key: str, folder: Path) -> dict[str, float]:
             times[way] = min(seconds, times.get(way, seconds))
         except Exception as error:
             print(f"ONNX Runtime cannot run {key}, {way}, {model.stem}: {error}", flush=True)
+    faulthandler.cancel_dump_traceback_later()
     return times
 
 
@@ -205,14 +209,14 @@ def time_all(workloads: list[Workload], calls: dict[str, int]) -> Iterator[tuple
         # All before any is timed, since its host cost would rise on a busy machine.
         with ProcessPoolExecutor(WRITERS, spawn) as writers:
             list(writers.map(write_models, workloads, counts, folders))
-        # In a process of its own, so that a crash loses only one case.
+        # In a process of its own, so that a crash or a hang loses only one case.
         timer = ProcessPoolExecutor(1, spawn)
         for workload, count, folder in zip(workloads, counts, folders):
             try:
                 if times := timer.submit(time_ways, workload.key, folder).result():
                     yield workload.key, {way: 1e6 * each / count for way, each in times.items()}
             except BrokenExecutor:
-                print(f"ONNX Runtime crashed on {workload.key}")
+                print(f"ONNX Runtime crashed on {workload.key}, or took over {MOST_SECONDS} s")
                 timer = ProcessPoolExecutor(1, spawn)
             shutil.rmtree(folder)
         timer.shutdown()
