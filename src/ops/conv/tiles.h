@@ -32,6 +32,7 @@ constexpr std::array<matmul::RatedTile, 15> kFloatTiles{{
     {{16, 16, 64, 1, 4, 2}, 0.287, 0.618, 0.3, 2.59},
 }};
 
+/// The four middle ones have a busy step a fifth above its fit, which assumed 128 cores, not 132.
 constexpr std::array<matmul::RatedTile, 8> kTensorTiles{{
     {{128, 256, 32, 64, 64}, 0.546, 0.822, 5.61, 5.17, Use::whole},
     {{128, 128, 64, 64, 32}, 0.737, 1.017, 3.41, 4.22, Use::either},

@@ -170,6 +170,7 @@ void plan_tallies(Planner& planner) {
   const Call& call = planner.call();
   const Updates updates = updates_of(call);
   const bool sums = reduction_of(call) == Reduction::add || reduction_of(call) == Reduction::mean;
+  // An element of a sum has a tally of four words, and two more for its usual updates.
   const Slot tallies = zeroed_words(planner, planner.output().size() * (sums ? 6 : 1));
   // A sum has 63 bits: 24 for the largest update's digits, and enough above them for any carries.
   const Int guard_bits = std::min<Int>(39 - log2_of(ceil_pow2(updates.layout.size)), 31);
